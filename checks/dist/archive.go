@@ -1,0 +1,113 @@
+package dist
+
+import "io"
+
+// A Kind is a type of distribution.
+type Kind string
+
+// The kinds of distribution that can be read.
+const (
+	Wheel Kind = "wheel"
+	Sdist Kind = "sdist"
+)
+
+// A File is an open distribution. Its name decides its kind.
+type File struct {
+	Name string // the file name, with no folder
+	Size int64
+	Data io.ReaderAt
+}
+
+// An Archive is all that was learned from one distribution.
+type Archive struct {
+	Name   string // the file name, with no folder
+	Kind   Kind
+	Size   int64
+	SHA256 string // of the whole file, in hex; set however damaged the file is
+
+	// Project and Version are spelled as in the file name, and are empty if
+	// it has no such parts.
+	Project, Version string
+
+	// Root is the folder that holds the metadata, with no final slash: a
+	// wheel's .dist-info or an sdist's top folder. It is empty if there is none.
+	Root string
+	// Metadata is METADATA or PKG-INFO, or nil if it could not be read.
+	Metadata *Metadata
+
+	// Members are in the archive's order, repeated names included.
+	Members []Member
+	// Partial says that reading stopped early, so that a name absent from
+	// Members proves nothing. A partial archive has a fault.
+	Partial bool
+	Faults  []Fault
+}
+
+// A MemberType says what a member is.
+type MemberType uint8
+
+// The types of member.
+const (
+	Regular MemberType = iota
+	Directory
+	Symlink
+	Hardlink
+	Special // a device, a FIFO or a sparse file
+)
+
+// A Member is one entry of an archive.
+type Member struct {
+	Name    string // as stored
+	Type    MemberType
+	Link    string // a link's target
+	Mode    uint32 // permission bits
+	ModTime int64  // seconds since 1970
+
+	// Read says that the member was unpacked to its end without a fault.
+	// Size and SHA256 are measured, not declared, and count only then.
+	Read   bool
+	Size   int64
+	SHA256 [32]byte
+	// Digests holds the member's hash under each algorithm other than sha256
+	// that the wheel's RECORD names for it.
+	Digests map[string][]byte
+
+	// Content is kept only for the small files that describe a distribution:
+	// METADATA, WHEEL, RECORD and entry_points.txt in Root, and PKG-INFO.
+	Content []byte
+}
+
+// A FaultKind groups the ways in which an archive can be unsound.
+type FaultKind uint8
+
+// The kinds of fault.
+const (
+	// Damaged: not readable as its format, cut short, or a failed CRC.
+	Damaged FaultKind = iota
+	// Structure: readable, but framed so that two readers could disagree.
+	Structure
+	// Policy: sound, but framed in a way that PyPI refuses.
+	Policy
+	// Limit: past a limit of this reader.
+	Limit
+)
+
+// A Fault is something wrong with the container, whatever it contains.
+type Fault struct {
+	Kind    FaultKind
+	Member  string // empty if it concerns the whole file
+	Message string // what was found and what was expected
+}
+
+// Metadata is a core metadata file: headers, then a description.
+type Metadata struct {
+	Member string // the member that it was read from
+	Fields []Field
+	Body   string
+}
+
+// A Field is one header. Its name is spelled as in the file.
+type Field struct {
+	Name, Value string
+	Line        int
+}

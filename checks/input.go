@@ -1,0 +1,36 @@
+package checks
+
+import (
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/manifest"
+)
+
+// Input is everything that the rules look at.
+type Input struct {
+	// Archives is the candidate, sorted by name, with no name twice.
+	Archives []*dist.Archive
+	// Manifest is the user's manifest, or nil if there is none.
+	Manifest *manifest.Manifest
+	// Checksums are the checksum files that the build wrote.
+	Checksums []ChecksumFile
+
+	// Tag is the release's tag without refs/tags/, or empty.
+	Tag string
+	// ReleaseVersion is the expected version, which wins over the tag's.
+	ReleaseVersion string
+
+	// PrivateIndex lifts the rules that are only PyPI's policy.
+	PrivateIndex bool
+}
+
+// A ChecksumFile is a SHA256SUMS or a FILE.sha256.
+type ChecksumFile struct {
+	Name string // its path below DIST, with slashes
+	Data []byte
+}
+
+// A Package is a project that the candidate releases.
+type Package struct {
+	Name    string `json:"package"`
+	Version string `json:"version"`
+}

@@ -1,0 +1,113 @@
+// Package config reads skillgate.yml. Its types are also how a record and a
+// lock store the configuration, so their JSON form is a lasting format.
+package config
+
+import "time"
+
+// Config is a skillgate.yml. The zero value is the default, and strictest, one.
+type Config struct {
+	Version int `json:"version"`
+	// Bundled, when false, leaves out the bundled release-manifest step.
+	Bundled *bool  `json:"bundled,omitempty"`
+	Steps   []Step `json:"steps,omitempty"`
+	// Index is "pypi", which is the default, or "private".
+	Index   string  `json:"index,omitempty"`
+	Require Require `json:"require,omitzero"`
+	// Rules maps a rule's ID to "error", "warning" or "off".
+	Rules   map[string]string `json:"rules,omitempty"`
+	Waivers []Waiver          `json:"waivers,omitempty"`
+
+	Sandbox      Sandbox                `json:"sandbox,omitzero"`
+	Environments map[string]Environment `json:"environments,omitempty"`
+}
+
+// A Step runs one helper of one skill. A zero field means its default.
+type Step struct {
+	Name string `json:"name"`
+	// Skill is a folder, relative to the config, or builtin:NAME.
+	Skill string            `json:"skill"`
+	Run   []string          `json:"run,omitempty"`
+	Cwd   string            `json:"cwd,omitempty"`
+	Env   map[string]string `json:"env,omitempty"`
+	// Stdin names the file that the helper reads as its standard input.
+	Stdin       string `json:"stdin,omitempty"`
+	Environment string `json:"environment,omitempty"`
+
+	Report Report `json:"report,omitempty"`
+	// ReportFile names the file that holds the report, in place of stdout.
+	ReportFile string   `json:"report_file,omitempty"`
+	Expect     []string `json:"expect,omitempty"`
+
+	Timeout Duration `json:"timeout,omitempty"`
+	Memory  Size     `json:"memory,omitempty"`
+	Repeat  int      `json:"repeat,omitempty"`
+
+	Permissions Permissions `json:"permissions,omitzero"`
+	Controls    []Control   `json:"controls,omitempty"`
+	Test        *Test       `json:"test,omitempty"`
+}
+
+// Report says what a helper prints.
+type Report string
+
+// The kinds of report. An empty Report means ReportPackages.
+const (
+	ReportPackages Report = "packages"
+	ReportJSON     Report = "json"
+	ReportNone     Report = "none"
+)
+
+// Permissions are what a helper gets beyond its inputs.
+type Permissions struct {
+	Read    []string `json:"read,omitempty"`
+	Env     []string `json:"env,omitempty"`
+	Network bool     `json:"network,omitempty"`
+}
+
+// A Control is an input that a step must reject.
+type Control struct {
+	Manifest string `json:"manifest,omitempty"`
+	Dist     string `json:"dist,omitempty"`
+}
+
+// Test runs a skill's own tests, with permissions that a check never grants.
+type Test struct {
+	Run         []string    `json:"run"`
+	Permissions Permissions `json:"permissions,omitzero"`
+}
+
+// Require lists what a release must hold, as globs.
+type Require struct {
+	Files   []string            `json:"files,omitempty"`
+	Members map[string][]string `json:"members,omitempty"`
+}
+
+// A Waiver accepts the findings of one rule for a time.
+type Waiver struct {
+	Rule   string `json:"rule"`
+	File   string `json:"file,omitempty"`
+	Member string `json:"member,omitempty"`
+	Reason string `json:"reason"`
+	// Until is the last day on which it holds, in UTC, as YYYY-MM-DD.
+	Until string `json:"until"`
+}
+
+// Sandbox configures the back ends that run containers.
+type Sandbox struct {
+	Image string `json:"image,omitempty"`
+	// CPU is a number of cores, such as 1 or 0.5. Zero means one.
+	CPU float64 `json:"cpu,omitempty"`
+}
+
+// An Environment is an interpreter or an image that the user has prepared.
+type Environment struct {
+	Description string `json:"description,omitempty"`
+	Python      string `json:"python,omitempty"`
+	Image       string `json:"image,omitempty"`
+}
+
+// A Duration is written like 30s or 2m.
+type Duration time.Duration
+
+// A Size is a number of bytes, written like 512MiB.
+type Size int64

@@ -1,0 +1,19 @@
+package gate
+
+import "github.com/skillgate/skillgate/gate/evidence"
+
+// A Result is the outcome of a check.
+type Result struct {
+	Record evidence.Record
+	// JSON is gate.json, and Digest is "sha256:" and its checksum. Both are
+	// empty if the record could not be written.
+	JSON   []byte
+	Digest string
+	// Paths maps a finding's File to where it lies on this machine. The
+	// record itself holds no host path.
+	Paths map[string]string
+	// Stderr holds the end of each failed step's standard error, by step.
+	Stderr map[string]string
+	// Staged is the folder of accepted files, or empty if none was made.
+	Staged string
+}
