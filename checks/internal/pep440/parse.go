@@ -1,0 +1,113 @@
+package pep440
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
+
+// Parse reads a version in any spelling that PEP 440 allows.
+func Parse(s string) (Version, bool) {
+	folded := []byte(strings.TrimFunc(s, isSpace))
+	for i, c := range folded {
+		folded[i] = lower(c)
+	}
+	public, local, hasLocal := strings.Cut(string(folded), "+")
+	sc := scanner(strings.TrimPrefix(public, "v"))
+
+	v := Version{Epoch: "0"}
+	first := sc.number("")
+	if first != "" && strings.HasPrefix(string(sc), "!") {
+		v.Epoch, first = first, sc.number("!")
+	}
+	for n := first; n != ""; n = sc.number(".") {
+		v.Release = append(v.Release, n)
+	}
+	v.PreKind, v.Pre = sc.labelled("alpha", "a", "beta", "b", "preview", "pre", "c", "rc")
+	v.PreKind = normalPreKind(v.PreKind)
+	if v.Post = sc.number("-"); v.Post == "" {
+		_, v.Post = sc.labelled("post", "rev", "r")
+	}
+	_, v.Dev = sc.labelled("dev")
+	if hasLocal {
+		v.Local = parseLocal(local)
+	}
+	if sc != "" || v.Release == nil || hasLocal && v.Local == nil {
+		return Version{}, false
+	}
+	return v, true
+}
+
+// A scanner is the text that is still to be read.
+type scanner string
+
+// number reads a prefix and digits, or nothing if either is absent.
+func (sc *scanner) number(prefix string) Number {
+	rest, ok := strings.CutPrefix(string(*sc), prefix)
+	end := 0
+	for end < len(rest) && isDigit(rest[end]) {
+		end++
+	}
+	if !ok || end == 0 {
+		return ""
+	}
+	*sc = scanner(rest[end:])
+	return Number(trimZeros(rest[:end]))
+}
+
+// labelled reads a part such as "-rc.1", whose separators and number are optional.
+func (sc *scanner) labelled(labels ...string) (string, Number) {
+	start := skipSeparator(string(*sc))
+	for _, label := range labels {
+		if rest, ok := strings.CutPrefix(start, label); ok {
+			*sc = scanner(skipSeparator(rest))
+			return label, cmp.Or(sc.number(""), "0")
+		}
+	}
+	return "", ""
+}
+
+func normalPreKind(label string) string {
+	switch label {
+	case "":
+		return ""
+	case "a", "alpha":
+		return "a"
+	case "b", "beta":
+		return "b"
+	}
+	return "rc"
+}
+
+// parseLocal returns nil if s is not a local version.
+func parseLocal(s string) []string {
+	var parts []string
+	start := 0
+	for i := 0; i <= len(s); i++ {
+		if i < len(s) && isAlphanumeric(s[i]) {
+			continue
+		}
+		if i == start || i < len(s) && !isSeparator(s[i]) {
+			return nil
+		}
+		part := s[start:i]
+		if allDigits(part) {
+			part = trimZeros(part)
+		}
+		parts, start = append(parts, part), i+1
+	}
+	return parts
+}
+
+func skipSeparator(s string) string {
+	if s != "" && isSeparator(s[0]) {
+		return s[1:]
+	}
+	return s
+}
+
+func trimZeros(digits string) string { return cmp.Or(strings.TrimLeft(digits, "0"), "0") }
+func allDigits(s string) bool        { return strings.Trim(s, "0123456789") == "" }
+
+// isSpace is Python's idea of white space, which has four more control characters than Go's.
+func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }

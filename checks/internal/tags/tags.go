@@ -1,0 +1,123 @@
+// Package tags finds the version in a Git tag, and the package that it names.
+package tags
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+)
+
+// maxLength is far above what a file system lets Git use for a tag.
+const maxLength = 1024
+
+// A Package is one that the tag may be about.
+type Package struct{ Name, Version string }
+
+// A Tag is what a tag says about a release.
+type Tag struct {
+	Version string // as written, without a leading v; empty if the tag has none
+	Package string // the normal name of the package that it names, if any
+	// Stranger is the NAME of a tag NAME==VERSION, if it fits no package.
+	Stranger string
+}
+
+// Parse reads a tag: anything, then a separator, then a version. The packages
+// settle what the text alone cannot, such as whether 24 is a version.
+func Parse(tag string, packages []Package) Tag {
+	tag = strings.TrimPrefix(tag, "refs/tags/")
+	if len(tag) > maxLength {
+		return Tag{}
+	}
+	names := make(map[string]bool, len(packages))
+	for _, p := range packages {
+		names[pep440.NormalName(p.Name)] = true
+	}
+	var found Tag
+	for i := range len(tag) {
+		if !canStart(tag, i) {
+			continue
+		}
+		prefix, written := strings.TrimRight(tag[:i], separators+"."), tag[i:]
+		version := withoutV(written)
+		v, ok := pep440.Parse(version)
+		if !ok || !isDigit(version[0]) {
+			continue
+		}
+		if len(v.Release) == 1 && version == written && !isCount(version, prefix, packages) {
+			continue
+		}
+		if name := namedPackage(prefix, names); name != "" {
+			return Tag{Version: version, Package: name}
+		}
+		// In v1.2.3-cuda-12.1, the last number is not the release's.
+		if found.Version == "" && !hasDottedNumber(tag[strings.LastIndex(tag[:i], "/")+1:i]) {
+			found.Version = version
+			if strings.HasSuffix(tag[:i], "==") && !abbreviates(prefix, names) {
+				found.Stranger = prefix
+			}
+		}
+	}
+	return found
+}
+
+const separators = "/-_@=:"
+
+func canStart(tag string, i int) bool {
+	return i == 0 || strings.Contains(separators, tag[i-1:i]) || tag[i-1] == '.' && tag[i] == 'v'
+}
+
+func withoutV(s string) string {
+	if s[0] == 'v' || s[0] == 'V' {
+		return strings.TrimPrefix(s[1:], ".")
+	}
+	return s
+}
+
+// isCount decides whether a number with no dot and no v is a version. It is
+// more often a date or a build number, unless a package is numbered that way.
+func isCount(version, prefix string, packages []Package) bool {
+	lastWord := prefix[strings.LastIndexAny(prefix, separators)+1:]
+	if strings.Contains(version, "-") || lastWord != "" && isDigit(lastWord[0]) {
+		return false // part of a date such as 2025-10-31
+	}
+	return slices.ContainsFunc(packages, func(p Package) bool {
+		v, ok := pep440.Parse(p.Version)
+		return ok && len(v.Release) == 1 || pep440.Equal(p.Version, version)
+	})
+}
+
+// namedPackage looks for a name in the text before the version: all its last
+// folders joined, as acme/core names acme-core, or else the last one alone.
+func namedPackage(prefix string, names map[string]bool) string {
+	folders := strings.Split(strings.TrimPrefix(prefix, "@"), "/")
+	for i := range folders {
+		if name := pep440.NormalName(strings.Join(folders[i:], "-")); names[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// abbreviates reports whether prefix is short for a name, as sdk is for acme-sdk.
+func abbreviates(prefix string, names map[string]bool) bool {
+	squeeze := func(s string) string { return strings.ReplaceAll(pep440.NormalName(s), "-", "") }
+	short := squeeze(prefix[strings.LastIndex(prefix, "/")+1:])
+	for name := range names {
+		if strings.Contains(squeeze(name), short) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasDottedNumber(s string) bool {
+	for i := 1; i+1 < len(s); i++ {
+		if s[i] == '.' && isDigit(s[i-1]) && isDigit(s[i+1]) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

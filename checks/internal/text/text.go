@@ -1,0 +1,88 @@
+// Package text decodes files as editors and spreadsheets save them, and makes
+// what they hold safe to show in a message.
+package text
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// Decode returns a file's text as UTF-8 with "\n" line ends and no byte order
+// mark. It reads UTF-8 and UTF-16, and takes anything else for Windows-1252.
+func Decode(data []byte) string {
+	s := strings.ReplaceAll(toUTF8(data), "\ufeff", "") // joined files have marks in the middle
+	s = strings.TrimSuffix(s, "\x1a")                   // the end-of-file mark of DOS tools
+	if !strings.Contains(s, "\r") {
+		return s
+	}
+	// Python's csv module writes "\r\r\n" to a file opened as text on Windows.
+	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(s)
+}
+
+func toUTF8(data []byte) string {
+	if len(data) >= 2 {
+		switch a, b := data[0], data[1]; {
+		case a == 0xff && b == 0xfe, a != 0 && b == 0:
+			return fromUTF16(data, binary.LittleEndian)
+		case a == 0xfe && b == 0xff, a == 0 && b != 0:
+			return fromUTF16(data, binary.BigEndian)
+		}
+	}
+	if utf8.Valid(data) {
+		return string(data)
+	}
+	var b strings.Builder
+	for _, c := range bytes.TrimPrefix(data, []byte("\ufeff")) {
+		b.WriteRune(charmap.Windows1252.DecodeByte(c))
+	}
+	return b.String()
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, 0, len(data)/2+1)
+	for ; len(data) >= 2; data = data[2:] {
+		units = append(units, order.Uint16(data))
+	}
+	if len(data) > 0 {
+		units = append(units, utf8.RuneError)
+	}
+	return string(utf16.Decode(units))
+}
+
+// Trim removes the spaces around s, those of no width too.
+func Trim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
+}
+
+// maxShown is the most characters of one value that a message shows. The
+// longest wheel names in real use fit.
+const maxShown = 160
+
+// Quote returns s in quotes, escaped, and clipped if it is long.
+func Quote(s string) string {
+	count := 0
+	for i := range s {
+		if count++; count > maxShown {
+			return strconv.Quote(s[:i]) + "..."
+		}
+	}
+	return strconv.Quote(s)
+}
+
+// Word is Quote, but leaves the quotes off a plain name, version or tag.
+func Word(s string) string {
+	odd := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-+!/=", r)
+	}
+	if s == "" || len(s) > maxShown || strings.ContainsFunc(s, odd) {
+		return Quote(s)
+	}
+	return s
+}
