@@ -1,0 +1,69 @@
+package skill
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Ignored returns the files of tree, read from dir, that git ignores and does
+// not track. A fresh checkout lacks them, so a lock that pins one fails there.
+// Outside a repository there are none.
+func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
+	if in, err := inRepository(dir); err != nil || !in {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+	cmd.Dir = dir
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("cannot ask git which files of %s it ignores: %w: %s", dir, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	listed := map[string]bool{}
+	for name := range strings.SplitSeq(string(out), "\x00") {
+		listed[strings.TrimSuffix(name, "/")] = true
+	}
+	var ignored []string
+	for _, f := range tree.files {
+		// Git lists a link to a folder, or a nested repository, as one entry.
+		name := f.Path
+		for !listed[name] && name != "." {
+			name = path.Dir(name)
+		}
+		if listed[name] {
+			ignored = append(ignored, f.Path)
+		}
+	}
+	return ignored, nil
+}
+
+func inRepository(dir string) (bool, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return false, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return false, err
+	}
+	for {
+		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
+		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
+			return true, nil
+		}
+		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
+			return true, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return false, nil
+		}
+		dir = filepath.Dir(dir)
+	}
+}

@@ -1,0 +1,156 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/gate/config"
+)
+
+const (
+	maxEntries = 10_000 // files and folders
+	maxBytes   = 128 << 20
+)
+
+// isLitter reports whether a file or folder is one that tools leave behind. The
+// list is part of the digest's definition.
+func isLitter(name string) bool {
+	return name == "__pycache__" || name == ".DS_Store" || name == ".git"
+}
+
+// Read reads the skill in dir: at most 10,000 files and folders, and 128 MiB.
+// A link within the skill counts as a copy of its target. Any other link, and
+// any special file, is an error.
+func Read(dir string) (*Tree, error) {
+	tree, err := read(dir)
+	if err != nil {
+		return nil, fmt.Errorf("skill %s: %w", dir, err)
+	}
+	return tree, nil
+}
+
+func read(dir string) (*Tree, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(abs); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, errors.New("there is no such folder")
+	}
+	// Everything is opened through the root, which no link can leave, even one
+	// that is swapped in during the walk.
+	root, err := os.OpenRoot(abs)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	w := walker{root: root, tree: &Tree{folder: filepath.Base(abs)}}
+	if err := w.visit(".", nil); err != nil {
+		return nil, err
+	}
+	if len(w.tree.files) == 0 {
+		return nil, errors.New("the folder has no files (is it a submodule that was not checked out?)")
+	}
+	w.tree.sort()
+	return w.tree, nil
+}
+
+type walker struct {
+	root           *os.Root
+	tree           *Tree
+	entries, bytes int64
+}
+
+// visit reads a file or folder. above holds the folders that lead to it.
+func (w *walker) visit(name string, above []fs.FileInfo) error {
+	if w.entries++; w.entries > maxEntries {
+		return fmt.Errorf("it has more than the limit of %d files and folders", maxEntries)
+	}
+	if !utf8.ValidString(name) || strings.Contains(name, `\`) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%q has a backslash, a control character or invalid UTF-8 in its name; rename it", name)
+	}
+	if err := w.checkLink(name); err != nil {
+		return err
+	}
+	info, err := w.root.Stat(name)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		return w.readFile(name)
+	case !info.IsDir():
+		return fmt.Errorf("%s is a pipe, socket or device; a skill has only files and folders", name)
+	case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
+		return fmt.Errorf("%s is a link to a folder that holds it, which makes a loop", name)
+	}
+	entries, err := fs.ReadDir(w.root.FS(), name)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if isLitter(e.Name()) {
+			continue
+		}
+		if err := w.visit(path.Join(name, e.Name()), append(above, info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkLink explains why a link cannot be followed.
+func (w *walker) checkLink(name string) error {
+	if info, err := w.root.Lstat(name); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return err
+	}
+	target, err := w.root.Readlink(name)
+	if err != nil {
+		return err
+	}
+	switch _, err := w.root.Stat(name); {
+	case filepath.IsAbs(target):
+		return fmt.Errorf("%s is a link to the absolute path %q, which is out of the skill in another checkout; use a copy or a relative link", name, target)
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return fmt.Errorf("%s is a broken link to %q", name, target)
+	case errors.Is(err, syscall.ELOOP):
+		return fmt.Errorf("%s is a link in a loop, or in too long a chain", name)
+	case errors.Is(err, fs.ErrPermission):
+		return err
+	case err != nil:
+		return fmt.Errorf("%s is a link out of the skill, to %q; copy the target into the skill", name, target)
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(target), "/"), isLitter):
+		return fmt.Errorf("%s is a link to %q, which is litter and no part of the skill", name, target)
+	}
+	return nil
+}
+
+func (w *walker) readFile(name string) error {
+	file, err := w.root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if w.bytes += info.Size(); w.bytes > maxBytes {
+		return fmt.Errorf("%s takes it past the limit of %s", name, config.Size(maxBytes))
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	w.tree.add(name, data)
+	return nil
+}
