@@ -1,0 +1,142 @@
+package checks
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+func metadataRules() []Rule {
+	return []Rule{{
+		ID: "metadata-missing", Severity: Error,
+		Summary: "A distribution has the files that describe it",
+		Doc:     "A wheel needs one `.dist-info` folder with `METADATA`, `WHEEL` and `RECORD`. An sdist needs one top folder with `PKG-INFO`.",
+		Fix:     "make the file with a build backend, as python -m build does, and not by packing a folder",
+		check:   eachArchive(checkMetadataPresent),
+	}, {
+		ID: "metadata-invalid", Severity: Error,
+		Summary: "The metadata can be read, and names one package and version",
+		Doc:     "`METADATA` or `PKG-INFO` must have one valid `Name` and one valid `Version`. `WHEEL` must be UTF-8 with a `Wheel-Version` of 1.x, or installers refuse it.",
+		Fix:     "correct the project's name and version, and build again with a current build backend",
+		check:   eachArchive(checkMetadataReadable),
+	}, {
+		ID: "filename-mismatch", Severity: Error,
+		Summary: "A file's name agrees with its metadata",
+		Doc: "The package and version in the file name, and in the name of a wheel's `.dist-info` folder, must be those in the metadata. " +
+			"Installers choose a file by its name, and refuse it when the metadata says otherwise.",
+		Fix:   "do not rename built files; set the name and version in the project, and build again",
+		check: eachArchive(checkFileName),
+	}}
+}
+
+func describingFiles(a *dist.Archive) []string {
+	if a.Kind == dist.Wheel {
+		return []string{"METADATA", "WHEEL", "RECORD"}
+	}
+	return []string{"PKG-INFO"}
+}
+
+// rootFile returns a file of the folder that holds the metadata, if it was read.
+func rootFile(a *dist.Archive, name string) *dist.Member {
+	if m := member(a, a.Root+"/"+name); a.Root != "" && m != nil && m.Type == dist.Regular && m.Read {
+		return m
+	}
+	return nil
+}
+
+func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
+	switch {
+	case a.Partial:
+		return nil
+	case a.Root == "" && a.Kind == dist.Wheel:
+		return []Finding{found("the wheel has no .dist-info folder of its own; expected one, with METADATA, WHEEL and RECORD")}
+	case a.Root == "":
+		return []Finding{found("the sdist's files share no top folder; expected one, with PKG-INFO")}
+	}
+	var findings []Finding
+	for _, name := range describingFiles(a) {
+		if m := member(a, a.Root+"/"+name); m == nil || m.Type != dist.Regular {
+			findings = append(findings, found("%s has no file %s", text.Quote(a.Root), name))
+		}
+	}
+	return findings
+}
+
+func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
+	var findings []Finding
+	if a.Metadata != nil {
+		findings = append(checkIdentityField(a, "Name", pep440.ValidName, "letters and digits, with . _ - between them"),
+			checkIdentityField(a, "Version", pep440.Valid, "a PEP 440 version such as 1.2.3")...)
+	} else if m := rootFile(a, describingFiles(a)[0]); m != nil && !isBroken(a) {
+		findings = append(findings, found("the metadata cannot be read; expected UTF-8 headers such as Name and Version").inMember(m.Name, 0))
+	}
+	if m := rootFile(a, "WHEEL"); a.Kind == dist.Wheel && m != nil && !isBroken(a) {
+		findings = append(findings, checkWheelVersion(m)...)
+	}
+	return findings
+}
+
+func checkIdentityField(a *dist.Archive, name string, valid func(string) bool, expected string) []Finding {
+	fields, value, file := headers(a, name), header(a, name), a.Metadata.Member
+	switch {
+	case len(fields) == 0:
+		return []Finding{found("the metadata has no %s", name).inMember(file, 0)}
+	case len(fields) > 1:
+		return []Finding{found("%s is given %d times; expected once", name, len(fields)).inMember(file, fields[1].Line)}
+	case !valid(value):
+		return []Finding{found("%s is %s; expected %s", name, text.Quote(value), expected).inMember(file, fields[0].Line)}
+	}
+	return nil
+}
+
+func checkWheelVersion(m *dist.Member) []Finding {
+	if !utf8.Valid(m.Content) {
+		return []Finding{found("WHEEL is not UTF-8").inMember(m.Name, 0)}
+	}
+	number := 0
+	for line := range strings.Lines(string(m.Content)) {
+		number++
+		if strings.TrimRight(line, "\r\n") == "" {
+			break // the headers end here
+		}
+		if name, value, _ := strings.Cut(line, ":"); strings.EqualFold(name, "Wheel-Version") {
+			value = strings.TrimSpace(value)
+			if major, _, _ := strings.Cut(value, "."); major == "1" && strings.Trim(value, ".0123456789") == "" && pep440.Valid(value) {
+				return nil
+			}
+			return []Finding{found("Wheel-Version is %s; expected 1.0", text.Quote(value)).inMember(m.Name, number)}
+		}
+	}
+	return []Finding{found("WHEEL has no Wheel-Version; expected 1.0").inMember(m.Name, 0)}
+}
+
+func checkFileName(_ *release, a *dist.Archive) []Finding {
+	if a.Project == "" || a.Version == "" {
+		return []Finding{found("the file name gives no package and version; expected NAME-VERSION.tar.gz or NAME-VERSION-PYTHON-ABI-PLATFORM.whl")}
+	}
+	named, inside := Package{a.Project, a.Version}, identity(a)
+	if !pep440.ValidName(inside.Name) || !pep440.Valid(inside.Version) {
+		return nil // metadata-invalid says so, or the metadata could not be read
+	}
+	if named.key() != inside.key() {
+		return []Finding{found("the file name says %s, but the metadata says %s", showPackage(named), showPackage(inside))}
+	}
+	if a.Kind == dist.Wheel && a.Root != "" && !folderNames(strings.TrimSuffix(a.Root, ".dist-info"), named) {
+		return []Finding{found("the file name says %s, but the metadata is in %s", showPackage(named), text.Quote(a.Root))}
+	}
+	return nil
+}
+
+// folderNames reports whether a folder is NAME-VERSION, where either part may hold dashes.
+func folderNames(folder string, p Package) bool {
+	want := p.key()
+	for i := range min(len(folder), 256) {
+		if folder[i] == '-' && (Package{folder[:i], folder[i+1:]}).key() == want {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,116 @@
+// Package checks holds the rules that a release must meet: pure functions from
+// what was read to findings. It knows no sandbox, network, environment or clock.
+//
+// To add a rule, write it in its family's file and give it, in that family's
+// test file, a case where it fires and one where it must not. A new family
+// also joins the list in [Rules].
+//
+// One fault should give one finding. A rule says nothing about what could not
+// be read (a partial archive, a member that is not Read, nil Metadata), since
+// the archive and metadata rules block on those.
+package checks
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Rule is one thing that the gate asks of a release.
+type Rule struct {
+	// ID names the rule in output, configuration and waivers.
+	ID string
+	// Summary is one line that says what must hold.
+	Summary string
+	// Doc says, in Markdown, when the rule fires and why that matters.
+	Doc string
+	// Fix is the hint of every finding that has no better one.
+	Fix string
+	// Severity is that of every finding that does not set its own.
+	Severity Severity
+
+	// check is nil for a rule that is raised outside Run.
+	check func(*release) []Finding
+	// skip, if set, returns why the rule does not apply, or "".
+	skip func(*release) string
+}
+
+// Rules returns every rule, in the order in which findings are reported.
+func Rules() []Rule {
+	return slices.Concat(
+		candidateRules(),
+		archiveRules(),
+		metadataRules(),
+		recordRules(),
+		versionRules(),
+		manifestRules(),
+		checksumRules(),
+		stepRules(),
+		reportRules(),
+	)
+}
+
+// An Outcome is what the rules made of a release. The rules that the gate
+// raises itself are in neither Ran nor Skipped.
+type Outcome struct {
+	Findings []Finding
+	Ran      []string
+	Skipped  map[string]string // from a rule's ID to why it did not apply
+}
+
+// Run applies the rules. The same input gives the same outcome, in the same
+// order. An empty candidate is for the caller to refuse.
+func Run(in Input) Outcome {
+	r := newRelease(in)
+	out := Outcome{Skipped: map[string]string{}}
+	for _, rule := range Rules() {
+		if rule.check == nil {
+			continue
+		}
+		if rule.skip != nil {
+			if why := rule.skip(r); why != "" {
+				out.Skipped[rule.ID] = why
+				continue
+			}
+		}
+		out.Ran = append(out.Ran, rule.ID)
+		for _, f := range rule.check(r) {
+			out.Findings = append(out.Findings, rule.complete(f))
+		}
+	}
+	return out
+}
+
+// New returns a finding with its rule's severity and hint. A finding for an
+// unknown rule blocks.
+func New(id, message string) Finding {
+	return lookup(id).complete(Finding{Message: message})
+}
+
+// Integrity reports whether a rule guards the gate's own integrity, so that it
+// cannot be lowered or waived. That includes the two which say that an archive
+// was not read in full, since no other rule has then seen the rest of it.
+func Integrity(id string) bool {
+	family, _, dashed := strings.Cut(id, "-")
+	switch family {
+	case "skill", "helper", "report", "sandbox", "candidate", "checksum", "gate":
+		return dashed
+	}
+	return id == "archive-damaged" || id == "archive-limit"
+}
+
+func lookup(id string) Rule {
+	for _, rule := range Rules() {
+		if rule.ID == id {
+			return rule
+		}
+	}
+	return Rule{ID: id, Severity: Error}
+}
+
+func (rule Rule) complete(f Finding) Finding {
+	f.Rule = rule.ID
+	f.Severity = cmp.Or(f.Severity, rule.Severity)
+	f.Hint = cmp.Or(f.Hint, rule.Fix)
+	return f
+}

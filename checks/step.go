@@ -1,0 +1,56 @@
+package checks
+
+// stepRules are raised by the gate as it runs the steps.
+func stepRules() []Rule {
+	return []Rule{{
+		ID: "skill-unreviewed", Severity: Error,
+		Summary: "Only reviewed skills and steps run",
+		Doc:     "A step has no entry in `skillgate.lock`, or the step or a file of its skill differs from that entry. The step does not run.",
+		Fix:     "review the change, run skillgate lock, and commit skillgate.lock",
+	}, {
+		ID: "skill-invalid", Severity: Error,
+		Summary: "A skill's whole tree can be read and pinned",
+		Doc:     "A skill's folder cannot be read, or holds something that cannot be pinned, such as a link that leads out of it. The step does not run.",
+		Fix:     "make the skill a folder of ordinary, readable files with a SKILL.md",
+	}, {
+		ID: "skill-format", Severity: Warning,
+		Summary: "SKILL.md follows the Agent Skills format",
+		Doc:     "The front matter of `SKILL.md` breaks the Agent Skills specification. The helper still runs, but an agent may not load the skill.",
+		Fix:     "give SKILL.md front matter with a description, and a name that matches its folder",
+	}, {
+		ID: "helper-exit", Severity: Error,
+		Summary: "A helper exits with status 0",
+		Doc:     "The helper failed or was killed. That blocks whatever its report says.",
+		Fix:     "fix what the helper reports; its full output is in the evidence",
+	}, {
+		ID: "helper-timeout", Severity: Error,
+		Summary: "A helper finishes in time",
+		Doc:     "The helper ran past its step's `timeout`, and was stopped.",
+		Fix:     "find out what the helper waits for, or raise the step's timeout",
+	}, {
+		ID: "helper-output", Severity: Error,
+		Summary: "A helper's output is within the limit",
+		Doc:     "The helper wrote more than the gate keeps. A report that is not whole is not judged.",
+		Fix:     "print only the report on standard output, and keep logging short",
+	}, {
+		ID: "helper-limit", Severity: Error,
+		Summary: "A helper stays within its memory, processes and disk",
+		Doc:     "The helper went past one of the sandbox's limits. The finding names it.",
+		Fix:     "make the helper use less or, for memory, raise the step's limit",
+	}, {
+		ID: "sandbox-cleanup", Severity: Error,
+		Summary: "Each sandbox is confirmed to be gone",
+		Doc:     "The gate could not confirm that a sandbox was destroyed, so a helper may still be running.",
+		Fix:     "look for what the sandbox left behind, and check again on a clean machine",
+	}, {
+		ID: "sandbox-unavailable", Severity: Error,
+		Summary: "There is a sandbox and an interpreter for each helper",
+		Doc:     "No sandbox could be started, or the helper's interpreter was not found. The helper does not run, and the release is unverified.",
+		Fix:     "install what is missing, or choose a sandbox that this machine supports",
+	}, {
+		ID: "gate-incomplete", Severity: Error,
+		Summary: "The gate finishes its work",
+		Doc:     "The gate was interrupted, or could not go on, as when the disk is full. The release is unverified.",
+		Fix:     "remove the cause and check again",
+	}}
+}

@@ -1,0 +1,131 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/tags"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+func versionRules() []Rule {
+	return []Rule{{
+		ID: "version-conflict", Severity: Error,
+		Summary: "A release has one version of each package",
+		Doc:     "Files of one package have different versions. Either an earlier build is still in the folder, or the wheel and the sdist got their versions in different ways.",
+		Fix:     "clear dist/ and build every file from the same commit",
+		check:   checkOneVersion,
+	}, {
+		ID: "version-tag", Severity: Error,
+		Summary: "The version that was built is the one that was tagged",
+		Doc: "The expected version is `--release-version`, or else the tag's. Tags may look like `v1.2.3`, `1.2.3`, `v1.2.3-rc.1`, " +
+			"`pkg==1.2.3`, `pkg-v1.2.3` or `libs/pkg/v1.2.3`. A tag that names a package binds that package; otherwise one package " +
+			"at least must have the version. A local part such as `+cpu` counts only if both sides have one. A tag with no version in it warns.",
+		Fix:   "bump the version before tagging, or clear dist/ and build again",
+		check: checkTag,
+		skip: func(r *release) string {
+			if r.Tag == "" && r.ReleaseVersion == "" {
+				return "no tag or release version was given, so no version was expected"
+			}
+			return ""
+		},
+	}}
+}
+
+// ValidVersion reports whether s is a version as PEP 440 defines it.
+func ValidVersion(s string) bool { return pep440.Valid(s) }
+
+// ExpectedVersion returns, in its normal spelling, the version that a release
+// should have: releaseVersion, or else the tag's. It is empty if there is none.
+func ExpectedVersion(tag, releaseVersion string, packages []Package) string {
+	if v, ok := pep440.Parse(cmp.Or(releaseVersion, parseTag(tag, packages).Version)); ok {
+		return v.String()
+	}
+	return ""
+}
+
+// TagFindings holds a tag against a release's packages, as version-tag does.
+func TagFindings(tag string, packages []Package) []Finding {
+	if tag == "" {
+		return nil
+	}
+	findings := checkTag(&release{Input: Input{Tag: tag}, packages: packages})
+	for i, f := range findings {
+		findings[i] = lookup("version-tag").complete(f)
+	}
+	return findings
+}
+
+func parseTag(tag string, packages []Package) tags.Tag {
+	known := make([]tags.Package, len(packages))
+	for i, p := range packages {
+		known[i] = tags.Package(p)
+	}
+	return tags.Parse(tag, known)
+}
+
+func checkOneVersion(r *release) []Finding {
+	var findings []Finding
+	for _, p := range r.projects {
+		// A version that is none has its own finding.
+		builds := slices.DeleteFunc(slices.Clone(p.builds), func(b build) bool { return !pep440.Valid(b.Version) })
+		if len(builds) < 2 {
+			continue
+		}
+		versions := listOf(builds, func(b build) string {
+			return text.Word(b.Version) + " (" + listOf(b.archives, func(a *dist.Archive) string { return text.Word(a.Name) }) + ")"
+		})
+		findings = append(findings, found("%s has %d versions, where one was expected: %s", text.Word(builds[0].Name), len(builds), versions))
+	}
+	return findings
+}
+
+func checkTag(r *release) []Finding {
+	tag, shown := parseTag(r.Tag, r.packages), text.Word(strings.TrimPrefix(r.Tag, "refs/tags/"))
+	source := "the tag " + shown
+	if r.ReleaseVersion != "" {
+		tag.Version, tag.Stranger, source = r.ReleaseVersion, "", "--release-version"
+	}
+	want, ok := pep440.Parse(tag.Version)
+	switch {
+	case !ok && r.ReleaseVersion != "":
+		return []Finding{found("--release-version is %s, which is not a version", text.Quote(tag.Version)).withHint("give a PEP 440 version such as 1.2.3")}
+	case !ok:
+		return []Finding{found("the tag %s has no version in it, so no version was checked", shown).
+			withHint("give the expected version with --release-version").asWarning()}
+	case len(r.packages) == 0:
+		return nil
+	case tag.Stranger != "":
+		return []Finding{found("%s is for %s, but the release has %s", source, text.Word(tag.Stranger), listOf(r.packages, showPackage)).
+			withHint("build the package that the tag names, or give the expected version with --release-version")}
+	}
+	bound := slices.DeleteFunc(slices.Clone(r.packages), func(p Package) bool {
+		return tag.Package != "" && pep440.NormalName(p.Name) != tag.Package
+	})
+	if slices.ContainsFunc(bound, func(p Package) bool { return fits(p.Version, want) }) {
+		return nil
+	}
+	if len(bound) > 1 {
+		return []Finding{found("%s says %s, but the release has %s", source, text.Word(want.String()), listOf(bound, showPackage))}
+	}
+	f := found("version is %s, but %s says %s", text.Word(bound[0].Version), source, text.Word(want.String()))
+	if i := slices.IndexFunc(r.Archives, func(a *dist.Archive) bool { return identity(a).key() == bound[0].key() }); i >= 0 {
+		f.File = r.Archives[i].Name
+	} else {
+		f.Message = text.Word(bound[0].Name) + "'s " + f.Message
+	}
+	return []Finding{f}
+}
+
+// fits leaves out a local part that only one side has: v1.2.3 is the tag of
+// 1.2.3+cpu, and v1.2.3+build.7 is that of 1.2.3.
+func fits(version string, want pep440.Version) bool {
+	v, ok := pep440.Parse(version)
+	if len(v.Local) == 0 || len(want.Local) == 0 {
+		v, want = v.Public(), want.Public()
+	}
+	return ok && v.Compare(want) == 0
+}
