@@ -41,6 +41,33 @@ type Archive struct {
 	// Members proves nothing. A partial archive has a fault.
 	Partial bool
 	Faults  []Fault
+
+	byName map[string]int // an index of Members
+}
+
+// Member returns the member with exactly this name, or nil. Of several it
+// returns the last, which is the one that an installer leaves on disk.
+func (a *Archive) Member(name string) *Member {
+	if a.byName != nil {
+		if i, ok := a.byName[name]; ok {
+			return &a.Members[i]
+		}
+		return nil
+	}
+	// An archive that Read did not make has no index.
+	for i := len(a.Members) - 1; i >= 0; i-- {
+		if a.Members[i].Name == name {
+			return &a.Members[i]
+		}
+	}
+	return nil
+}
+
+func (a *Archive) index() {
+	a.byName = make(map[string]int, len(a.Members))
+	for i := range a.Members {
+		a.byName[a.Members[i].Name] = i
+	}
 }
 
 // A MemberType says what a member is.
@@ -57,7 +84,7 @@ const (
 
 // A Member is one entry of an archive.
 type Member struct {
-	Name    string // as stored
+	Name    string // as stored, less any leading "./" in an sdist
 	Type    MemberType
 	Link    string // a link's target
 	Mode    uint32 // permission bits
@@ -104,6 +131,14 @@ type Metadata struct {
 	Member string // the member that it was read from
 	Fields []Field
 	Body   string
+	// Problems say what is malformed. The rest is what Python makes of it.
+	Problems []Problem
+}
+
+// A Problem is a malformed line of a metadata file.
+type Problem struct {
+	Line    int
+	Message string
 }
 
 // A Field is one header. Its name is spelled as in the file.

@@ -1,0 +1,143 @@
+package dist
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"errors"
+	"hash"
+	"hash/crc32"
+	"io"
+
+	"github.com/klauspost/compress/flate"
+)
+
+const bufferSize = 128 << 10
+
+// A worker holds the buffers and decoders that one goroutine reuses.
+type worker struct {
+	section  section
+	input    *bufio.Reader
+	inflater io.Reader
+	sink     sink
+	buffer   []byte
+}
+
+// open returns a reader of part of a file, valid until the next call.
+func (w *worker) open(s *scan, offset, size int64) *bufio.Reader {
+	if w.input == nil {
+		w.input = bufio.NewReaderSize(nil, bufferSize)
+	}
+	w.section = section{s, offset, offset + size}
+	w.input.Reset(&w.section)
+	return w.input
+}
+
+// unread returns how much of what was opened is left.
+func (w *worker) unread() int64 {
+	return w.section.end - w.section.offset + int64(w.input.Buffered())
+}
+
+// inflate returns the deflate stream in r. Given a bufio.Reader, the decoder
+// takes its fast path and consumes not one byte past the stream's end.
+func (w *worker) inflate(r *bufio.Reader) (io.Reader, error) {
+	if w.inflater == nil {
+		w.inflater = flate.NewReader(r)
+		return w.inflater, nil
+	}
+	return w.inflater, w.inflater.(flate.Resetter).Reset(r, nil)
+}
+
+func (w *worker) copyBuffer() []byte {
+	if w.buffer == nil {
+		w.buffer = make([]byte, 32<<10)
+	}
+	return w.buffer
+}
+
+// A section is a range of a file, whose reading counts as progress.
+type section struct {
+	scan        *scan
+	offset, end int64
+}
+
+func (s *section) Read(p []byte) (int, error) {
+	if s.offset >= s.end {
+		return 0, io.EOF
+	}
+	n, err := s.scan.ReadAt(p[:min(int64(len(p)), s.end-s.offset)], s.offset)
+	s.offset += int64(n)
+	s.scan.advance(n)
+	return n, err
+}
+
+var errOverrun = errors.New("more data than declared")
+
+// A sink takes one member's bytes, and gives them to all that need them.
+type sink struct {
+	member    *Member
+	size      int64
+	sha256    hash.Hash
+	crc       uint32
+	needCRC   bool
+	digests   map[string]hash.Hash
+	content   []byte // nil unless it is kept
+	inspector Inspector
+	declined  bool
+}
+
+// begin readies the worker's sink for m, whose Size is what was declared.
+func (w *worker) begin(s *scan, m *Member, keep bool) *sink {
+	if w.sink.sha256 == nil {
+		w.sink.sha256 = sha256.New()
+	}
+	w.sink.sha256.Reset()
+	w.sink = sink{member: m, sha256: w.sink.sha256, needCRC: s.Kind == Wheel}
+	if keep {
+		w.sink.content = make([]byte, 0, m.Size)
+	}
+	if s.opts.Inspect != nil && m.Type != Directory {
+		w.sink.inspector = s.opts.Inspect(s.Archive, m)
+	}
+	return &w.sink
+}
+
+// Write refuses to pass the declared size, which is what the limits were held
+// against.
+func (k *sink) Write(p []byte) (int, error) {
+	if k.size += int64(len(p)); k.size > k.member.Size {
+		return 0, errOverrun
+	}
+	k.sha256.Write(p)
+	if k.needCRC {
+		k.crc = crc32.Update(k.crc, crc32.IEEETable, p)
+	}
+	for _, h := range k.digests {
+		h.Write(p)
+	}
+	if k.content != nil {
+		k.content = append(k.content, p...)
+	}
+	if k.inspector != nil && !k.declined {
+		_, err := k.inspector.Write(p)
+		k.declined = err != nil
+	}
+	return len(p), nil
+}
+
+// end completes the member.
+func (k *sink) end(sound bool) {
+	m := k.member
+	if sound {
+		m.Read, m.Content = true, k.content
+		k.sha256.Sum(m.SHA256[:0])
+		if k.digests != nil {
+			m.Digests = make(map[string][]byte, len(k.digests))
+			for name, h := range k.digests {
+				m.Digests[name] = h.Sum(nil)
+			}
+		}
+	}
+	if k.inspector != nil {
+		k.inspector.Close()
+	}
+}
