@@ -1,0 +1,153 @@
+//go:build linux && (amd64 || arm64)
+
+package child
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// enterNamespaces replaces the root with one that holds only the shares.
+func (p *Plan) enterNamespaces() error {
+	if os.Getpid() != 1 {
+		return errors.New("the sandbox has no namespaces of its own")
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return refused("mounting in a user namespace", err)
+	}
+	// The new root covers the scratch folder, so every share is copied first.
+	trees := make([]int, len(p.Shares))
+	for i, share := range p.Shares {
+		var err error
+		if trees[i], err = copyTree(share); err != nil {
+			return err
+		}
+	}
+	root := p.Shares[0].Host
+	if err := unix.Mount("tmpfs", root, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755"); err != nil {
+		return refused("mounting a root", err)
+	}
+	if err := unix.Chdir(root); err != nil {
+		return err
+	}
+	if err := p.mountKernelFolders(); err != nil {
+		return err
+	}
+	if err := p.fillRoot(trees); err != nil {
+		return err
+	}
+	if err := pivot(); err != nil {
+		return refused("changing the root", err)
+	}
+	if err := unix.Sethostname([]byte("sandbox")); err != nil {
+		return refused("naming the host", err)
+	}
+	return shield()
+}
+
+// copyTree returns a detached mount of a share and of the mounts below it.
+func copyTree(share Share) (int, error) {
+	tree, err := unix.OpenTree(unix.AT_FDCWD, share.Host, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
+		return -1, fmt.Errorf("sharing %s: %w", share.Host, err)
+	} else if err != nil {
+		return -1, refused("copying a mount", err)
+	}
+	attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID}
+	if share.Access != Writable { // a device can be written even so, but its mode cannot
+		attr.Attr_set |= unix.MOUNT_ATTR_RDONLY
+	}
+	if share.Access != Device {
+		attr.Attr_set |= unix.MOUNT_ATTR_NODEV
+	}
+	return tree, refused("restricting a mount", unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attr))
+}
+
+func (p *Plan) mountKernelFolders() error {
+	if err := errors.Join(os.Mkdir("proc", 0o755), os.MkdirAll("dev/shm", 0o755), os.Mkdir("tmp", 0o755)); err != nil {
+		return refused("making folders in a user namespace", err)
+	}
+	// Read-only, because real root could otherwise write the machine's settings.
+	const plain = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+	if err := unix.Mount("proc", "proc", "proc", plain|unix.MS_RDONLY, ""); err != nil {
+		return refused("mounting /proc, which fails where the host's is partly masked", err)
+	}
+	size := fmt.Sprintf("mode=700,size=%d,nr_inodes=16384", p.SharedMemory)
+	if err := unix.Mount("tmpfs", "dev/shm", "tmpfs", plain, size); err != nil {
+		return refused("mounting /dev/shm", err)
+	}
+	return nil
+}
+
+// fillRoot furnishes the working directory. It makes every name before it
+// mounts a share, so that it cannot create a file on the host.
+func (p *Plan) fillRoot(trees []int) error {
+	links := map[string]string{
+		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0",
+		"/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
+	}
+	maps.Copy(links, p.Links)
+	var err error
+	for i, share := range p.Shares {
+		err = errors.Join(err, mountPoint("."+share.Inside, isFolder(trees[i])))
+	}
+	names := slices.Sorted(maps.Keys(links))
+	for _, name := range names {
+		err = errors.Join(err, os.MkdirAll("."+path.Dir(name), 0o755))
+	}
+	for _, name := range names {
+		err = errors.Join(err, os.Symlink(links[name], "."+name))
+	}
+	if err != nil {
+		return fmt.Errorf("laying out the sandbox: %w", err)
+	}
+
+	for i, share := range p.Shares {
+		if err := unix.MoveMount(trees[i], "", unix.AT_FDCWD, "."+share.Inside, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return refused("mounting "+share.Inside, err)
+		}
+		closeFD(trees[i])
+	}
+	return nil
+}
+
+func mountPoint(name string, folder bool) error {
+	if folder {
+		return os.MkdirAll(name, 0o755)
+	}
+	if err := os.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(name, nil, 0o644)
+}
+
+// pivot makes the working directory the root, read-only, and drops the old one.
+func pivot() error {
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return err
+	}
+	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+		return err
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+// shield protects this process from the command, which can see it. The first
+// process of a namespace gets only the signals that it handles, and Go handles
+// nearly all, by exiting.
+func shield() error {
+	var byDefault [4]uint64
+	for sig := uintptr(1); sig <= lastSignal; sig++ {
+		if sig != uintptr(unix.SIGURG) { // the Go scheduler's
+			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, sig, uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
+		}
+	}
+	return refused("hiding the first process", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}

@@ -1,0 +1,81 @@
+// Package child is the first process of a native or landlock sandbox: the
+// program's own binary, run again. It builds the sandbox, starts the command,
+// supervises it, and ends every process that the command leaves.
+//
+// It talks to its parent on descriptor 3. It reads a Plan and writes an
+// Outcome. When the parent's side closes, on purpose or because the parent was
+// killed, it ends the command. Descriptors 0 to 2 are the command's.
+package child
+
+import (
+	"os"
+	"sync/atomic"
+
+	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
+)
+
+// Name is the child's whole command line, by which Init knows it.
+const Name = "skillgate-sandbox-init"
+
+var initialized atomic.Bool
+
+// Init becomes the child if this process was started as one.
+func Init() {
+	if len(os.Args) == 1 && os.Args[0] == Name {
+		run()
+	}
+	initialized.Store(true)
+}
+
+// Initialized reports whether this program calls Init, and so can be a child.
+func Initialized() bool { return initialized.Load() }
+
+// A Plan is a sandbox and the command to run in it. It travels as a gob, which
+// unlike JSON keeps paths and arguments that are not UTF-8.
+type Plan struct {
+	// LandlockABI is the version of Landlock to confine the command with. If it
+	// is 0 the child has namespaces of its own, and builds a root in them.
+	LandlockABI int
+	Filter      seccomp.Policy
+
+	// Shares are all that the command can reach, the scratch folder first.
+	Shares []Share
+	// Links maps other names for shared paths to their targets.
+	Links map[string]string
+	// Temp is the command's TMPDIR.
+	Temp string
+
+	// Path is the program. If it is empty the child only tries the set-up.
+	Path      string
+	Argv, Env []string
+	Dir       string
+
+	// The kernel's own limits, which back up the parent's watchdog.
+	SharedMemory, MaxData, MaxFile, MaxThreads uint64
+}
+
+// A Share is a host path, free of links, and where the command sees it.
+type Share struct {
+	Host, Inside string
+	Access       Access
+}
+
+// Access is what a command may do with a Share.
+type Access int
+
+// The kinds of access.
+const (
+	ReadOnly Access = iota
+	Writable
+	Device
+)
+
+// An Outcome is the child's last word.
+type Outcome struct {
+	ExitCode int
+	// Problem is why the sandbox failed, or empty.
+	Problem string
+	// Refused says that the problem is a feature that this machine withholds,
+	// and that the command never started.
+	Refused bool
+}

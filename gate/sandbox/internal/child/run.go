@@ -1,0 +1,114 @@
+//go:build linux && (amd64 || arm64)
+
+package child
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/skillgate/skillgate/gate/sandbox/internal/supervise"
+)
+
+// A refusal is an error from a part of the set-up that depends only on the machine.
+type refusal struct{ error }
+
+func refused(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusal{fmt.Errorf("%s: %w", what, err)}
+}
+
+func run() {
+	// The command is told to die with the thread that starts it.
+	runtime.LockOSThread()
+	parent := os.NewFile(3, "parent")
+	var plan Plan
+	if err := gob.NewDecoder(parent).Decode(&plan); err != nil {
+		fmt.Fprintf(os.Stderr, "%s is not meant to be run by hand: %v\n", Name, err)
+		unix.Exit(125)
+	}
+	var outcome Outcome
+	var err error
+	if outcome.ExitCode, err = plan.run(parent); err != nil {
+		outcome.Problem, outcome.Refused = err.Error(), errors.As(err, new(refusal))
+	}
+	_ = gob.NewEncoder(parent).Encode(outcome) // the parent may be dead
+	unix.Exit(0)
+}
+
+// run returns only when no process of the command's can outlive this one.
+func (p *Plan) run(parent io.Reader) (int, error) {
+	// Whatever the gate itself inherited must not reach the command.
+	if err := unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return 0, refused("closing inherited descriptors", err)
+	}
+	stop := make(chan os.Signal, 1)
+	ruleset, err := p.isolate(stop)
+	if err != nil {
+		return 0, err
+	}
+	if err := unix.Chdir(p.Dir); err != nil {
+		return 0, fmt.Errorf("working directory %s: %w", p.Dir, err)
+	}
+	command, err := p.start(ruleset)
+	if err != nil {
+		return 0, err
+	}
+
+	failed := make(chan error, 2)
+	if command.listener >= 0 {
+		go func() {
+			if err := p.supervisor(command.listener).Serve(); err != nil {
+				failed <- fmt.Errorf("supervising the command: %w", err)
+			}
+		}()
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, parent) // any end is the order to stop
+		failed <- nil
+	}()
+	exited, empty := reap(command.pid)
+
+	code := 128 + int(unix.SIGKILL)
+	select {
+	case code = <-exited:
+	case err = <-failed:
+	case sig := <-stop:
+		err = fmt.Errorf("the sandbox was stopped from outside (%v)", sig)
+	}
+	if p.LandlockABI > 0 { // in a namespace, the kernel does this when we exit
+		killDescendants(empty)
+	}
+	return code, err
+}
+
+// isolate builds the sandbox. It returns the Landlock ruleset, or -1.
+func (p *Plan) isolate(stop chan<- os.Signal) (int, error) {
+	if p.LandlockABI == 0 {
+		return -1, p.enterNamespaces()
+	}
+	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
+	// Orphans become our children, so none can leave the tree.
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return -1, refused("adopting orphans", err)
+	}
+	return p.ruleset()
+}
+
+func (p *Plan) supervisor(listener int) *supervise.Supervisor {
+	s := &supervise.Supervisor{Listener: listener, Temp: p.Temp}
+	for _, share := range p.Shares {
+		if share.Access == Writable {
+			s.Writable = append(s.Writable, share.Inside)
+		}
+	}
+	return s
+}

@@ -1,0 +1,122 @@
+// Package launch is the gate's side of the native and landlock back ends. It
+// turns a Spec into a plan, starts the child that carries the plan out, and
+// holds the command to its limits.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
+)
+
+// A Launcher is what tells one of the two back ends from the other.
+type Launcher struct {
+	// Environ is the user's environment, in which programs are found.
+	Environ []string
+	// Inside is the back end's method of that name.
+	Inside func(host sandbox.Dirs) sandbox.Dirs
+	// Landlock chooses Landlock, up to MaxABI if that is set, over namespaces.
+	Landlock bool
+	MaxABI   int
+	// Remedy tells a user what to do when the machine refuses the back end.
+	Remedy string
+}
+
+// nothingMade is the Result of a run that ended before there was a sandbox.
+func nothingMade() sandbox.Result {
+	return sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}
+}
+
+// Run is sandbox.Backend's Run.
+func (l Launcher) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	if err := CheckCommand(spec); err != nil {
+		return nothingMade(), err
+	}
+	return l.run(ctx, spec)
+}
+
+// Probe builds a whole sandbox, since only that shows whether the machine allows it.
+func (l Launcher) Probe(ctx context.Context) (err error) {
+	work, err := os.MkdirTemp("", "skillgate-probe-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, sandbox.RemoveAll(work)) }()
+	const plenty = 1 << 30
+	result, err := l.run(ctx, sandbox.Spec{
+		Host:   sandbox.Dirs{Work: work},
+		Limits: sandbox.Limits{Time: time.Minute, Output: plenty, Memory: plenty, Processes: 8, Disk: plenty},
+	})
+	if err == nil && result.ExitCode != 0 {
+		return l.unsupported(fmt.Sprintf("an empty sandbox ended with status %d", result.ExitCode))
+	}
+	return err
+}
+
+// run only tries the set-up if the spec has no command.
+func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return nothingMade(), err
+	}
+	abi, err := l.checkMachine()
+	if err != nil {
+		return nothingMade(), err
+	}
+	if !child.Initialized() {
+		return nothingMade(), errors.New("this program cannot start a sandbox: its main or TestMain must call sandbox.Init first")
+	}
+	if err := CheckFolders(spec); err != nil {
+		return nothingMade(), err
+	}
+	inside := l.Inside(spec.Host)
+	var found program.Program
+	if len(spec.Argv) > 0 {
+		query := program.Query{Name: spec.Argv[0], Python: spec.Python, Environ: l.Environ, Dirs: spec.Host, Inside: inside}
+		if found, err = program.Resolve(ctx, query); err != nil {
+			return nothingMade(), err
+		}
+	}
+	plan, err := newPlan(spec, inside, found, abi)
+	if err != nil {
+		return nothingMade(), err
+	}
+	result, err := l.execute(ctx, plan, spec)
+	if err == nil {
+		result.Interpreter, result.Enforced = found.Version, enforced(plan)
+	}
+	return result, err
+}
+
+func (l Launcher) unsupported(why string) error {
+	return fmt.Errorf("%w: %s; %s", sandbox.ErrUnsupported, why, l.Remedy)
+}
+
+func enforced(plan *child.Plan) map[string]string {
+	how := map[string]string{
+		"filesystem":                   "mount namespace",
+		"network":                      "network namespace and seccomp",
+		"signals":                      "pid namespace",
+		string(sandbox.LimitTime):      "timer",
+		string(sandbox.LimitOutput):    "capped pipes",
+		string(sandbox.LimitMemory):    "sampled",
+		string(sandbox.LimitProcesses): "sampled",
+		string(sandbox.LimitDisk):      "sampled, and measured at the end",
+	}
+	if plan.LandlockABI > 0 {
+		how["filesystem"] = fmt.Sprintf("Landlock ABI %d and a seccomp supervisor", plan.LandlockABI)
+		how["network"], how["signals"] = "seccomp", "Landlock scope"
+	}
+	if plan.Filter.Signals {
+		how["signals"] = "seccomp supervisor"
+	}
+	if plan.Filter.Network {
+		delete(how, "network")
+	}
+	return how
+}

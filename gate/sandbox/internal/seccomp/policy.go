@@ -1,0 +1,23 @@
+// Package seccomp builds the system call filter of the local back ends.
+//
+// The filter is assembled here and not by a library, because it hands calls to
+// a supervisor, names calls that are newer than the libraries' tables, and must
+// add nothing to the program's start-up time.
+package seccomp
+
+// A Policy says what a filter must do beyond refusing the calls that no command
+// needs. The zero value suits a sandbox with its own namespaces and no
+// supervisor.
+type Policy struct {
+	// Network allows IP sockets.
+	Network bool
+	// Supervised allows unix stream sockets, and has a supervisor decide every
+	// connect. Without it there are only socket pairs.
+	Supervised bool
+	// SharedHost is for a command in the host's namespaces. The supervisor also
+	// decides calls that change a file's metadata or another process's
+	// settings, and those that may concern /dev/shm.
+	SharedHost bool
+	// Signals has the supervisor decide who may be signalled.
+	Signals bool
+}

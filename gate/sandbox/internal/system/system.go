@@ -1,0 +1,88 @@
+// Package system says what of the host every sandbox shows to a command: which
+// paths, and which environment.
+package system
+
+import (
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+// Paths lists the host's files and folders that programs need to read. Some
+// may not exist. Of /etc it names only what holds no secret, because file modes
+// hide nothing from a command that root started.
+func Paths(network bool) []string {
+	paths := []string{
+		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+		"/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/locale.alias",
+		"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/os-release", "/etc/debian_version",
+		"/etc/mime.types", "/etc/protocols", "/etc/services", "/etc/ssl/openssl.cnf", "/etc/crypto-policies",
+		"/sys/devices/system/cpu",
+	}
+	// Container images keep the project in /usr/src, and some systems have homes in /usr/home.
+	paths = append(paths, entries("/usr", func(name string) bool {
+		return name != "src" && name != "home" && name != "tmp"
+	})...)
+	paths = append(paths, entries("/etc", func(name string) bool {
+		return strings.HasPrefix(name, "python3") || strings.HasPrefix(name, "java-") || strings.HasPrefix(name, "ld-musl-")
+	})...)
+	if network {
+		paths = append(paths,
+			"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/gai.conf",
+			"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem", "/etc/ca-certificates/extracted",
+			"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/var/lib/ca-certificates")
+	}
+	return paths
+}
+
+func entries(dir string, keep func(name string) bool) []string {
+	list, _ := os.ReadDir(dir) // what cannot be listed is not shown
+	var paths []string
+	for _, entry := range list {
+		if keep(entry.Name()) {
+			paths = append(paths, dir+"/"+entry.Name())
+		}
+	}
+	return paths
+}
+
+// Devices lists the devices that a command may read and write.
+func Devices() []string {
+	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
+}
+
+// Environ returns a command's whole environment, sorted. Work is the scratch
+// folder as the command sees it, bin goes first in PATH, and extra wins.
+func Environ(work string, bin []string, extra map[string]string) []string {
+	env := map[string]string{
+		"PATH":   strings.Join(append(slices.Clone(bin), "/usr/local/bin", "/usr/bin", "/bin"), ":"),
+		"HOME":   path.Join(work, sandbox.HomeDir),
+		"TMPDIR": path.Join(work, sandbox.TempDir),
+		"LANG":   "C.UTF-8",
+	}
+	maps.Copy(env, extra)
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}
+
+// Mounted says where a back end with mounts shows the host's folders.
+func Mounted(host sandbox.Dirs) sandbox.Dirs {
+	inside := sandbox.Dirs{Work: "/sandbox/work"}
+	if host.Out != "" {
+		inside.Out = "/sandbox/out"
+	}
+	if host.Volumes != nil {
+		inside.Volumes = make(map[string]string, len(host.Volumes))
+	}
+	for name := range host.Volumes {
+		inside.Volumes[name] = "/sandbox/volumes/" + name
+	}
+	return inside
+}
