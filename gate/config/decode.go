@@ -64,11 +64,16 @@ func (r *reader) decodeStruct(n *node, v reflect.Value, key string) {
 			r.failAt(p.line, "unknown key %.60q in %s; %s", p.key, cmp.Or(key, "the config"), suggest(p.key, names))
 			continue
 		}
-		if p.value.kind == null {
-			continue
-		}
 		child := strings.TrimPrefix(key+"."+p.key, ".")
 		r.lines[child] = p.line
+		if p.value.kind == null {
+			// A section may be left empty, as when all of it is commented out. A
+			// value may not: a waiver with an empty "file:" would cover every file.
+			if k := v.Field(i).Kind(); k != reflect.Slice && k != reflect.Map && k != reflect.Struct {
+				r.wrongType(p.value, child, "a single value")
+			}
+			continue
+		}
 		r.decode(p.value, v.Field(i), child)
 	}
 }

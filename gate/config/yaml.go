@@ -115,7 +115,7 @@ func (r *reader) toText(data []byte) (string, bool) {
 // checkTokens applies the limits before the parser, whose time grows with the
 // square of the nesting, and refuses a second document.
 func (r *reader) checkTokens(tokens token.Tokens) bool {
-	var flow, block, line int
+	var flow, block, line, directive int
 	var content, ended bool
 	for i, t := range tokens {
 		if t.Position.Line != line {
@@ -133,9 +133,10 @@ func (r *reader) checkTokens(tokens token.Tokens) bool {
 			flow = max(0, flow-1)
 		case token.SequenceEntryType, token.MappingKeyType:
 			block++
-		case token.MappingValueType:
-			content = true
+		case token.DirectiveType:
+			directive = line
 		}
+		content = content || line != directive
 		switch {
 		case ended:
 			r.failAt(line, "a second YAML document starts here; a config is one document")
@@ -162,6 +163,8 @@ func (r *reader) syntaxError(err error, text string) {
 			message += "; indent with spaces, not tabs"
 		case strings.Contains(source, "\u00a0"):
 			message += "; the line has a no-break space"
+		case strings.Contains(source, "[!") || strings.Contains(source, " !"):
+			message += "; put quotes around a value that starts with !"
 		case len(placeholders(source)) > 0:
 			message += `; put quotes around a value that has a placeholder, as in "{skill}/run.py"`
 		}

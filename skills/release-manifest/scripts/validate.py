@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 EXIT_USAGE = 2
 EXIT_FAULT = 7
 MAX_TEXT = 16 << 20  # of a manifest, or of the headers of a metadata file
+MAX_MEMBERS = 250_000
+MAX_RATIO = 100  # of an sdist's inflated size to its own, once past MIN_INFLATED
+MIN_INFLATED = 2 << 30
 BUFFER = 1 << 20
 MAX_THREADS = 4
 
@@ -206,14 +209,25 @@ def read_wheel(file: IO[bytes], name: str) -> tuple[str, str]:
 
 def read_sdist(file: IO[bytes]) -> tuple[str, str]:
     """Return the identity in the PKG-INFO of an sdist's top folder, and stop there."""
+    import gzip
     import tarfile
 
-    with tarfile.open(fileobj=file, mode="r:gz") as sdist:
-        while member := sdist.next():
+    class Bounded(gzip.GzipFile):
+        def read(self, size: int | None = -1) -> bytes:
+            # tarfile reads a long name or a pax header whole, however large it claims to be.
+            if size is None or not 0 <= size <= MAX_TEXT:
+                raise Fault(f"a tar header is larger than {MAX_TEXT >> 20} MiB")
+            return super().read(size)
+
+    limit = max(MIN_INFLATED, MAX_RATIO * os.fstat(file.fileno()).st_size)
+    with Bounded(fileobj=file) as stream, tarfile.TarFile(fileobj=stream) as sdist:
+        for count, member in enumerate(sdist):
             parts = [part for part in member.name.split("/") if part not in ("", ".")]
             if parts[1:] == ["PKG-INFO"] and member.isfile():
                 if metadata := sdist.extractfile(member):
                     return read_identity(metadata)
+            if count >= MAX_MEMBERS or member.offset_data + member.size > limit:
+                raise Fault(f"no PKG-INFO within {MAX_MEMBERS} members and {limit >> 20} MiB")
     raise Fault("no PKG-INFO in its top folder")
 
 
