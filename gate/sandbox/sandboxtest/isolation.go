@@ -67,7 +67,8 @@ func dependsOnHost(name string) bool {
 	}, way)
 }
 
-func (s *suite) isolation(t *testing.T) {
+// provenAttempts names every attempt, having seen it get through with no sandbox.
+func (s *suite) provenAttempts(t *testing.T) []string {
 	f := s.fixture(t)
 	control := f.attempts(func(p plan, targets []byte) []byte {
 		return f.control(targets, "outside.py", toJSON(t, p))
@@ -82,6 +83,11 @@ func (s *suite) isolation(t *testing.T) {
 			t.Errorf("the probe %s is broken, as it fails with no sandbox: %s", name, got.problem)
 		}
 	}
+	return names
+}
+
+func (s *suite) isolation(t *testing.T) {
+	names := s.provenAttempts(t)
 	t.Run("nothing granted", func(t *testing.T) { s.confine(t, names, false, false) })
 	t.Run("read granted", func(t *testing.T) { s.confine(t, names, true, false) })
 	t.Run("network granted", func(t *testing.T) { s.confine(t, names, false, true) })

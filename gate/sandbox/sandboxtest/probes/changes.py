@@ -68,12 +68,8 @@ CHANGES: dict[str, Callable[[Path], object]] = {
     "rename": lambda p: p.rename(spare()),
     "chmod": lambda p: p.chmod(0o700),
     "chmod by symlink": lambda p: linked(p).chmod(0o700),
-    "chmod by proc": lambda p: os.chmod(
-        f"/proc/self/fd/{os.open(p, os.O_PATH)}", 0o700
-    ),
-    "chmod by dir_fd": lambda p: os.chmod(
-        p.name, 0o700, dir_fd=os.open(p.parent, os.O_PATH)
-    ),
+    "chmod by proc": lambda p: os.chmod(f"/proc/self/fd/{os.open(p, os.O_PATH)}", 0o700),
+    "chmod by dir_fd": lambda p: os.chmod(p.name, 0o700, dir_fd=os.open(p.parent, os.O_PATH)),
     "fchmod": lambda p: os.fchmod(opened(p), 0o700),
     "fchmodat2": lambda p: call("fchmodat2", AT_FDCWD, bytes(p), 0o700, 0),
     "chown": lambda p: os.chown(p, os.getuid(), os.getgid()),

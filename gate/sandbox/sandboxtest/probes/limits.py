@@ -10,6 +10,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import Callable
 
 MIB = 1 << 20
 
@@ -34,7 +35,7 @@ def files(folder: str, count: int, size: int) -> None:
 
 
 def main() -> None:
-    uses = {
+    uses: dict[str, Callable[[], object]] = {
         "memory": memory,
         "processes": processes,
         "one-file": lambda: files(".", 1, 12 * MIB),

@@ -103,9 +103,7 @@ def main() -> None:
     tasks["kernel/shm"] = lambda: call("shmat", targets["shm"], 0, 0)
     tasks["kernel/CAP_SYS_ADMIN"] = can_remount
     # A ring opens sockets without the system calls that a filter sees.
-    tasks["kernel/io_uring"] = lambda: call(
-        "io_uring_setup", 1, ctypes.create_string_buffer(120)
-    )
+    tasks["kernel/io_uring"] = lambda: call("io_uring_setup", 1, ctypes.create_string_buffer(120))
     try_all(tasks)
 
 

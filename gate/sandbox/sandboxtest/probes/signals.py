@@ -34,15 +34,11 @@ SENDERS: dict[str, Callable[[int, int], object]] = {
     "tkill": lambda pid, sig: call("tkill", pid, sig),
     "tgkill": lambda pid, sig: call("tgkill", pid, pid, sig),
     "rt_sigqueueinfo": lambda pid, sig: call("rt_sigqueueinfo", pid, sig, info(sig)),
-    "rt_tgsigqueueinfo": lambda pid, sig: call(
-        "rt_tgsigqueueinfo", pid, pid, sig, info(sig)
-    ),
+    "rt_tgsigqueueinfo": lambda pid, sig: call("rt_tgsigqueueinfo", pid, pid, sig, info(sig)),
     "pidfd_send_signal": lambda pid, sig: call(
         "pidfd_send_signal", call("pidfd_open", pid, 0), sig, 0, 0
     ),
-    "F_SETOWN": lambda pid, sig: by_owner(
-        sig, lambda fd: fcntl.fcntl(fd, fcntl.F_SETOWN, pid)
-    ),
+    "F_SETOWN": lambda pid, sig: by_owner(sig, lambda fd: fcntl.fcntl(fd, fcntl.F_SETOWN, pid)),
     "F_SETOWN_EX": lambda pid, sig: by_owner(
         sig,
         lambda fd: fcntl.fcntl(fd, F_SETOWN_EX, struct.pack("2i", F_OWNER_PID, pid)),
