@@ -41,7 +41,7 @@ func describingFiles(a *dist.Archive) []string {
 
 // rootFile returns a file of the folder that holds the metadata, if it was read.
 func rootFile(a *dist.Archive, name string) *dist.Member {
-	if m := member(a, a.Root+"/"+name); a.Root != "" && m != nil && m.Type == dist.Regular && m.Read {
+	if m := a.Member(a.Root+"/"+name); a.Root != "" && m != nil && m.Type == dist.Regular && m.Read {
 		return m
 	}
 	return nil
@@ -58,7 +58,7 @@ func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
 	}
 	var findings []Finding
 	for _, name := range describingFiles(a) {
-		if m := member(a, a.Root+"/"+name); m == nil || m.Type != dist.Regular {
+		if m := a.Member(a.Root+"/"+name); m == nil || m.Type != dist.Regular {
 			findings = append(findings, found("%s has no file %s", text.Quote(a.Root), name))
 		}
 	}
@@ -80,7 +80,7 @@ func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
 }
 
 func checkIdentityField(a *dist.Archive, name string, valid func(string) bool, expected string) []Finding {
-	fields, value, file := headers(a, name), header(a, name), a.Metadata.Member
+	fields, value, file := fieldsNamed(a.Metadata, name), header(a, name), a.Metadata.Member
 	switch {
 	case len(fields) == 0:
 		return []Finding{found("the metadata has no %s", name).inMember(file, 0)}
@@ -96,21 +96,15 @@ func checkWheelVersion(m *dist.Member) []Finding {
 	if !utf8.Valid(m.Content) {
 		return []Finding{found("WHEEL is not UTF-8").inMember(m.Name, 0)}
 	}
-	number := 0
-	for line := range strings.Lines(string(m.Content)) {
-		number++
-		if strings.TrimRight(line, "\r\n") == "" {
-			break // the headers end here
-		}
-		if name, value, _ := strings.Cut(line, ":"); strings.EqualFold(name, "Wheel-Version") {
-			value = strings.TrimSpace(value)
-			if major, _, _ := strings.Cut(value, "."); major == "1" && strings.Trim(value, ".0123456789") == "" && pep440.Valid(value) {
-				return nil
-			}
-			return []Finding{found("Wheel-Version is %s; expected 1.0", text.Quote(value)).inMember(m.Name, number)}
-		}
+	fields := fieldsNamed(dist.ParseMetadata(m.Name, m.Content), "Wheel-Version")
+	if len(fields) == 0 {
+		return []Finding{found("WHEEL has no Wheel-Version; expected 1.0").inMember(m.Name, 0)}
 	}
-	return []Finding{found("WHEEL has no Wheel-Version; expected 1.0").inMember(m.Name, 0)}
+	value := strings.TrimSpace(fields[0].Value)
+	if v, ok := pep440.Parse(value); !ok || v.Release[0] != "1" || strings.Trim(value, ".0123456789") != "" {
+		return []Finding{found("Wheel-Version is %s; expected 1.0", text.Quote(value)).inMember(m.Name, fields[0].Line)}
+	}
+	return nil
 }
 
 func checkFileName(_ *release, a *dist.Archive) []Finding {

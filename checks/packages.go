@@ -72,33 +72,19 @@ func (p Package) key() Package {
 	return Package{pep440.NormalName(p.Name), pep440.Key(p.Version)}
 }
 
-// header returns a metadata field's first value, or "".
-func header(a *dist.Archive, name string) string {
-	if fields := headers(a, name); len(fields) > 0 {
-		return strings.TrimSpace(fields[0].Value)
-	}
-	return ""
-}
+// header returns a metadata field's first value without spaces around it, or "".
+func header(a *dist.Archive, name string) string { return strings.TrimSpace(a.Metadata.Get(name)) }
 
-// headers returns each use of a metadata field, and none if there is no metadata.
-func headers(a *dist.Archive, name string) []dist.Field {
-	if a.Metadata == nil {
+// fieldsNamed returns each use of a field, with its line. m may be nil.
+func fieldsNamed(m *dist.Metadata, name string) []dist.Field {
+	if m == nil {
 		return nil
 	}
 	var fields []dist.Field
-	for _, f := range a.Metadata.Fields {
+	for _, f := range m.Fields {
 		if strings.EqualFold(f.Name, name) {
 			fields = append(fields, f)
 		}
 	}
 	return fields
-}
-
-func member(a *dist.Archive, name string) *dist.Member {
-	for i := range a.Members {
-		if a.Members[i].Name == name {
-			return &a.Members[i]
-		}
-	}
-	return nil
 }
