@@ -1,0 +1,158 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+// perRule is how many findings of one rule are shown. The record has the rest.
+const perRule = 5
+
+// A group is the findings of one rule at one severity.
+type group struct {
+	rule     string
+	severity checks.Severity
+	findings []checks.Finding
+	total    int // with those that are not in findings
+}
+
+// groups sorts findings by severity, gravest first, and then by rule, in order
+// of appearance. It keeps at most limit findings in each group.
+func groups(findings []checks.Finding, omitted map[string]int, limit int) []*group {
+	type key struct {
+		rule     string
+		severity checks.Severity
+	}
+	var all []*group
+	index := map[key]*group{}
+	for _, f := range findings {
+		k := key{f.Rule, f.Severity}
+		if f.Blocks() {
+			k.severity = checks.Error
+		}
+		g := index[k]
+		if g == nil {
+			g = &group{rule: k.rule, severity: k.severity}
+			index[k] = g
+			all = append(all, g)
+		}
+		if g.total++; g.total <= limit {
+			g.findings = append(g.findings, f)
+		}
+	}
+	order := []checks.Severity{checks.Error, checks.Warning, checks.Waived}
+	slices.SortStableFunc(all, func(a, b *group) int {
+		return cmp.Compare(slices.Index(order, a.severity), slices.Index(order, b.severity))
+	})
+	// The record does not say how grave the omitted findings were.
+	omitted = maps.Clone(omitted)
+	for _, g := range all {
+		g.total += omitted[g.rule]
+		delete(omitted, g.rule)
+	}
+	return all
+}
+
+func (g *group) more() int { return g.total - len(g.findings) }
+
+// hint returns the hint to show after finding i. A run of findings with one
+// hint shows it once, at the end.
+func (g *group) hint(i int) string {
+	if i+1 < len(g.findings) && g.findings[i+1].Hint == g.findings[i].Hint {
+		return ""
+	}
+	return g.findings[i].Hint
+}
+
+// place returns where a finding is, from the outside in: file, then member.
+func place(f checks.Finding, paths map[string]string) []string {
+	var parts []string
+	for _, part := range []string{cmp.Or(paths[f.File], f.File), f.Member} {
+		if part != "" {
+			parts = append(parts, field(part))
+		}
+	}
+	if f.Line > 0 && len(parts) > 0 {
+		parts[len(parts)-1] += ":" + strconv.Itoa(f.Line)
+	}
+	return parts
+}
+
+// verdict returns the decision and, in a few words, its grounds.
+func verdict(p *evidence.Predicate) (decision evidence.Decision, grounds string) {
+	totals := map[checks.Severity]int{}
+	var obstacles []string
+	for _, g := range groups(p.Findings, p.Omitted, 1) {
+		if g.severity == checks.Error && (g.rule == "sandbox-unavailable" || g.rule == "gate-incomplete") {
+			obstacles = append(obstacles, g.rule)
+		}
+		totals[g.severity] += g.total
+	}
+	var parts []string
+	if p.Decision == evidence.Accepted {
+		parts = append(parts, count(len(p.Files), "file"))
+	}
+	if n := totals[checks.Error]; n > 0 {
+		parts = append(parts, count(n, "error"))
+	}
+	if n := totals[checks.Warning]; n > 0 {
+		parts = append(parts, count(n, "warning"))
+	}
+	if n := totals[checks.Waived]; n > 0 {
+		parts = append(parts, fmt.Sprintf("%d waived", n))
+	}
+	grounds = cmp.Or(strings.Join(parts, ", "), "no findings")
+
+	switch p.Decision {
+	case evidence.Accepted, evidence.Blocked:
+		return p.Decision, grounds
+	case evidence.ReportOnly:
+		return p.Decision, grounds + "; nothing is accepted or blocked"
+	}
+	grounds = "the gate could not finish, so nothing is accepted"
+	if len(obstacles) > 0 {
+		grounds += " (see " + strings.Join(obstacles, " and ") + ")"
+	}
+	return evidence.Unverified, grounds
+}
+
+// outcome says how a step went, beyond its status.
+func outcome(s evidence.Step) string {
+	var parts []string
+	if s.Reason != "" {
+		parts = append(parts, s.Reason)
+	}
+	if s.ExitCode != nil {
+		if s.Status != evidence.StepPassed {
+			parts = append(parts, fmt.Sprintf("exit %d", *s.ExitCode))
+		}
+		parts = append(parts, duration(s.DurationMS))
+	}
+	if s.Sandbox.Backend != "" {
+		parts = append(parts, s.Sandbox.Backend+" sandbox")
+	}
+	if s.Sandbox.Cleanup == evidence.CleanupUnconfirmed {
+		parts = append(parts, "cleanup unconfirmed")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// packages lists the first packages, each spelled by show.
+func packages(all []checks.Package, show func(string) string) string {
+	const most = 30
+	var names []string
+	for _, p := range all[:min(len(all), most)] {
+		names = append(names, show(p.Name+" "+p.Version))
+	}
+	if len(all) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(all)-most))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,155 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+// Options says how to write text.
+type Options struct {
+	// Color turns ANSI colors on.
+	Color bool
+	// Evidence is the evidence folder, as the user knows it.
+	Evidence string
+}
+
+// ANSI styles.
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "1;31"
+	green  = "1;32"
+	yellow = "1;33"
+	cyan   = "36"
+)
+
+// Text writes the findings, what failed steps said, the steps and the decision.
+func Text(w io.Writer, r *gate.Result, opts Options) {
+	p := &r.Record.Predicate
+	t := &text{Options: opts}
+	t.findings(groups(p.Findings, p.Omitted, perRule), r.Paths)
+	for _, s := range p.Steps {
+		t.stderr(s.Name, r.Stderr[s.Name])
+	}
+	t.gap()
+	for _, s := range p.Steps {
+		t.step(s)
+	}
+	t.decision(r)
+	fmt.Fprint(w, t.String())
+}
+
+// Findings writes findings alone. It leaves none out, as no record holds them.
+func Findings(w io.Writer, findings []checks.Finding, paths map[string]string, opts Options) {
+	t := &text{Options: opts}
+	t.findings(groups(findings, nil, len(findings)), paths)
+	fmt.Fprint(w, t.String())
+}
+
+type text struct {
+	strings.Builder
+	Options
+}
+
+func (t *text) line(parts ...string) { t.WriteString(strings.Join(parts, "") + "\n") }
+
+// gap sets what follows apart from what came before, if anything did.
+func (t *text) gap() {
+	if t.Len() > 0 {
+		t.line()
+	}
+}
+
+func (t *text) paint(style, s string) string {
+	if !t.Color {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}
+
+func (t *text) findings(all []*group, paths map[string]string) {
+	for _, g := range all {
+		label, style := "", red
+		switch g.severity {
+		case checks.Warning:
+			label, style = t.paint(yellow, "warning")+": ", yellow
+		case checks.Waived:
+			label, style = t.paint(faint, "waived")+": ", faint
+		}
+		rule := t.paint(style, "["+field(g.rule)+"]")
+		for i, f := range g.findings {
+			var where string
+			for _, part := range place(f, paths) {
+				where += t.paint(bold, part) + ": "
+			}
+			t.line(where, label, field(f.Message), " ", rule)
+			if hint := g.hint(i); hint != "" {
+				t.line("  ", t.paint(cyan, "hint:"), " ", field(hint))
+			}
+		}
+		if g.more() > 0 {
+			t.line(fmt.Sprintf("  and %d more ", g.more()), rule)
+		}
+	}
+}
+
+func (t *text) stderr(step, output string) {
+	lines := tail(output)
+	if len(lines) == 0 {
+		return
+	}
+	t.gap()
+	t.line("stderr of step ", t.paint(bold, field(step)), ":")
+	for _, line := range lines {
+		t.line("  ", t.paint(faint, "|"), " ", line)
+	}
+}
+
+func (t *text) step(s evidence.Step) {
+	style := yellow
+	switch s.Status {
+	case evidence.StepPassed:
+		style = green
+	case evidence.StepFailed:
+		style = red
+	}
+	details := outcome(s)
+	if details != "" {
+		details = " (" + field(details) + ")"
+	}
+	t.line("step ", field(s.Name), ": ", t.paint(style, field(string(s.Status))), details)
+}
+
+func (t *text) decision(r *gate.Result) {
+	p := &r.Record.Predicate
+	decision, grounds := verdict(p)
+	style := yellow
+	switch decision {
+	case evidence.Accepted:
+		style = green
+	case evidence.Blocked:
+		style = red
+	}
+	t.line(t.paint(style, string(decision)), ": ", grounds)
+	t.fact("packages", packages(p.Packages, field))
+	if r.Digest != "" {
+		t.fact("evidence", Plain(t.Evidence))
+		t.fact("digest", Plain(r.Digest))
+	} else {
+		t.fact("evidence", "none was written")
+	}
+	if r.Staged != "" {
+		t.fact("staged", count(len(p.Files), "file")+" in "+Plain(r.Staged))
+	}
+}
+
+func (t *text) fact(name, value string) {
+	if value != "" {
+		t.line("  ", t.paint(faint, fmt.Sprintf("%-8s", name)), "  ", value)
+	}
+}
