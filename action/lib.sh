@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What the action's scripts share. They keep to bash 3.2, which macOS ships.
+
+set -euo pipefail
+
+# fail CODE MESSAGE ends the script with an annotation. The message may hold any text.
+fail() {
+  local text=${2//'%'/%25}
+  text=${text//$'\r'/%0D}
+  text=${text//$'\n'/%0A}
+  printf '::error title=skillgate::%s\n' "$text"
+  exit "$1"
+}
+
+# quietly COMMAND... runs a command whose complaints may quote a file name, which
+# the runner must not see bare: it could be a workflow command.
+quietly() {
+  local said
+  said=$("$@" 2>&1) || fail 3 "$said"
+}
+
+# output NAME VALUE sets an output of the step.
+output() {
+  [[ $2 != *[$'\r\n']* ]] || fail 2 "$1 holds a line break: $2"
+  printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
+}
+
+# absolute PATH prints a path that no program takes for an option, and in which "~" is a name.
+absolute() {
+  case $1 in
+    /* | [A-Za-z]:[/\\]*) printf '%s' "$1" ;;
+    *) printf '%s/%s' "$PWD" "$1" ;;
+  esac
+}
+
+is_digest() { [[ $1 =~ ^sha256:[0-9a-f]{64}$ ]]; }
+
+# evidence_name DIGEST prints the name of the artifact that holds that record.
+evidence_name() { printf 'skillgate-evidence-%s' "${1#sha256:}"; }
+
+is_evidence_name() { [[ $1 =~ ^skillgate-evidence-[0-9a-f]{64}$ ]]; }
