@@ -80,7 +80,7 @@ func (s *suite) concurrency(t *testing.T) {
 		t.Fatalf("the first run ended early: %v\n%s", err, result.Stderr)
 	}
 
-	var files []string
+	files := []string{second.sharedMemory()}
 	for _, work := range []string{first.host.Work, first.inside.Work} {
 		for _, dir := range []string{".", sandbox.HomeDir, sandbox.TempDir} {
 			files = append(files, filepath.Join(work, dir, first.secret))
@@ -106,6 +106,14 @@ func (s *suite) concurrency(t *testing.T) {
 	}
 	first.cleanedUp(result)
 	first.noSurvivors()
+}
+
+// sharedMemory makes a file in /dev/shm, through which runs could otherwise meet.
+func (f *fixture) sharedMemory() string {
+	path := "/dev/shm/sandboxtest-" + f.secret
+	must(f.t, os.WriteFile(path, nil, 0o644))
+	f.t.Cleanup(func() { must(f.t, os.Remove(path)) })
+	return path
 }
 
 // awaitStart waits until linger.py has made its files, or its run is done.

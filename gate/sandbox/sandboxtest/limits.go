@@ -30,7 +30,11 @@ func (s *suite) outputLimit(t *testing.T) {
 	run := func(script string) sandbox.Result {
 		spec := f.spec("sh", "-c", script)
 		spec.Dir, spec.Limits.Output = f.inside.Volumes["data"], limit
-		return f.run(spec)
+		result := f.run(spec)
+		if result.Duration >= spec.Limits.Time {
+			t.Errorf("%s: only the time limit ended it", script)
+		}
+		return result
 	}
 	full := data[:limit]
 	for _, c := range []struct {

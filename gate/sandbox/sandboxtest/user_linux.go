@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// RunAsUser, when called by root, runs the calling top-level test again as an
+// RunAsUser lets root run the calling top-level test again, this time as an
 // ordinary user with the system's python3. For anyone else it does nothing.
 func RunAsUser(t *testing.T) {
 	t.Helper()

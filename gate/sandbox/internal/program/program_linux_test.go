@@ -173,6 +173,25 @@ func TestRealPythons(t *testing.T) {
 	}
 }
 
+// A tool cache holds a Python that was built for another folder.
+func TestMovedPython(t *testing.T) {
+	need.Program(t, "python3")
+	original, err := Resolve(t.Context(), Query{Name: "python3", Environ: os.Environ()})
+	must(t, err)
+	binary := realPath(original.Path)
+	shared := matching(filepath.Join(prefixOf(binary), "lib"), "libpython3.*.so.1.0")
+	if len(shared) == 0 {
+		t.Skip("python3 has no shared library of its own")
+	}
+	at := machine(t, map[string]string{"cache/bin/python3": "-> " + filepath.Base(binary), "cache/lib/python3.0/os.py": ""})
+	must(t, exec.Command("cp", binary, at("@/cache/bin")).Run())
+	must(t, exec.Command("cp", shared[0], at("@/cache/lib")).Run())
+	p, got := confined(t, Query{Name: "python3", Environ: []string{at("PATH=@/cache/bin")}}, "--version")
+	if got != original.Version || p.Version != got {
+		t.Errorf("it says %q and is recorded as %q, want %q", got, p.Version, original.Version)
+	}
+}
+
 func TestRealConsoleScript(t *testing.T) {
 	_, got := confined(t, Query{Name: "twine", Python: need.Tool(t, "python"), Environ: os.Environ()}, "--version")
 	if !strings.HasPrefix(got, "twine version") {

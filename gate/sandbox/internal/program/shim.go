@@ -79,7 +79,7 @@ func (r *resolver) pyenvVersions(root string) []string {
 		}
 	}
 	var versions []string
-	for line := range strings.Lines(head(file)) {
+	for line := range strings.Lines(strings.TrimPrefix(head(file), "\ufeff")) {
 		// As in pyenv, a checkout's file cannot name a folder outside versions.
 		if words := strings.Fields(line); len(words) > 0 && words[0][0] != '#' && filepath.IsLocal(words[0]) {
 			versions = append(versions, words[0])
