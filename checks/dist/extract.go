@@ -17,6 +17,13 @@ import (
 // ErrUnsound is wrapped by the errors of Extract that are the archive's fault.
 var ErrUnsound = errors.New("cannot be unpacked safely")
 
+const (
+	// maxDepth bounds the work that one name can cause: os.Root walks from its
+	// top for each folder that it makes.
+	maxDepth = 128
+	maxPart  = 255
+)
+
 // Extract unpacks f into dir, within the limits of Read. It makes only folders
 // and regular files, with the mode 0755 or 0644, and replaces nothing that was
 // there. An sdist's links and devices are left out; a wheel's become files, as
@@ -69,9 +76,12 @@ func (x *extraction) unsound(member, why string) error {
 }
 
 func (x *extraction) localName(member string) (string, error) {
-	name := path.Clean(member)
-	if !filepath.IsLocal(name) || strings.ContainsAny(member, "\\\x00") || slices.Contains(strings.Split(member, "/"), "..") {
+	name, parts := path.Clean(member), strings.Split(member, "/")
+	if !filepath.IsLocal(name) || strings.ContainsAny(member, "\\\x00") || slices.Contains(parts, "..") {
 		return "", x.unsound(member, "its path could leave the folder")
+	}
+	if slices.ContainsFunc(parts, func(part string) bool { return len(part) > maxPart }) {
+		return "", x.unsound(member, fmt.Sprintf("a part of its path is longer than the %d bytes that file systems allow", maxPart))
 	}
 	return name, nil
 }
@@ -117,10 +127,6 @@ func (x *extraction) create(m *Member) (*os.File, error) {
 	}
 	return x.dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 }
-
-// maxDepth bounds the work that one name can cause: os.Root walks from its top
-// for each folder that it makes.
-const maxDepth = 128
 
 func (x *extraction) makeFolder(name string) error {
 	if earlier, ok := x.made[name]; ok {
