@@ -99,9 +99,25 @@ type Manifest struct {
 	File
 	// Generated says that the gate made it from the file names.
 	Generated bool `json:"generated"`
-	// Original is the user's own file, by its name alone.
-	Original *File `json:"original,omitempty"`
+	// Original is the user's own file, unless the manifest was generated.
+	Original Original `json:"original,omitzero"`
 }
+
+// Original identifies the manifest as the user wrote it.
+type Original struct {
+	// Path is relative to the folder that In names.
+	Path string `json:"path"`
+	// In is InDist or InWorkdir. For a file that lies elsewhere it is empty,
+	// and Path is the bare name.
+	In     string `json:"in,omitempty"`
+	SHA256 string `json:"sha256"`
+}
+
+// The folders that an original manifest can lie in.
+const (
+	InDist    = "dist"
+	InWorkdir = "workdir"
+)
 
 // A File is a file of the evidence folder.
 type File struct {

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+type checkCommand struct {
+	Dist string `arg:"" default:"dist" help:"The folder of wheels and sdists (default: dist)."`
+
+	configFlag
+	Manifest string `placeholder:"FILE" help:"A CSV of package,version. By default release-manifest.csv in DIST, else made from the file names."`
+	sourceFlags
+	ReleaseVersion string `placeholder:"VERSION" help:"The version to expect, where no tag gives it."`
+	sandboxFlags
+	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
+	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
+	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
+}
+
+func (c *checkCommand) Help() string {
+	return "Example:\n\n  skillgate check dist --tag v1.2.3 --stage staged"
+}
+
+func (c *checkCommand) Run(ctx context.Context, con *console) error {
+	opts, err := c.options(ctx, con)
+	if err != nil {
+		// The first fault is the one to report; a folder that is not ours stays as it is.
+		_ = gate.ClearEvidence(c.Evidence, c.Dist)
+		return errors.Join(err, con.setOutputs(outputs{}))
+	}
+	result, err := gate.Check(ctx, opts)
+	if result == nil {
+		return errors.Join(err, con.setOutputs(outputs{}))
+	}
+	// A result says itself, in a finding, that its record could not be written.
+
+	p := &result.Record.Predicate
+	out := outputs{decision: p.Decision, digest: result.Digest, packages: p.Packages}
+	if result.Digest != "" {
+		out.evidence = c.Evidence
+	}
+	render.Text(con.stdout, result, render.Options{Color: con.color, Evidence: out.evidence})
+	if con.runner != nil {
+		con.annotate(result)
+		err := errors.Join(con.setOutputs(out), con.runner.Summary(render.Markdown(result)))
+		if err != nil && p.Decision != evidence.Blocked {
+			return err
+		}
+	}
+
+	switch p.Decision {
+	case evidence.Accepted, evidence.ReportOnly:
+		return nil
+	case evidence.Blocked:
+		return exitBlocked
+	}
+	return exitUnverified
+}
+
+func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.CheckOptions, err error) {
+	opts = gate.CheckOptions{
+		Dist:           c.Dist,
+		Evidence:       c.Evidence,
+		Stage:          c.Stage,
+		Manifest:       c.Manifest,
+		ReleaseVersion: c.ReleaseVersion,
+		ReportOnly:     c.ReportOnly,
+		Now:            time.Now(),
+		Version:        version(),
+	}
+	if opts.Config, err = c.load(); err != nil {
+		return opts, err
+	}
+	if con.runner != nil && c.Config == "" && opts.Config == nil && checkoutRoot() == "" {
+		return opts, usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
+			"add actions/checkout before the gate, or set `config: none` (--config none)")
+	}
+	if opts.Backends, err = c.backends(); err != nil {
+		return opts, err
+	}
+	opts.Source, err = c.source(ctx, con)
+	return opts, err
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/actions"
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+// A console is where a command's words go: a terminal, a log, or the runner.
+type console struct {
+	stdout, stderr io.Writer
+	runner         *actions.Runner // nil outside Actions
+	color          bool
+}
+
+func newConsole() *console {
+	con := &console{stdout: os.Stdout, stderr: os.Stderr}
+	con.color = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	stdout := actions.Guard(os.Stdout)
+	if con.runner = actions.New(os.Getenv, stdout); con.runner != nil {
+		con.stdout, con.stderr = stdout, actions.Guard(os.Stderr)
+	}
+	return con
+}
+
+// reserveStdout moves the runner's commands to stderr, which it reads too, so
+// that stdout holds one document and nothing else.
+func (con *console) reserveStdout() { con.runner = actions.New(os.Getenv, con.stderr) }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// say prints one line, in which no argument can be more than text.
+func (con *console) say(format string, args ...any) {
+	fmt.Fprintln(con.stdout, render.Plain(fmt.Sprintf(format, args...)))
+}
+
+func (con *console) fail(err error) {
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(con.stderr, "skillgate:", render.Plain(strings.TrimSuffix(line, "\n")))
+	}
+	con.runner.Annotate("error", "skillgate", "", 0, err.Error())
+}
+
+// confirm asks a person. With no terminal there is nobody to ask.
+func (con *console) confirm(ctx context.Context, question string) (bool, error) {
+	if !isTerminal(os.Stdin) {
+		return false, usagef("there is no terminal to ask on; read the above, then run again with --yes")
+	}
+	fmt.Fprintf(con.stderr, "%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case word := <-answer:
+		return word == "y" || word == "yes", nil
+	}
+}
+
+func (con *console) annotate(result *gate.Result) {
+	for _, a := range render.Annotations(result) {
+		con.runner.Annotate(a.Level, a.Title, a.File, a.Line, a.Message)
+	}
+}
+
+// outputs are the action's outputs.
+type outputs struct {
+	decision evidence.Decision
+	digest   string
+	evidence string
+	packages []checks.Package
+}
+
+func (con *console) setOutputs(o outputs) error {
+	packages, err := json.Marshal(append([]checks.Package{}, o.packages...))
+	return errors.Join(err,
+		con.runner.SetOutput("decision", string(o.decision)),
+		con.runner.SetOutput("digest", o.digest),
+		con.runner.SetOutput("evidence", o.evidence),
+		con.runner.SetOutput("packages", string(packages)))
+}

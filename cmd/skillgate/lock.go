@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+
+	"github.com/skillgate/skillgate/gate"
+)
+
+type lockCommand struct {
+	configFlag
+	Yes bool `short:"y" help:"Approve the changes without being asked."`
+}
+
+func (c *lockCommand) Help() string { return "Example:\n\n  skillgate lock" }
+
+func (c *lockCommand) Run(ctx context.Context, con *console) error {
+	file, err := c.require()
+	if err != nil {
+		return err
+	}
+	proposal, err := gate.ProposeLock(ctx, file)
+	if err != nil {
+		return err
+	}
+	for _, warning := range proposal.Warnings {
+		con.say("warning: %s", warning)
+	}
+	if len(proposal.Changes) == 0 {
+		con.say("nothing to lock: %s is up to date", file.LockPath())
+		return nil
+	}
+	for _, change := range proposal.Changes {
+		con.say("%s: %s", change.Step, change)
+	}
+
+	if !c.Yes {
+		approved, err := con.confirm(ctx, "Have you reviewed these changes, and may this code run in the gate?")
+		if err != nil {
+			return err
+		}
+		if !approved {
+			con.say("not approved: %s is unchanged", file.LockPath())
+			return exitBlocked
+		}
+	}
+	if err := proposal.Lock.Write(file.LockPath()); err != nil {
+		return err
+	}
+	con.say("wrote %s; commit it with the skill", file.LockPath())
+	return nil
+}

@@ -1,0 +1,87 @@
+// Skillgate is a release gate for Python packages. Between build and publish
+// it reads every archive, runs reviewed helpers in a sandbox, holds their
+// reports against what it read, and leaves a record of its decision.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+type commands struct {
+	Check  checkCommand  `cmd:"" help:"Decide whether the built files may be published."`
+	Verify verifyCommand `cmd:"" help:"Prove that the files are the ones that a check accepted."`
+	Lock   lockCommand   `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// An exitCode ends a command that has already said why.
+type exitCode int
+
+const (
+	exitBlocked    exitCode = 1
+	exitUsage      exitCode = 2
+	exitUnverified exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func usagef(format string, args ...any) error {
+	return &gate.UsageError{Err: fmt.Errorf(format, args...)}
+}
+
+func main() {
+	sandbox.Init()
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A closed pipe must not end the run before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	con := newConsole()
+
+	parser := kong.Must(&commands{},
+		kong.Name("skillgate"),
+		kong.Description("A release gate for Python packages. Exit codes: 0 accepted, 1 blocked, 2 wrong usage, 3 unverified."),
+		kong.Vars{"version": "skillgate " + version(), "sandboxes": sandboxNames},
+		kong.Writers(con.stdout, con.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		con.fail(fmt.Errorf("%w; see `skillgate --help`", err))
+		return int(exitUsage)
+	}
+	return int(exitCodeOf(ctx, con, command.Run(con)))
+}
+
+func exitCodeOf(ctx context.Context, con *console, err error) exitCode {
+	if err == nil {
+		return 0
+	}
+	if code, said := errors.AsType[exitCode](err); said {
+		return code
+	}
+	if _, wrong := errors.AsType[*gate.UsageError](err); wrong {
+		con.fail(err)
+		return exitUsage
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	con.fail(err)
+	return exitUnverified
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+type verifyCommand struct {
+	Dist string `arg:"" default:"dist" help:"The folder of wheels and sdists (default: dist)."`
+
+	Evidence string  `default:"skillgate-evidence" placeholder:"DIR" help:"The folder that check wrote (default: skillgate-evidence)."`
+	Digest   *string `placeholder:"sha256:HEX" help:"The digest that check printed. It makes the proof authentic."`
+	sourceFlags
+	Stage string `placeholder:"DIR" help:"Copy the verified files into this new folder."`
+}
+
+func (c *verifyCommand) Help() string {
+	return "Example:\n\n  skillgate verify dist --digest \"$DIGEST\" --stage staged"
+}
+
+func (c *verifyCommand) Run(ctx context.Context, con *console) error {
+	opts, err := c.options(ctx, con)
+	var v *gate.Verification
+	if err == nil {
+		v, err = gate.Verify(ctx, opts)
+	}
+	if err != nil {
+		return errors.Join(err, con.setOutputs(outputs{}))
+	}
+	return c.show(con, v)
+}
+
+func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyOptions, error) {
+	opts := gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage}
+	if c.Digest != nil {
+		// The runner drops an empty or masked job output without a word.
+		if opts.Digest = strings.TrimSpace(*c.Digest); opts.Digest == "" {
+			return opts, usagef("--digest is empty; pass the digest output of the check")
+		}
+	} else if con.runner != nil {
+		return opts, usagef("in Actions --digest is required, since any job can replace an artifact; pass the digest output of the check")
+	}
+	source, err := c.source(ctx, con)
+	opts.Commit, opts.Tag = source.Commit, source.Tag
+	return opts, err
+}
+
+func (c *verifyCommand) show(con *console, v *gate.Verification) error {
+	render.Findings(con.stdout, v.Findings, v.Paths, render.Options{Color: con.color})
+	con.annotate(&gate.Result{Record: evidence.Record{Predicate: evidence.Predicate{Findings: v.Findings}}, Paths: v.Paths})
+
+	out := outputs{decision: evidence.Blocked, digest: v.Digest}
+	if v.Record != nil {
+		out.evidence, out.packages = c.Evidence, v.Record.Predicate.Packages
+	}
+	if v.Proof == "" {
+		con.say("refused: these files must not be published")
+		return errors.Join(exitBlocked, con.setOutputs(out))
+	}
+
+	files := count(len(v.Record.Subject), "file")
+	if v.Proof == gate.Authentic {
+		con.say("verified, authentic: the accepted record has the expected digest, and matches %s", files)
+	} else {
+		con.say("verified, consistent: the accepted record matches %s (--digest would also prove whose record it is)", files)
+	}
+	if v.Staged != "" {
+		con.say("staged %s in %s", files, v.Staged)
+	}
+	out.decision = evidence.Accepted
+	return con.setOutputs(out)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

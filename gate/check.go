@@ -1,0 +1,241 @@
+// Package gate makes the decision. Check reads a candidate, runs the reviewed
+// helpers in a sandbox, holds their reports against what it read, and writes
+// the evidence. Verify proves later that the files are the accepted ones.
+//
+// The package reads no flag, environment variable or clock: the caller hands
+// it the back ends and the time.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// CheckOptions say what to check. Dist and Evidence are required.
+type CheckOptions struct {
+	// Dist is the folder of distributions. It is never written.
+	Dist string
+	// Evidence is the folder for the record: absent, empty or an earlier run's.
+	Evidence string
+	// Stage, if set, is an absent or empty folder for the accepted files.
+	Stage string
+
+	// Config is the configuration, or nil for the default.
+	Config *config.File
+	// Manifest is the manifest's path. If it is empty the manifest is the one
+	// in Dist, or else is made from the file names.
+	Manifest string
+
+	Source evidence.Source
+	// ReleaseVersion is the expected version, where the tag does not give it.
+	ReleaseVersion string
+	// ReportOnly records the findings without deciding.
+	ReportOnly bool
+
+	// Backends are tried in order, until one works on this machine.
+	Backends []sandbox.Backend
+	// Now and Version are the time and the gate's version, for the record.
+	Now     time.Time
+	Version string
+}
+
+// Check decides on a candidate and writes the evidence.
+//
+// A *UsageError comes with no result. Any other error says that the record
+// could not be written, and comes with a result that is not accepted. Either
+// way, an earlier run's record is gone.
+func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
+	folder, err := openEvidence(opts.Evidence, opts.Dist)
+	if _, wrong := errors.AsType[*UsageError](err); wrong {
+		return nil, err
+	}
+	c := newCheck(opts)
+	if err != nil {
+		return c.unrecorded(err)
+	}
+	defer folder.Close() //nolint:errcheck // only the journal can be left, and the next run clears it
+	c.folder = folder
+
+	if err := c.prepare(); err != nil {
+		return nil, err
+	}
+	defer c.close()
+	if err := c.examine(ctx); err != nil {
+		c.incomplete(ctx, "the check", err)
+	}
+	if err := c.stageAccepted(ctx); err != nil {
+		c.incomplete(ctx, "staging", err)
+	}
+	return c.commit()
+}
+
+// ClearEvidence removes an earlier run's record, as Check does first. A caller
+// that fails before it can call Check uses it to leave no stale decision.
+func ClearEvidence(evidenceDir, distDir string) error {
+	folder, err := openEvidence(evidenceDir, distDir)
+	if err != nil {
+		return err
+	}
+	return folder.Close()
+}
+
+func openEvidence(dir, distDir string) (*evidence.Folder, error) {
+	switch {
+	case dir == "" || distDir == "":
+		return nil, usagef("the names of DIST and of the evidence folder cannot be empty")
+	case fsx.Overlap(dir, distDir):
+		return nil, usagef("the evidence folder %s overlaps %s, which is never written; choose another with --evidence", dir, distDir)
+	}
+	folder, err := evidence.Create(dir)
+	if errors.Is(err, evidence.ErrForeign) {
+		return nil, usagef("cannot use %s as the evidence folder: %w; choose another with --evidence", dir, err)
+	}
+	return folder, err
+}
+
+// A check is the state of one run.
+type check struct {
+	opts   CheckOptions
+	folder *evidence.Folder
+	steps  []plannedStep
+
+	manifest  *givenManifest
+	candidate *candidate
+	files     heldFiles
+	archives  []*dist.Archive // of files, in order; nil until all are read
+	workspace *workspace
+	stage     *stage
+
+	findings []checks.Finding
+	result   Result
+}
+
+// prepare finds every fault in the options before any work is done.
+func (c *check) prepare() (err error) {
+	if err := checkStage(c.opts.Stage, c.opts.Dist, c.opts.Evidence); err != nil {
+		return err
+	}
+	source := &c.result.Record.Predicate.Source
+	if source.Commit, err = cleanCommit(source.Commit); err != nil {
+		return err
+	}
+	if v := c.opts.ReleaseVersion; v != "" && !checks.ValidVersion(v) {
+		return usagef("the release version %.80q is not a version as PEP 440 defines it, such as 1.2.3 or 2.0rc1", v)
+	}
+	if c.opts.Manifest != "" {
+		if c.manifest, err = readNamedManifest(c.opts.Manifest, c.opts.Dist); err != nil {
+			return err
+		}
+	}
+	c.steps, err = planSteps(c.opts.Config)
+	return err
+}
+
+func (c *check) close() {
+	c.files.close()
+	c.stage.close()
+	c.workspace.close()
+}
+
+func (c *check) add(findings ...checks.Finding) { c.findings = append(c.findings, findings...) }
+
+// incomplete records that the gate could not do its job.
+func (c *check) incomplete(ctx context.Context, what string, err error) {
+	if ctx.Err() != nil {
+		err = errors.New("it was interrupted")
+	}
+	c.add(findingf("gate-incomplete", "", "%s did not finish: %v", what, fsx.Cause(err)))
+}
+
+// examine gathers the findings. The helpers run beside the scan, and whatever
+// the rules say, so that one run shows everything.
+func (c *check) examine(ctx context.Context) (err error) {
+	if c.candidate, err = findCandidate(ctx, c.opts.Dist); err != nil {
+		return err
+	}
+	c.files = c.candidate.hold()
+	input := c.sideFiles(ctx)
+	c.add(c.candidate.findings...)
+	c.result.Paths = c.paths()
+	if len(c.files) == 0 {
+		return nil
+	}
+
+	// The files are linked before they are read, since linking touches them.
+	inputs, stepsErr := c.helperInputs(ctx)
+	scan := startScan(ctx, c.files)
+	if stepsErr == nil {
+		stepsErr = c.runSteps(ctx, inputs, scan)
+	}
+	if c.archives, err = scan.wait(); err != nil {
+		return err
+	}
+
+	input.Archives = c.archives
+	outcome := checks.Run(input)
+	c.add(outcome.Findings...)
+	c.result.Record.Predicate.Rules = evidence.Rules{Ran: outcome.Ran, Skipped: outcome.Skipped}
+
+	changes, err := c.candidate.changes(ctx, c.files, c.archives)
+	c.add(changes...)
+	return errors.Join(stepsErr, err)
+}
+
+func (c *check) stageAccepted(ctx context.Context) (err error) {
+	if c.opts.Stage == "" || c.decision() != evidence.Accepted {
+		return nil
+	}
+	if c.stage, err = newStage(c.opts.Stage); err != nil {
+		return err
+	}
+	sums, err := c.files.hash(ctx, c.stage)
+	if err != nil {
+		return err
+	}
+	for i, archive := range c.archives {
+		if sums[i] != archive.SHA256 {
+			c.add(changedMeanwhile(archive.Name))
+		}
+	}
+	if c.decision() != evidence.Accepted {
+		return nil
+	}
+	if err := c.stage.commit(); err != nil {
+		return err
+	}
+	c.result.Staged = c.opts.Stage
+	return nil
+}
+
+func (c *check) commit() (*Result, error) {
+	c.conclude()
+	data, err := evidence.Marshal(&c.result.Record)
+	if err == nil {
+		err = c.folder.Commit(data)
+	}
+	if err != nil {
+		return c.unrecorded(err)
+	}
+	c.result.JSON, c.result.Digest = data, evidence.DigestOf(data)
+	return &c.result, nil
+}
+
+// unrecorded ends a run whose record cannot be written, which accepts nothing.
+func (c *check) unrecorded(err error) (*Result, error) {
+	if c.result.Staged != "" {
+		err = errors.Join(err, c.stage.withdraw())
+		c.result.Staged = ""
+	}
+	c.add(findingf("gate-incomplete", "", "the evidence could not be written to %s: %v", c.opts.Evidence, fsx.Cause(err)))
+	c.conclude()
+	return &c.result, fmt.Errorf("writing the evidence: %w", err)
+}

@@ -1,0 +1,120 @@
+package gate_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/disttest"
+)
+
+// A liar is a back end that runs nothing, and says what a test wants. The real
+// back ends meet the gate in cmd/skillgate's tests.
+type liar struct {
+	during  func()
+	cleanup sandbox.Cleanup
+	err     error
+	runs    int
+}
+
+func honest() *liar { return &liar{cleanup: sandbox.Cleanup{Confirmed: true}} }
+
+func (*liar) Name() string                          { return "liar" }
+func (*liar) Probe(context.Context) error           { return nil }
+func (*liar) Inside(host sandbox.Dirs) sandbox.Dirs { return host }
+
+func (l *liar) Run(context.Context, sandbox.Spec) (sandbox.Result, error) {
+	if l.runs++; l.during != nil {
+		l.during()
+	}
+	report := `{"rows": 1, "valid": true, "packages": [{"package": "demo", "version": "1.2.3"}]}`
+	return sandbox.Result{Stdout: []byte(report), Cleanup: l.cleanup}, l.err
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func options(t *testing.T, backends ...sandbox.Backend) (opts gate.CheckOptions, wheel string) {
+	t.Helper()
+	dir := t.TempDir()
+	opts = gate.CheckOptions{Dist: filepath.Join(dir, "dist"), Evidence: filepath.Join(dir, "evidence"), Stage: filepath.Join(dir, "staged"), Backends: backends}
+	wheel, err := disttest.Wheel{}.Write(opts.Dist)
+	must(t, err)
+	return opts, wheel
+}
+
+func expect(t *testing.T, opts gate.CheckOptions, decision evidence.Decision, rule string) {
+	t.Helper()
+	result, err := gate.Check(t.Context(), opts)
+	must(t, err)
+	p := result.Record.Predicate
+	found := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == rule })
+	if p.Decision != decision || found != (rule != "") {
+		t.Errorf("want %s with %q; got %s with %+v", decision, rule, p.Decision, p.Findings)
+	}
+	if _, err := os.Stat(opts.Stage); (err == nil) != (decision == evidence.Accepted) {
+		t.Errorf("the decision is %s, and the stage: %v", decision, err)
+	}
+}
+
+func TestBackEndsThatFail(t *testing.T) {
+	opts, _ := options(t)
+	expect(t, opts, evidence.Unverified, "sandbox-unavailable")
+
+	opts, _ = options(t, &liar{})
+	expect(t, opts, evidence.Blocked, "sandbox-cleanup")
+
+	opts, _ = options(t, &liar{err: errors.New("lost")})
+	expect(t, opts, evidence.Blocked, "sandbox-cleanup")
+
+	broken, spare := honest(), honest()
+	broken.err = errors.New("lost")
+	opts, _ = options(t, broken, spare)
+	expect(t, opts, evidence.Unverified, "sandbox-unavailable")
+	if broken.runs != 1 || spare.runs != 0 {
+		t.Errorf("a helper that may have started was run again: %d and %d runs", broken.runs, spare.runs)
+	}
+
+	broken.err = sandbox.ErrUnsupported
+	expect(t, opts, evidence.Accepted, "")
+}
+
+func TestCandidateChangesDuringTheRun(t *testing.T) {
+	other := disttest.Wheel{Add: map[string]string{"demo/late.py": ""}}.Bytes()
+	for name, change := range map[string]func(wheel string) error{
+		"rewritten": func(wheel string) error { return os.WriteFile(wheel, other, 0o644) },
+		"removed":   os.Remove,
+		"replaced": func(wheel string) error {
+			return errors.Join(os.WriteFile(wheel+".new", other, 0o644), os.Rename(wheel+".new", wheel))
+		},
+		"added": func(wheel string) error {
+			_, err := disttest.Sdist{}.Write(filepath.Dir(wheel))
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			backend := honest()
+			opts, wheel := options(t, backend)
+			backend.during = func() { must(t, change(wheel)) }
+			expect(t, opts, evidence.Blocked, "candidate-changed")
+		})
+	}
+}
+
+func TestAnotherLinkIsNoChange(t *testing.T) {
+	backend := honest()
+	opts, wheel := options(t, backend)
+	backend.during = func() { must(t, os.Link(wheel, filepath.Join(t.TempDir(), "link"))) }
+	expect(t, opts, evidence.Accepted, "")
+}

@@ -1,0 +1,108 @@
+package evidence
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// MaxRecordSize is the size of the largest gate.json that is read.
+const MaxRecordSize = 64 << 20
+
+// DigestOf returns a record's digest: "sha256:" and the checksum of its bytes.
+func DigestOf(record []byte) string { return "sha256:" + fsx.Sum(record) }
+
+// Parse reads a gate.json of a known type. It ignores fields that it does not
+// know, so that a later release can add some.
+func Parse(data []byte) (*Record, error) {
+	var types struct {
+		Type          string `json:"_type"`
+		PredicateType string `json:"predicateType"`
+	}
+	if err := json.Unmarshal(data, &types); err != nil {
+		return nil, fmt.Errorf("not a JSON record: %w", err)
+	}
+	if types.Type != StatementType {
+		return nil, fmt.Errorf("its _type is %.100q, not %q", types.Type, StatementType)
+	}
+	if types.PredicateType != PredicateType {
+		return nil, fmt.Errorf("its predicateType is %.100q, but this skillgate knows only %q", types.PredicateType, PredicateType)
+	}
+	var record Record
+	if err := json.Unmarshal(data, &record); err != nil {
+		return nil, fmt.Errorf("not a valid record: %w", err)
+	}
+	for _, file := range record.Attachments() {
+		if !attachable(file.Path) {
+			return nil, fmt.Errorf("it lists the file %.100q, which the gate never writes", file.Path)
+		}
+	}
+	return &record, nil
+}
+
+// Attachments lists the files that lie beside the record.
+func (r *Record) Attachments() []File {
+	var files []File
+	add := func(list ...File) {
+		for _, file := range list {
+			if file.Path != "" {
+				files = append(files, file)
+			}
+		}
+	}
+	add(r.Predicate.Manifest.File)
+	for _, step := range r.Predicate.Steps {
+		add(step.Stdout, step.Stderr)
+		add(step.Files...)
+	}
+	return files
+}
+
+// attachable reports whether the gate could have written a file at this path.
+// A record or journal decides what is removed, so it is not taken at its word.
+func attachable(name string) bool {
+	return name == ManifestName || fs.ValidPath(name) && strings.HasPrefix(name, StepsDir+"/") && !strings.Contains(name, `\`)
+}
+
+// Contradiction reports why a record that says "accepted" cannot have been
+// written by the gate, or nil. It catches a careless edit; only a digest or a
+// signature catches a careful one.
+func (r *Record) Contradiction() error {
+	p := &r.Predicate
+	switch {
+	case len(r.Subject) == 0:
+		return errors.New("it names no files")
+	case len(p.Steps) == 0:
+		return errors.New("it lists no steps")
+	case len(p.Packages) == 0:
+		return errors.New("it lists no packages")
+	case p.Manifest.Path == "":
+		return errors.New("it names no manifest")
+	case len(p.Files) != len(r.Subject):
+		return fmt.Errorf("it has %d subjects but describes %d files", len(r.Subject), len(p.Files))
+	}
+	for _, finding := range p.Findings {
+		if finding.Blocks() {
+			return fmt.Errorf("it holds an error of the rule %.100q", finding.Rule)
+		}
+	}
+	for _, step := range p.Steps {
+		if step.Status != StepPassed || step.ExitCode == nil || *step.ExitCode != 0 || step.Sandbox.Cleanup != CleanupConfirmed {
+			return fmt.Errorf("its step %.100q did not pass", step.Name)
+		}
+	}
+	seen := make(map[string]bool, len(r.Subject))
+	for i, subject := range r.Subject {
+		name := subject.Name
+		if seen[name] || name != path.Base(name) || strings.Contains(name, `\`) || name != p.Files[i].Name {
+			return fmt.Errorf("its subject %.100q is repeated, not described, or not a file name", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+const builtinPrefix = "builtin:"
+
+// A plannedStep is a step with its skill read into memory, once, so that the
+// bytes that run are the bytes that were held against the lock.
+type plannedStep struct {
+	config.Step
+	environment config.Environment
+	dir         string // the skill's folder; empty for a bundled skill
+	tree        *skill.Tree
+	treeErr     error
+	// pinned says that the step needs an entry in the lock.
+	pinned bool
+	// unreviewed is how the step differs from the lock.
+	unreviewed []skill.Change
+}
+
+// planSteps reads the steps' skills and holds them against the lock.
+func planSteps(file *config.File) ([]plannedStep, error) {
+	steps, err := loadSteps(file)
+	if err != nil {
+		return nil, err
+	}
+	lock := skill.NewLock(nil)
+	if file.Path != "" {
+		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
+			return nil, &UsageError{err}
+		}
+	}
+	for i, step := range steps {
+		if step.pinned && step.tree != nil {
+			steps[i].unreviewed = lock.Check(step.Step, step.environment, step.tree)
+		}
+	}
+	return steps, nil
+}
+
+func loadSteps(file *config.File) ([]plannedStep, error) {
+	var steps []plannedStep
+	var faults []error
+	all := file.AllSteps()
+	for i, written := range all {
+		key := fmt.Sprintf("steps[%d]", i-(len(all)-len(file.Steps)))
+		step := plannedStep{Step: written, environment: file.Environments[written.Environment]}
+		if name, bundled := strings.CutPrefix(written.Skill, builtinPrefix); bundled {
+			if err := step.loadBuiltin(name); err != nil {
+				faults = append(faults, file.Errorf(key+".skill", "%v", err))
+			}
+		} else {
+			step.dir, step.pinned = besideConfig(file, written.Skill), true
+			step.tree, step.treeErr = skill.Read(step.dir)
+		}
+		steps = append(steps, step)
+	}
+	if len(faults) > 0 {
+		return nil, &UsageError{errors.Join(faults...)}
+	}
+	return steps, nil
+}
+
+// loadBuiltin fills in a bundled step. Its code needs no review, unless the
+// config changes what runs or what it may reach.
+func (s *plannedStep) loadBuiltin(name string) error {
+	tree, defaults, err := skill.Builtin(name)
+	if err != nil {
+		return err
+	}
+	grants := s.Permissions
+	s.pinned = len(s.Run)+len(s.Env)+len(grants.Read)+len(grants.Env) > 0 || grants.Network
+	s.tree, s.Report = tree, cmp.Or(s.Report, defaults.Report)
+	if len(s.Run) == 0 {
+		s.Run = defaults.Run
+	}
+	return nil
+}
+
+func besideConfig(file *config.File, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(file.Dir(), filepath.FromSlash(path))
+}
+
+// objections returns the findings against the step's code, and whether the
+// step may run all the same.
+func (s *plannedStep) objections() (findings []checks.Finding, mayRun bool) {
+	if s.treeErr != nil {
+		return []checks.Finding{findingf("skill-invalid", s.Skill, "step %s: %v", s.Name, fsx.Cause(s.treeErr))}, false
+	}
+	for _, warning := range s.tree.Warnings() {
+		findings = append(findings, findingf("skill-format", s.Skill, "%s", warning))
+	}
+	for _, change := range s.unreviewed {
+		findings = append(findings, findingf("skill-unreviewed", s.Skill, "step %s differs from the lock: %s", s.Name, change))
+	}
+	return findings, len(s.unreviewed) == 0
+}
+
+// record returns what is known of the step before it runs.
+func (s *plannedStep) record() evidence.Step {
+	record := evidence.Step{Name: s.Name, Skill: evidence.Skill{Source: s.Skill}, Argv: s.Run, Permissions: s.Permissions}
+	if s.tree != nil {
+		record.Skill.Digest = s.tree.Digest()
+	}
+	return record
+}
+
+func (s *plannedStep) skipped(reason string) evidence.Step {
+	record := s.record()
+	record.Status, record.Reason = evidence.StepSkipped, reason
+	return record
+}

@@ -1,0 +1,122 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+// What a step gets unless its config says otherwise.
+const (
+	defaultTimeout = 30 * time.Second
+	defaultMemory  = 512 << 20
+	// The default timeout grows by a second for each of these in the candidate.
+	bytesPerSecond = 16 << 20
+
+	maxOutput    = 16 << 20
+	maxProcesses = 256
+	// A helper may write this much, and several times the candidate's size.
+	baseDisk = 1 << 30
+)
+
+// A runner runs helpers in the first back end that works.
+type runner struct {
+	workspace *workspace
+	config    *config.File
+	backends  []sandbox.Backend
+	refusals  []string
+	// outputs holds what each passed step left in {out}, by step.
+	outputs map[string]string
+}
+
+// A job is one command of a step, and the inputs to run it on.
+type job struct {
+	step   *plannedStep
+	inputs *inputs
+}
+
+// A run is what a job did in a sandbox.
+type run struct {
+	sandbox.Result
+	backend string
+	limits  sandbox.Limits
+	// host and inside say where the placeholders' folders are.
+	host, inside sandbox.Dirs
+}
+
+// An unavailableError says that no sandbox could run the helper.
+type unavailableError struct{ error }
+
+// launch runs a job. The run is nil if no sandbox was asked to start.
+func (r *runner) launch(ctx context.Context, j job) (*run, error) {
+	host, err := r.folders(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	spec := sandbox.Spec{
+		Host:    host,
+		Python:  besideConfig(r.config, j.step.environment.Python),
+		Image:   j.step.environment.Image,
+		Network: j.step.Permissions.Network,
+		Limits:  j.limits(),
+	}
+	for _, path := range j.step.Permissions.Read {
+		if path, err = filepath.Abs(besideConfig(r.config, path)); err != nil {
+			return nil, err
+		}
+		spec.Read = append(spec.Read, path)
+	}
+	if spec.Stdin, err = j.prepare(host); err != nil {
+		return nil, err
+	}
+
+	for ; len(r.backends) > 0; r.backends = r.backends[1:] {
+		backend := r.backends[0]
+		done := &run{backend: backend.Name(), limits: spec.Limits, host: host, inside: backend.Inside(host)}
+		spec.Argv, spec.Dir, spec.Env = j.command(done.inside)
+		done.Result, err = backend.Run(ctx, spec)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return done, ctx.Err()
+		case !errors.Is(err, sandbox.ErrUnsupported):
+			return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, backend.Name(), err)}
+		}
+		r.refusals = append(r.refusals, err.Error())
+	}
+	return nil, unavailableError{fmt.Errorf("no sandbox works here, so no helper ran: %s", cmp.Or(strings.Join(r.refusals, "; "), "none was given"))}
+}
+
+func (j job) limits() sandbox.Limits {
+	size := j.inputs.files.size()
+	return sandbox.Limits{
+		Time:      cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(size/bytesPerSecond)*time.Second),
+		Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),
+		Output:    maxOutput,
+		Processes: maxProcesses,
+		Disk:      baseDisk + 8*size,
+	}
+}
+
+// portable puts placeholders back in place of this run's folders, so that text
+// holds no host path and reads the same in every back end.
+func (r *run) portable(text string) string {
+	var pairs []string
+	for _, dirs := range []sandbox.Dirs{r.host, r.inside} {
+		for volume, dir := range dirs.Volumes {
+			if volume == "manifest" {
+				pairs = append(pairs, place(dirs, volume), "{manifest}")
+			} else {
+				pairs = append(pairs, dir, "{"+placeholderOf(volume)+"}")
+			}
+		}
+		pairs = append(pairs, dirs.Work, "{work}", dirs.Out, "{out}")
+	}
+	return longestFirst(pairs).Replace(text)
+}

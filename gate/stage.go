@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// checkStage refuses a stage folder whose use would touch a user's files.
+func checkStage(stage, distDir, evidenceDir string) error {
+	switch {
+	case stage == "":
+		return nil
+	case fsx.Overlap(stage, distDir):
+		return usagef("the stage folder %s overlaps %s, which is never written; choose another", stage, distDir)
+	case fsx.Overlap(stage, evidenceDir):
+		return usagef("the stage folder %s overlaps the evidence folder %s; choose another", stage, evidenceDir)
+	}
+	if _, err := os.Lstat(stage); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if info, err := os.Stat(stage); err != nil || !info.IsDir() {
+		return usagef("the stage folder %s must be absent or an empty folder, and it is neither", stage)
+	}
+	if entries, err := os.ReadDir(stage); err != nil || len(entries) > 0 {
+		return usagef("the stage folder %s is not empty; remove it, or choose another", stage)
+	}
+	return nil
+}
+
+// A stage is a folder of accepted files. It is filled under another name, and
+// appears by one rename.
+type stage struct {
+	target string
+	draft  string
+}
+
+func newStage(dir string) (*stage, error) {
+	target := fsx.Resolve(dir)
+	s := &stage{target: target, draft: filepath.Join(filepath.Dir(target), ".skillgate-stage-"+rand.Text())}
+	return s, os.MkdirAll(s.draft, 0o777)
+}
+
+func (s *stage) commit() error {
+	// Remove takes a folder only if it is still empty.
+	if info, err := os.Lstat(s.target); err == nil {
+		if !info.IsDir() {
+			return fs.ErrExist
+		}
+		if err := os.Remove(s.target); err != nil {
+			return err
+		}
+	}
+	return os.Rename(s.draft, s.target)
+}
+
+// withdraw takes a committed stage back, for close to remove.
+func (s *stage) withdraw() error { return os.Rename(s.target, s.draft) }
+
+// close removes a stage that was not committed. A nil stage is no stage.
+func (s *stage) close() {
+	if s != nil {
+		_ = os.RemoveAll(s.draft) // the run's own result matters more than this
+	}
+}
+
+// hash returns the files' checksums, in order. With a stage, they are the
+// checksums of the copies that it makes there.
+func (files heldFiles) hash(ctx context.Context, s *stage) ([]string, error) {
+	sums := make([]string, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, h := range files {
+		group.Go(func() (err error) {
+			if s == nil {
+				_, sums[i], err = fsx.Copy(ctx, io.Discard, h.reader())
+			} else {
+				sums[i], err = h.copyTo(ctx, filepath.Join(s.draft, h.name()))
+			}
+			return err
+		})
+	}
+	return sums, group.Wait()
+}

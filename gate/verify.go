@@ -1,0 +1,233 @@
+package gate
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// VerifyOptions say what to verify. Dist and Evidence are required.
+type VerifyOptions struct {
+	Dist     string
+	Evidence string
+	// Stage, if set, is an absent or empty folder for the verified files.
+	Stage string
+
+	// Digest, if set, is the record's digest, as it arrived by another road.
+	Digest string
+	// Commit and Tag, if set, must be the record's.
+	Commit string
+	Tag    string
+}
+
+// A Proof is what a verification established.
+type Proof string
+
+// The proofs. The zero value is none.
+const (
+	// Consistent: the files match an accepted record.
+	Consistent Proof = "consistent"
+	// Authentic: the record also matches a digest or a key.
+	Authentic Proof = "authentic"
+)
+
+// A Verification is the outcome of Verify.
+type Verification struct {
+	// Proof is empty if the files must not be published.
+	Proof    Proof
+	Findings []checks.Finding
+	// Record and Digest are empty if there was no readable record.
+	Record *evidence.Record
+	Digest string
+	// Paths maps a finding's File to where it lies on this machine.
+	Paths map[string]string
+	// Staged is the folder of verified files, or empty if none was made.
+	Staged string
+}
+
+// Verify proves that Dist holds exactly the files of an accepted record. A
+// refusal is a Verification with no Proof; an error means that it could not tell.
+func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
+	if err := opts.clean(); err != nil {
+		return nil, err
+	}
+	found, err := findCandidate(ctx, opts.Dist)
+	if err != nil {
+		return nil, err
+	}
+	files := found.hold()
+	defer files.close()
+
+	v := &Verification{Paths: found.paths()}
+	v.readRecord(opts)
+	if v.Record == nil {
+		return v, nil
+	}
+	v.checkSource(opts)
+	v.Findings = append(v.Findings, found.findings...)
+	if err := v.checkSideFiles(ctx, opts.Evidence, found); err != nil {
+		return nil, err
+	}
+
+	var staging *stage
+	if opts.Stage != "" && !v.refused() {
+		if staging, err = newStage(opts.Stage); err != nil {
+			return nil, err
+		}
+		defer staging.close()
+	}
+	sums, err := files.hash(ctx, staging)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > 0 {
+		v.checkFiles(files, sums)
+	}
+	if v.refused() {
+		return v, nil
+	}
+	if staging != nil {
+		if err := staging.commit(); err != nil {
+			return nil, err
+		}
+		v.Staged = opts.Stage
+	}
+	v.Proof = Consistent
+	if opts.Digest != "" {
+		v.Proof = Authentic
+	}
+	return v, nil
+}
+
+func (opts *VerifyOptions) clean() (err error) {
+	if opts.Dist == "" || opts.Evidence == "" {
+		return usagef("the names of DIST and of the evidence folder cannot be empty")
+	}
+	if fsx.Overlap(opts.Evidence, opts.Dist) {
+		return usagef("the evidence folder %s overlaps %s; keep them apart", opts.Evidence, opts.Dist)
+	}
+	opts.Tag, opts.Digest = cleanTag(opts.Tag), strings.ToLower(opts.Digest)
+	if hex, ok := strings.CutPrefix(opts.Digest, "sha256:"); opts.Digest != "" && (!ok || !isHex(hex, 64)) {
+		return usagef("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
+	}
+	if opts.Commit, err = cleanCommit(opts.Commit); err != nil {
+		return err
+	}
+	return checkStage(opts.Stage, opts.Dist, opts.Evidence)
+}
+
+func (v *Verification) report(rule, file, format string, args ...any) {
+	v.Findings = append(v.Findings, findingf(rule, file, format, args...))
+}
+
+func (v *Verification) refused() bool { return slices.ContainsFunc(v.Findings, checks.Finding.Blocks) }
+
+func (v *Verification) readRecord(opts VerifyOptions) {
+	const name = evidence.RecordName
+	v.Paths[name] = filepath.Join(opts.Evidence, name)
+	data, err := fsx.Read(v.Paths[name], evidence.MaxRecordSize)
+	if err != nil {
+		v.report("evidence-invalid", name, "the record cannot be read: %v", fsx.Cause(err))
+		return
+	}
+	v.Digest = evidence.DigestOf(data)
+	if opts.Digest != "" && opts.Digest != v.Digest {
+		v.report("evidence-untrusted", name, "its digest is %s, but %s was expected", v.Digest, opts.Digest)
+	}
+	if v.Record, err = evidence.Parse(data); err != nil {
+		v.report("evidence-invalid", name, "%v", err)
+	} else if decision := v.Record.Predicate.Decision; decision != evidence.Accepted {
+		v.report("evidence-decision", name, "the decision is %.40q, not %q", decision, evidence.Accepted)
+	} else if err := v.Record.Contradiction(); err != nil {
+		v.report("evidence-invalid", name, "it says %q, but %v", decision, err)
+	}
+}
+
+func (v *Verification) checkSource(opts VerifyOptions) {
+	const name = evidence.RecordName
+	p := &v.Record.Predicate
+	switch {
+	case opts.Commit == "" || opts.Commit == p.Source.Commit:
+	case p.Source.Commit == "":
+		v.report("evidence-source", name, "the record names no commit, but %s was expected", opts.Commit)
+	default:
+		v.report("evidence-source", name, "the record is of the commit %.80s, but %s was expected", p.Source.Commit, opts.Commit)
+	}
+	switch {
+	case opts.Tag == "" || opts.Tag == p.Source.Tag:
+	case p.Source.Tag == "":
+		v.Findings = append(v.Findings, checks.TagFindings(opts.Tag, p.Packages)...)
+	default:
+		v.report("evidence-source", name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)
+	}
+}
+
+// checkSideFiles holds the evidence's own files, and the user's manifest,
+// against the record.
+func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, found *candidate) error {
+	compare := func(rule, name, path, want string) {
+		v.Paths[name] = path
+		if sum, err := hashFile(ctx, path); err != nil {
+			v.report(rule, name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+		} else if sum != want {
+			v.report(rule, name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, want)
+		}
+	}
+	for _, file := range v.Record.Attachments() {
+		compare("evidence-invalid", "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path)), file.SHA256)
+	}
+	manifest := v.Record.Predicate.Manifest
+	if manifest.Generated {
+		for _, e := range found.manifests {
+			v.report("candidate-changed", e.rel, "this manifest was added after the check, which had none")
+		}
+	}
+	for _, e := range found.copiesOf(manifest.Original) {
+		compare("candidate-changed", e.rel, e.path, manifest.Original.SHA256)
+	}
+	return ctx.Err()
+}
+
+// copiesOf returns the user's manifest where it is still to be found. It may be
+// gone, as from a staged folder: the evidence has its copy.
+func (c *candidate) copiesOf(original evidence.Original) []entry {
+	if !filepath.IsLocal(original.Path) {
+		return nil
+	}
+	e := c.entry(original.Path)
+	if original.In == evidence.InWorkdir {
+		e.path = filepath.FromSlash(original.Path)
+	}
+	switch {
+	case original.In != "" && fsx.Exists(e.path):
+		return []entry{e}
+	case original.In == evidence.InDist && strings.EqualFold(e.name(), evidence.ManifestName):
+		return c.manifests // artifacts can be unpacked into other folders than before
+	}
+	return nil
+}
+
+func (v *Verification) checkFiles(files heldFiles, sums []string) {
+	recorded := map[string]string{}
+	for _, subject := range v.Record.Subject {
+		recorded[subject.Name] = subject.Digest.SHA256
+	}
+	for i, h := range files {
+		if want, ok := recorded[h.name()]; !ok {
+			v.report("candidate-changed", h.name(), "it was added after the check: the record does not list it")
+		} else if sums[i] != want {
+			v.report("candidate-changed", h.name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
+		}
+		delete(recorded, h.name())
+	}
+	for _, subject := range v.Record.Subject {
+		if _, missing := recorded[subject.Name]; missing {
+			v.report("candidate-changed", subject.Name, "it is missing: the record lists it, but DIST does not hold it")
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// A workspace is the run's one temporary folder, which only its owner can enter.
+type workspace struct{ root string }
+
+func newWorkspace() (*workspace, error) {
+	root, err := os.MkdirTemp("", "skillgate-")
+	if err != nil {
+		return nil, err
+	}
+	return &workspace{root: fsx.Resolve(root)}, nil
+}
+
+// folder makes a new folder that a sandbox's user can read.
+func (w *workspace) folder(kind string) (string, error) {
+	dir, err := os.MkdirTemp(w.root, kind+"-")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o755)
+}
+
+// close removes the workspace. A nil workspace is none.
+func (w *workspace) close() {
+	if w != nil {
+		_ = sandbox.RemoveAll(w.root) // the run's own result matters more than this
+	}
+}
+
+// hide takes the workspace's path out of text that is bound for the record.
+func (w *workspace) hide(text string) string { return strings.ReplaceAll(text, w.root, "{tmp}") }
+
+// inputs are a candidate and its manifest, laid out for a helper.
+type inputs struct {
+	files       heldFiles
+	distDir     string
+	manifestDir string
+	unpackedDir string // empty until a step asks for it
+}
+
+func (w *workspace) layOut(ctx context.Context, files heldFiles, manifest []byte) (in *inputs, err error) {
+	in = &inputs{files: files}
+	if in.distDir, err = w.folder("dist"); err != nil {
+		return nil, err
+	}
+	if in.manifestDir, err = w.folder("manifest"); err != nil {
+		return nil, err
+	}
+	if err := writeReadable(in.manifestDir, evidence.ManifestName, manifest); err != nil {
+		return nil, err
+	}
+	return in, files.flatten(ctx, in.distDir)
+}
+
+// writeReadable writes a file below dir that every user can read, whatever the umask.
+func writeReadable(dir, name string, data []byte) error {
+	path := filepath.Join(dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+		if err := os.Chmod(filepath.Join(dir, parent), 0o755); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
+}
+
+// helperInputs lays out the candidate, and keeps the manifest as evidence.
+func (c *check) helperInputs(ctx context.Context) (_ *inputs, err error) {
+	csv := c.cleanManifest()
+	kept := &c.result.Record.Predicate.Manifest
+	if kept.File, err = c.folder.Add(evidence.ManifestName, csv); err != nil {
+		return nil, err
+	}
+	if kept.Generated = c.manifest == nil; !kept.Generated {
+		kept.Original = c.manifest.original
+	}
+	if c.workspace, err = newWorkspace(); err != nil {
+		return nil, err
+	}
+	return c.workspace.layOut(ctx, c.files, csv)
+}

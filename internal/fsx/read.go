@@ -1,0 +1,115 @@
+// Package fsx reads and copies files that may be hostile: it never blocks on a
+// FIFO, never reads past a limit, and stops when asked to.
+package fsx
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// Errors that are the file's fault, not the machine's.
+var (
+	ErrNotRegular = errors.New("not a regular file")
+	ErrTooLarge   = errors.New("larger than the limit")
+)
+
+// Without O_NONBLOCK, opening a FIFO waits for a writer.
+const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
+
+// Open opens a regular file, following links.
+func Open(path string) (*os.File, fs.FileInfo, error) {
+	return regular(os.OpenFile(path, readFlags, 0))
+}
+
+// OpenIn opens a regular file that lies below root.
+func OpenIn(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
+	return regular(root.OpenFile(name, readFlags, 0))
+}
+
+func regular(file *os.File, err error) (*os.File, fs.FileInfo, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = &fs.PathError{Op: "open", Path: file.Name(), Err: ErrNotRegular}
+	}
+	if err != nil {
+		file.Close()
+		return nil, nil, err
+	}
+	return file, info, nil
+}
+
+// Read returns a regular file of at most limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
+	file, info, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(file, info, limit)
+}
+
+// ReadIn is Read for a file that lies below root.
+func ReadIn(root *os.Root, name string, limit int64) ([]byte, error) {
+	file, info, err := OpenIn(root, name)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(file, info, limit)
+}
+
+func readAll(file *os.File, info fs.FileInfo, limit int64) ([]byte, error) {
+	defer file.Close()
+	if info.Size() <= limit {
+		data, err := io.ReadAll(io.LimitReader(file, limit+1))
+		if err != nil || int64(len(data)) <= limit {
+			return data, err
+		}
+	}
+	return nil, &fs.PathError{Op: "read", Path: file.Name(), Err: fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)}
+}
+
+// Copy copies src to dst and returns the size and SHA-256 of the very bytes
+// that it wrote.
+func Copy(ctx context.Context, dst io.Writer, src io.Reader) (size int64, sum string, err error) {
+	hash := sha256.New()
+	size, err = io.CopyBuffer(io.MultiWriter(hash, dst), stoppable{ctx, src}, make([]byte, 256<<10))
+	return size, hex.EncodeToString(hash.Sum(nil)), err
+}
+
+type stoppable struct {
+	ctx context.Context
+	src io.Reader
+}
+
+func (s stoppable) Read(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return s.src.Read(p)
+}
+
+// Sum returns the SHA-256 of data, in hex.
+func Sum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Cause returns an error without the host path that the os package put in it.
+func Cause(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
+		return e.Err
+	}
+	return err
+}

@@ -1,0 +1,8 @@
+"""The skillgate-demo command."""
+
+from . import greeting
+
+
+def main() -> None:
+    """Print a greeting."""
+    print(greeting("release"))
