@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 )
 
 const maxFrontMatter = 16 << 10
@@ -90,8 +92,24 @@ func frontMatter(text string) (fields map[string]any, err error) {
 			fields, err = nil, invalid
 		}
 	}()
-	if yaml.Unmarshal([]byte(strings.Join(lines[1:end+1], "\n")), &fields) != nil {
+	text = strings.Join(lines[1:end+1], "\n")
+	if isCostly(text) {
+		return nil, errors.New("the front matter has too many lists, mappings or aliases to check")
+	}
+	if yaml.Unmarshal([]byte(text), &fields) != nil {
 		return nil, invalid
 	}
 	return fields, nil
+}
+
+// isCostly reports whether nesting or aliases could make decoding text slow.
+// Front matter is read before anyone has reviewed it.
+func isCostly(text string) bool {
+	count := map[token.Type]int{}
+	for _, t := range lexer.Tokenize(text) {
+		count[t.Type]++
+	}
+	nested := count[token.SequenceStartType] + count[token.MappingStartType] +
+		count[token.SequenceEntryType] + count[token.MappingKeyType]
+	return nested > 500 || count[token.AliasType] > 16
 }

@@ -107,6 +107,7 @@ func TestWarnings(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"\ufeff---\r\nname: demo\r\ndescription: d\r\nmetadata: {a: b}\r\n---\r\n": "",
+		"---\na: " + strings.Repeat("[", 9000) + "\n---":                           "too many",
 		"# Demo":                                           "does not start",
 		"---\nname: demo":                                  "no closing",
 		"---\nname: demo\n---":                             "description is required",
