@@ -105,9 +105,10 @@ func (c *checksumCheck) checkFile(file ChecksumFile) bool {
 		c.checkEntry(file, e)
 	}
 	switch {
-	case len(bad) > 0:
-		return invalid(bad[0].Line, found("expected a SHA-256 checksum and a file name, but found %s",
-			listOf(bad, func(b checksums.BadLine) string { return text.Quote(b.Text) })))
+	case len(bad) == 1:
+		return invalid(bad[0].Line, found("expected a SHA-256 checksum and a file name, but found %s", text.Quote(bad[0].Text)))
+	case len(bad) > 1:
+		return invalid(bad[0].Line, found("expected a SHA-256 checksum and a file name, but found %s (%d lines cannot be read)", text.Quote(bad[0].Text), len(bad)))
 	case len(entries) == 0:
 		return invalid(0, found("the file holds no checksum"))
 	case nameless != 0:

@@ -19,9 +19,10 @@ func metadataRules() []Rule {
 	}, {
 		ID: "metadata-invalid", Severity: Error,
 		Summary: "The metadata can be read, and names one package and version",
-		Doc:     "`METADATA` or `PKG-INFO` must have one valid `Name` and one valid `Version`. `WHEEL` must be UTF-8 with a `Wheel-Version` of 1.x, or installers refuse it.",
-		Fix:     "correct the project's name and version, and build again with a current build backend",
-		check:   eachArchive(checkMetadataReadable),
+		Doc: "`METADATA` or `PKG-INFO` must be well-formed UTF-8 headers, with one valid `Name` and one valid `Version`. " +
+			"Installers also refuse a wheel with a second `.dist-info` folder, or whose `WHEEL` is not UTF-8 with a `Wheel-Version` of 1.x.",
+		Fix:   "correct the project's name and version, and build again with a current build backend",
+		check: eachArchive(checkMetadataReadable),
 	}, {
 		ID: "filename-mismatch", Severity: Error,
 		Summary: "A file's name agrees with its metadata",
@@ -41,7 +42,7 @@ func describingFiles(a *dist.Archive) []string {
 
 // rootFile returns a file of the folder that holds the metadata, if it was read.
 func rootFile(a *dist.Archive, name string) *dist.Member {
-	if m := a.Member(a.Root+"/"+name); a.Root != "" && m != nil && m.Type == dist.Regular && m.Read {
+	if m := a.Member(a.Root + "/" + name); a.Root != "" && m != nil && m.Type == dist.Regular && m.Read {
 		return m
 	}
 	return nil
@@ -58,7 +59,7 @@ func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
 	}
 	var findings []Finding
 	for _, name := range describingFiles(a) {
-		if m := a.Member(a.Root+"/"+name); m == nil || m.Type != dist.Regular {
+		if m := a.Member(a.Root + "/" + name); m == nil || m.Type != dist.Regular {
 			findings = append(findings, found("%s has no file %s", text.Quote(a.Root), name))
 		}
 	}
@@ -67,7 +68,13 @@ func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
 
 func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
 	var findings []Finding
-	if a.Metadata != nil {
+	if a.Metadata != nil && len(a.Metadata.Problems) > 0 {
+		// Fields that seem to be missing may only follow from the problem.
+		for _, p := range a.Metadata.Problems {
+			findings = append(findings, found("%s", p.Message).inMember(a.Metadata.Member, p.Line).
+				withHint("look for a line break or an odd character in the project's metadata, and build again"))
+		}
+	} else if a.Metadata != nil {
 		findings = append(checkIdentityField(a, "Name", pep440.ValidName, "letters and digits, with . _ - between them"),
 			checkIdentityField(a, "Version", pep440.Valid, "a PEP 440 version such as 1.2.3")...)
 	} else if m := rootFile(a, describingFiles(a)[0]); m != nil && !isBroken(a) {
@@ -76,7 +83,21 @@ func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
 	if m := rootFile(a, "WHEEL"); a.Kind == dist.Wheel && m != nil && !isBroken(a) {
 		findings = append(findings, checkWheelVersion(m)...)
 	}
+	if a.Kind == dist.Wheel && a.Root != "" {
+		findings = append(findings, checkOneDistInfo(a)...)
+	}
 	return findings
+}
+
+// checkOneDistInfo looks at the top level only: vendored packages keep theirs further down.
+func checkOneDistInfo(a *dist.Archive) []Finding {
+	for _, m := range a.Members {
+		if top, _, nested := strings.Cut(m.Name, "/"); nested && top != a.Root && strings.HasSuffix(top, ".dist-info") {
+			return []Finding{found("the wheel has %s as well as %s; expected one .dist-info folder", text.Quote(top), text.Quote(a.Root)).
+				withHint("remove the metadata that an earlier build or install left in the source tree, and build again")}
+		}
+	}
+	return nil
 }
 
 func checkIdentityField(a *dist.Archive, name string, valid func(string) bool, expected string) []Finding {

@@ -29,6 +29,8 @@ func metadataCases() []ruleCase {
 		},
 
 		{rule: "metadata-invalid", name: "any case, and CRLF", files: metadata("name: demo\r\nVERSION: 1.2.3\r\n")},
+		{rule: "metadata-invalid", name: "not UTF-8", files: metadata("Name: demo\nVersion: 1.2.3\nAuthor: Ren\xe9\n"), fires: fires("METADATA:4: the text is not UTF-8")},
+		{rule: "metadata-invalid", name: "a line that is no header", files: metadata("Name: demo\noops\nVersion: 1.2.3\n"), fires: fires("METADATA:3: ")},
 		{rule: "metadata-invalid", name: "no name", files: metadata("Version: 1.2.3\n"), fires: fires("METADATA:0: the metadata has no Name")},
 		{rule: "metadata-invalid", name: "two versions", files: metadata("Name: demo\nVersion: 1.2.3\nVersion: 9\n"), fires: fires("METADATA:4: Version is given 2 times")},
 		{
@@ -40,6 +42,8 @@ func metadataCases() []ruleCase {
 			files: metadata("Name: \x1b[2J" + strings.Repeat("x", 5000) + "\nVersion: 1.2.3\n"),
 		},
 		{rule: "metadata-invalid", name: "unparsed", edit: func(a *dist.Archive) { a.Metadata = nil }, fires: fires("METADATA:0: the metadata cannot be read")},
+		{rule: "metadata-invalid", name: "a vendored .dist-info", files: files{wheel{Add: texts{"demo/_vendor/six-1.dist-info/METADATA": ""}}}},
+		{rule: "metadata-invalid", name: "a second .dist-info", files: files{wheel{Add: texts{"demo-1.0.dist-info/METADATA": ""}}}, fires: fires(`has "demo-1.0.dist-info" as well as`)},
 		{rule: "metadata-invalid", name: "a later wheel 1.x", files: wheelFile("Wheel-Version: 1.9\r\n" + rest)},
 		{rule: "metadata-invalid", name: "wheel 2", files: wheelFile("Wheel-Version: 2.0\n" + rest), fires: fires(`WHEEL:1: Wheel-Version is "2.0"`)},
 		{rule: "metadata-invalid", name: "no Wheel-Version", files: wheelFile(rest), fires: fires("no Wheel-Version")},
