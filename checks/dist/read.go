@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -135,7 +136,7 @@ func (s *scan) ReadAt(p []byte, offset int64) (int, error) {
 	if n == len(p) {
 		return n, nil
 	}
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		err = fmt.Errorf("it is shorter than the %d bytes it had: %w", s.Size, io.ErrUnexpectedEOF)
 	}
 	s.fail(fmt.Errorf("reading %s: %w", s.Name, err))
@@ -169,7 +170,7 @@ func (s *scan) mayKeep(m *Member, limit int64) bool {
 		s.faults.addf(Limit, m.Name, "has %d bytes, more than the limit of %d MiB", m.Size, limit>>20)
 		return false
 	}
-	f := s.retain(2 * m.Size) // as bytes, and again once parsed
+	f := s.retain(m.Size)
 	s.faults.add(f)
 	return f == nil
 }
@@ -181,7 +182,7 @@ func (s *scan) setMetadata(m *Member) {
 	metadata, whole := parseMetadata(m.Name, string(m.Content))
 	if !whole {
 		s.faults.addf(Limit, m.Name, "has more than the limit of %d headers", MaxMetadataFields)
-	} else if f := s.retain(int64(len(metadata.Fields)) * fieldOverhead); f != nil {
+	} else if f := s.retain(m.Size + int64(len(metadata.Fields))*fieldOverhead); f != nil {
 		s.faults.add(f)
 	} else {
 		s.Metadata = metadata
