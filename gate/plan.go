@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
@@ -13,8 +12,6 @@ import (
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
-
-const builtinPrefix = "builtin:"
 
 // A plannedStep is a step with its skill read into memory, once, so that the
 // bytes that run are the bytes that were held against the lock.
@@ -56,13 +53,13 @@ func loadSteps(file *config.File) ([]plannedStep, error) {
 	all := file.AllSteps()
 	for i, written := range all {
 		key := fmt.Sprintf("steps[%d]", i-(len(all)-len(file.Steps)))
-		step := plannedStep{Step: written, environment: file.Environments[written.Environment]}
-		if name, bundled := strings.CutPrefix(written.Skill, builtinPrefix); bundled {
+		step := plannedStep{Step: written, environment: file.Environments[written.Environment], pinned: written.NeedsLock()}
+		if name, bundled := written.Builtin(); bundled {
 			if err := step.loadBuiltin(name); err != nil {
 				faults = append(faults, file.Errorf(key+".skill", "%v", err))
 			}
 		} else {
-			step.dir, step.pinned = besideConfig(file, written.Skill), true
+			step.dir = besideConfig(file, written.Skill)
 			step.tree, step.treeErr = skill.Read(step.dir)
 		}
 		steps = append(steps, step)
@@ -73,15 +70,12 @@ func loadSteps(file *config.File) ([]plannedStep, error) {
 	return steps, nil
 }
 
-// loadBuiltin fills in a bundled step. Its code needs no review, unless the
-// config changes what runs or what it may reach.
+// loadBuiltin fills in what the config leaves out of a bundled step.
 func (s *plannedStep) loadBuiltin(name string) error {
 	tree, defaults, err := skill.Builtin(name)
 	if err != nil {
 		return err
 	}
-	grants := s.Permissions
-	s.pinned = len(s.Run)+len(s.Env)+len(grants.Read)+len(grants.Env) > 0 || grants.Network
 	s.tree, s.Report = tree, cmp.Or(s.Report, defaults.Report)
 	if len(s.Run) == 0 {
 		s.Run = defaults.Run

@@ -88,9 +88,9 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 		case !errors.Is(err, sandbox.ErrUnsupported):
 			return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, backend.Name(), err)}
 		}
-		r.refusals = append(r.refusals, err.Error())
+		r.refusals = append(r.refusals, backend.Name()+": "+err.Error())
 	}
-	return nil, unavailableError{fmt.Errorf("no sandbox works here, so no helper ran: %s", cmp.Or(strings.Join(r.refusals, "; "), "none was given"))}
+	return nil, unavailableError{fmt.Errorf("no sandbox works here, so no helper ran: %s", cmp.Or(strings.Join(r.refusals, ". "), "none was given"))}
 }
 
 func (j job) limits() sandbox.Limits {

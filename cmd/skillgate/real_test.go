@@ -12,12 +12,8 @@ import (
 )
 
 // acceptsUntilChanged gates real files, then each with one byte changed.
-func acceptsUntilChanged(t *testing.T, pattern string) {
+func acceptsUntilChanged(t *testing.T, paths ...string) {
 	t.Helper()
-	paths, _ := filepath.Glob(pattern)
-	if len(paths) == 0 {
-		need.Missing(t, "no file matches %s", pattern)
-	}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -33,19 +29,12 @@ func acceptsUntilChanged(t *testing.T, pattern string) {
 
 func TestDebianWheels(t *testing.T) {
 	t.Parallel()
-	for _, project := range []string{"pip", "setuptools", "wheel"} {
-		acceptsUntilChanged(t, "/usr/share/python-wheels/"+project+"-*.whl")
-	}
+	acceptsUntilChanged(t, need.DebianWheels(t)...)
 }
 
 func TestEnsurepipWheels(t *testing.T) {
 	t.Parallel()
-	// Debian's Python takes its wheels from the packages above, so ask another.
-	dir, err := exec.Command(need.Tool(t, "python"), "-c", "import ensurepip; print(ensurepip.__path__[0])").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	acceptsUntilChanged(t, filepath.Join(strings.TrimSpace(string(dir)), "_bundled", "*.whl"))
+	acceptsUntilChanged(t, need.Files(t, "lib/python3.12/ensurepip/_bundled/*.whl")...)
 }
 
 func TestFreshBuilds(t *testing.T) {
@@ -65,7 +54,7 @@ func TestFreshBuilds(t *testing.T) {
 			if p := u.record(); len(p.Files) != 2 || len(p.Findings) != 0 {
 				t.Errorf("want a wheel and an sdist with no finding; got %+v and %+v", p.Files, p.Findings)
 			}
-			acceptsUntilChanged(t, u.path("dist/*"))
+			acceptsUntilChanged(t, u.path("dist/skillgate_demo-0.1.0-py3-none-any.whl"), u.path("dist/skillgate_demo-0.1.0.tar.gz"))
 		})
 	}
 }

@@ -106,7 +106,7 @@ func corrupt(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // json FILE PATH VALUE compares a field, such as predicate.steps.0.name, or
-// with a final # an array's length.
+// with a final "length" an array's length.
 func jsonField(ts *testscript.TestScript, neg bool, args []string) {
 	var value any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[0])), &value))
@@ -115,7 +115,7 @@ func jsonField(ts *testscript.TestScript, neg bool, args []string) {
 		object, _ := value.(map[string]any)
 		if i, err := strconv.Atoi(key); err == nil && i < len(array) {
 			value = array[i]
-		} else if key == "#" {
+		} else if key == "length" {
 			value = len(array)
 		} else {
 			value = object[key]

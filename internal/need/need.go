@@ -30,17 +30,29 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Tool returns the path of a program in the conda environment that .ci/run
-// makes and names in SKILLGATE_TEST_TOOLS.
+// Tool returns the path of a program that .ci/run installs from conda-forge.
 func Tool(t testing.TB, name string) string {
+	t.Helper()
+	return Files(t, "bin/"+name)[0]
+}
+
+// Files returns the matches of a pattern in the folder that .ci/run fills and
+// names in SKILLGATE_TEST_TOOLS. There is one at least.
+func Files(t testing.TB, pattern string) []string {
 	t.Helper()
 	prefix := os.Getenv("SKILLGATE_TEST_TOOLS")
 	if prefix == "" {
-		Missing(t, "SKILLGATE_TEST_TOOLS does not name an environment with %s; .ci/run makes one", name)
+		Missing(t, "SKILLGATE_TEST_TOOLS does not name a folder with %s; .ci/run makes one", pattern)
 	}
-	path := filepath.Join(prefix, "bin", name)
-	if _, err := os.Stat(path); err != nil {
-		Missing(t, "%v", err)
+	paths, _ := filepath.Glob(filepath.Join(prefix, pattern))
+	if len(paths) == 0 {
+		Missing(t, "%s has no %s", prefix, pattern)
 	}
-	return path
+	return paths
+}
+
+// DebianWheels returns the wheels of pip, setuptools and wheel, as Debian ships them.
+func DebianWheels(t testing.TB) []string {
+	t.Helper()
+	return Files(t, "debian/usr/share/python-wheels/*.whl")
 }
