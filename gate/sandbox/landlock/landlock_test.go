@@ -24,4 +24,5 @@ func TestConformance(t *testing.T) {
 			}})
 		})
 	}
+	sandboxtest.RunAsUser(t)
 }

@@ -20,4 +20,5 @@ func TestConformance(t *testing.T) {
 	sandboxtest.Run(t, sandboxtest.Options{New: func(environ []string) sandbox.Backend {
 		return native.New(native.Options{Environ: environ})
 	}})
+	sandboxtest.RunAsUser(t)
 }

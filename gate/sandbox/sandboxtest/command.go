@@ -105,7 +105,7 @@ func (f *fixture) cleanEnvironment(env map[string]string) {
 		t.Errorf("HOME = %s, TMPDIR = %s, PATH = %s", env["HOME"], env["TMPDIR"], env["PATH"])
 	}
 	// A back end, an image or Python may set these to the same value by chance.
-	common := []string{"PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "SHLVL", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"}
+	common := []string{"PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM", "SHLVL", "LD_LIBRARY_PATH", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "GIT_CONFIG_NOSYSTEM"}
 	for _, entry := range append(os.Environ(), f.environ...) {
 		key, value, _ := strings.Cut(entry, "=")
 		if got, ok := env[key]; ok && got == value && !slices.Contains(common, key) {

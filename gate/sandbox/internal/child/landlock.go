@@ -67,6 +67,20 @@ func grant(ruleset uintptr, share Share) error {
 	return nil
 }
 
+// enforce adds the steps that put the new process under the ruleset. It first
+// grants the process's own figures in /proc, which only then exist. The files
+// stay open, because a rule lapses when /proc forgets its file.
+func (s *script) enforce(ruleset uintptr) {
+	for _, name := range []string{"stat", "statm", "status", "maps", "cmdline"} {
+		path := []byte("/proc/self/" + name + "\x00")
+		rule := &unix.LandlockPathBeneathAttr{Allowed_access: unix.LANDLOCK_ACCESS_FS_READ_FILE}
+		open := s.try(unix.SYS_OPENAT, 0, pin(s, &path[0]), unix.O_PATH|unix.O_CLOEXEC)
+		s.steps[open].save = &rule.Parent_fd
+		s.try(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, pin(s, rule))
+	}
+	s.add("enforcing the Landlock ruleset", unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset)
+}
+
 func isFolder(fd int) bool {
 	var st unix.Stat_t
 	return unix.Fstat(fd, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR

@@ -58,6 +58,7 @@ func (p *Plan) run(parent io.Reader) (int, error) {
 	if err := unix.Chdir(p.Dir); err != nil {
 		return 0, fmt.Errorf("working directory %s: %w", p.Dir, err)
 	}
+	p.Filter.UnixSockets = p.Filter.UnixSockets && supervise.CanConnect()
 	command, err := p.start(ruleset)
 	if err != nil {
 		return 0, err

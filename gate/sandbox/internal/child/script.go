@@ -23,6 +23,7 @@ type step struct {
 	optional bool
 	number   uintptr
 	args     [5]uintptr
+	save     *int32 // if set, gets the call's value, for a later step
 }
 
 type result struct {
@@ -39,9 +40,11 @@ func (s *script) add(what string, number uintptr, args ...uintptr) int {
 	return len(s.steps) - 1
 }
 
-// try appends a call that may fail.
-func (s *script) try(number uintptr, args ...uintptr) {
-	s.steps[s.add("preparing the command", number, args...)].optional = true
+// try appends a call that may fail, and returns its number.
+func (s *script) try(number uintptr, args ...uintptr) int {
+	n := s.add("preparing the command", number, args...)
+	s.steps[n].optional = true
+	return n
 }
 
 // pin returns an address that stays valid until the script has run.
@@ -92,6 +95,9 @@ func fork(steps []step, results []result) (uintptr, syscall.Errno) {
 		s, r := &steps[i], &results[i]
 		r.value, _, errno = syscall.RawSyscall6(s.number, s.args[0], s.args[1], s.args[2], s.args[3], s.args[4], 0)
 		r.errno, r.reached = errno, true
+		if s.save != nil {
+			*s.save = int32(r.value)
+		}
 		if errno != 0 && !s.optional {
 			break
 		}

@@ -31,7 +31,7 @@ func (p *Plan) start(ruleset int) (command, error) {
 	}
 	s.dropCapabilities()
 	if ruleset >= 0 {
-		s.add("enforcing the Landlock ruleset", unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(ruleset))
+		s.enforce(uintptr(ruleset))
 	}
 	filter := s.loadFilter(p.Filter)
 	exec, err := p.exec(&s)
@@ -48,10 +48,10 @@ func (p *Plan) start(ruleset int) (command, error) {
 		case !results[i].reached:
 			return command{}, refused(step.what, errors.New("the process was killed"))
 		case errno == 0 || step.optional:
-		case i == filter && errno == unix.EBUSY && ruleset < 0 && p.Filter.Supervised:
+		case i == filter && errno == unix.EBUSY && ruleset < 0 && p.Filter.UnixSockets:
 			// A process can have one supervisor, and some container runtimes
 			// are it. Namespaces can do without, at the price of unix sockets.
-			p.Filter.Supervised = false
+			p.Filter.UnixSockets = false
 			return p.start(ruleset)
 		default:
 			return command{}, refused(step.what, errno)
@@ -60,7 +60,7 @@ func (p *Plan) start(ruleset int) (command, error) {
 	if errno := results[exec].errno; errno != 0 {
 		fmt.Fprintf(os.Stderr, "sandbox: cannot run %q: %v\n", p.Path, errno)
 	}
-	if !p.Filter.Supervised {
+	if !p.Filter.Supervised() {
 		return command{pid, -1}, nil
 	}
 	return command{pid, int(results[filter].value)}, nil
@@ -103,7 +103,7 @@ func (s *script) dropCapabilities() {
 // loadFilter returns the number of its step, whose result is the listener.
 func (s *script) loadFilter(policy seccomp.Policy) int {
 	var flags uintptr
-	if policy.Supervised {
+	if policy.Supervised() {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 		// This keeps a signal from restarting a call that the supervisor has
 		// begun. A kernel that knows the flag goes on to miss the program.

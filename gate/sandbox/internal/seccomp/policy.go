@@ -11,9 +11,9 @@ package seccomp
 type Policy struct {
 	// Network allows IP sockets.
 	Network bool
-	// Supervised allows unix stream sockets, and has a supervisor decide every
+	// UnixSockets allows unix stream sockets, and has a supervisor decide every
 	// connect. Without it there are only socket pairs.
-	Supervised bool
+	UnixSockets bool
 	// SharedHost is for a command in the host's namespaces. The supervisor also
 	// decides calls that change a file's metadata or another process's
 	// settings, and those that may concern /dev/shm.
@@ -21,3 +21,6 @@ type Policy struct {
 	// Signals has the supervisor decide who may be signalled.
 	Signals bool
 }
+
+// Supervised reports whether the filter hands any call to a supervisor.
+func (p Policy) Supervised() bool { return p.UnixSockets || p.SharedHost || p.Signals }

@@ -77,7 +77,7 @@ func (f *filter) sockets(p Policy) {
 	if p.Network {
 		socket = ifArg(0, whole, []uint32{unix.AF_INET, unix.AF_INET6}, allow(), refuse)
 	}
-	if p.Supervised {
+	if p.UnixSockets {
 		socket = local(socket)
 		f.on(notify(), unix.SYS_CONNECT)
 	}

@@ -13,6 +13,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// CanConnect reports whether this machine lets a supervisor borrow a socket.
+// Docker's default profile does not, nor do Yama's two strictest settings.
+func CanConnect() bool {
+	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] > '1' {
+		return false
+	}
+	_, err := unix.PidfdGetfd(-1, 0, 0)
+	return errors.Is(err, unix.EBADF)
+}
+
 // connect connects the caller's socket for it. A unix socket may reach only a
 // listener in the writable folders, as multiprocessing's fork server is. An IP
 // socket exists only if the command was granted the network.

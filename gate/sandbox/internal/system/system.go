@@ -20,7 +20,9 @@ func Paths(network bool) []string {
 		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
 		"/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/locale.alias",
 		"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/os-release", "/etc/debian_version",
-		"/etc/mime.types", "/etc/protocols", "/etc/services", "/etc/ssl/openssl.cnf", "/etc/crypto-policies",
+		"/etc/lsb-release", "/etc/timezone", "/etc/protocols", "/etc/services", "/etc/magic",
+		"/etc/mime.types", "/etc/apache2/mime.types", "/etc/httpd/conf/mime.types",
+		"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
 		"/sys/devices/system/cpu",
 	}
 	// Container images keep the project in /usr/src, and some systems have homes in /usr/home.
@@ -63,6 +65,8 @@ func Environ(work string, bin []string, extra map[string]string) []string {
 		"HOME":   path.Join(work, sandbox.HomeDir),
 		"TMPDIR": path.Join(work, sandbox.TempDir),
 		"LANG":   "C.UTF-8",
+		// /etc/gitconfig may hold credentials, and git stops if it exists but is unreadable.
+		"GIT_CONFIG_NOSYSTEM": "1",
 	}
 	maps.Copy(env, extra)
 	var list []string

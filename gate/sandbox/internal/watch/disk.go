@@ -19,19 +19,19 @@ const (
 	tooLarge = 1 << 61
 )
 
-// A tally adds up files, each once however many names it has.
+// A tally adds up files, each once however many names it has, and even if it
+// is moved during the walk.
 type tally struct {
 	bytes int64
 	seen  map[[2]uint64]bool
 }
 
 func (t *tally) add(st *unix.Stat_t) {
-	if id := [2]uint64{st.Dev, st.Ino}; st.Nlink != 1 {
-		if t.seen[id] {
-			return
-		}
-		t.seen[id] = true
+	id := [2]uint64{st.Dev, st.Ino}
+	if t.seen[id] {
+		return
 	}
+	t.seen[id] = true
 	// An empty file costs an inode, and a sparse one costs whoever reads it.
 	t.bytes = min(t.bytes+min(max(st.Size, st.Blocks*512, 256), tooLarge), tooLarge)
 }

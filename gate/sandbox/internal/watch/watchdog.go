@@ -90,20 +90,27 @@ func (w *Watchdog) overLimit(tree []proctree.Process) sandbox.Limit {
 	if processes > w.limits.Processes || threads > Threads(w.limits) {
 		return sandbox.LimitProcesses
 	}
-	if memory <= w.limits.Memory {
-		return ""
-	}
-	// The quick figure counts mapped files, and shared pages many times.
-	memory = 0
-	for _, p := range tree {
-		if !borrowsMemory(p) {
-			memory += ownMemory(p.PID)
+	// The quick figure counts mapped files, and shared pages many times. The
+	// exact one is too high if processes end while it is taken, as their shares
+	// pass to those not yet counted, so it must hold twice.
+	for range 2 {
+		if memory > w.limits.Memory {
+			memory = exactMemory(tree)
 		}
 	}
 	if memory > w.limits.Memory {
 		return sandbox.LimitMemory
 	}
 	return ""
+}
+
+func exactMemory(tree []proctree.Process) (total int64) {
+	for _, p := range tree {
+		if !borrowsMemory(p) {
+			total += ownMemory(p.PID)
+		}
+	}
+	return total
 }
 
 // ownMemory is a process's share of the pages that no file on disk backs.
