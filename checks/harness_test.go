@@ -23,6 +23,17 @@ func allCases() []ruleCase {
 		versionCases(),
 		manifestCases(),
 		checksumCases(),
+		filenameCases(),
+		memberCases(),
+		fieldCases(),
+		dependencyCases(),
+		layoutCases(),
+		importCases(),
+		nativeCases(),
+		secretCases(),
+		requireCases(),
+		baselineCases(),
+		rebuildCases(),
 	)
 }
 
@@ -36,6 +47,8 @@ type ruleCase struct {
 	in       Input                 // all but Archives and Manifest
 	manifest string                // the text of m.csv, if there is one
 	edit     func(a *dist.Archive) // changes each archive once it is read
+
+	baseline, rebuild files // nil means that none was given
 
 	// fires has, for each finding in order, a part of what describe gives.
 	// It is empty in a case where the rule must not fire.
@@ -80,13 +93,18 @@ func describe(f Finding) string {
 
 func read(t testing.TB, list ...testFile) []*dist.Archive {
 	t.Helper()
+	return readInto(t, new(Contents), list...)
+}
+
+func readInto(t testing.TB, contents *Contents, list ...testFile) []*dist.Archive {
+	t.Helper()
 	var open []dist.File
 	for _, f := range list {
 		data := f.Bytes()
 		open = append(open, dist.File{Name: f.FileName(), Size: int64(len(data)), Data: bytes.NewReader(data)})
 	}
 	slices.SortFunc(open, func(a, b dist.File) int { return cmp.Compare(a.Name, b.Name) })
-	archives, err := dist.Read(t.Context(), open, dist.Options{})
+	archives, err := dist.Read(t.Context(), open, dist.Options{Inspect: contents.Inspect})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +116,14 @@ func (c ruleCase) input(t testing.TB) Input {
 	if c.files == nil {
 		c.files = files{wheel{}}
 	}
-	in.Archives = read(t, c.files...)
+	in.Contents = new(Contents)
+	in.Archives = readInto(t, in.Contents, c.files...)
+	if c.baseline != nil {
+		in.Baseline = &Reference{Archives: read(t, c.baseline...)}
+	}
+	if c.rebuild != nil {
+		in.Rebuild = &Reference{Archives: read(t, c.rebuild...)}
+	}
 	if c.edit != nil {
 		for _, a := range in.Archives {
 			c.edit(a)

@@ -9,6 +9,9 @@ import (
 type Input struct {
 	// Archives is the candidate, sorted by name, with no name twice.
 	Archives []*dist.Archive
+	// Contents is what was seen in the members of Archives as they were read.
+	// Without it, the rules that need it are skipped.
+	Contents *Contents
 	// Manifest is the user's manifest, or nil if there is none.
 	Manifest *manifest.Manifest
 	// Checksums are the checksum files that the build wrote.
@@ -21,6 +24,22 @@ type Input struct {
 
 	// PrivateIndex lifts the rules that are only PyPI's policy.
 	PrivateIndex bool
+
+	// RequireFiles are globs that must each match a file of the candidate.
+	RequireFiles []string
+	// RequireMembers maps a glob of files to globs that must each match a
+	// member, in every file that it matches.
+	RequireMembers map[string][]string
+
+	// Baseline is the previous release, and Rebuild a second build of this
+	// one. Each is nil if it was not given.
+	Baseline, Rebuild *Reference
+}
+
+// A Reference is another set of distributions, to compare the candidate with.
+type Reference struct {
+	// Archives are sorted by name, with no name twice. There may be none.
+	Archives []*dist.Archive
 }
 
 // A ChecksumFile is a SHA256SUMS or a FILE.sha256.

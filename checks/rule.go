@@ -40,13 +40,25 @@ func Rules() []Rule {
 	return slices.Concat(
 		candidateRules(),
 		archiveRules(),
+		filenameRules(),
+		memberRules(),
 		metadataRules(),
+		fieldRules(),
+		dependencyRules(),
 		recordRules(),
 		versionRules(),
 		manifestRules(),
 		checksumRules(),
+		layoutRules(),
+		importRules(),
+		nativeRules(),
+		secretRules(),
+		requireRules(),
+		baselineRules(),
+		rebuildRules(),
 		stepRules(),
 		reportRules(),
+		evidenceRules(),
 	)
 }
 
@@ -93,7 +105,7 @@ func New(id, message string) Finding {
 func Integrity(id string) bool {
 	family, _, dashed := strings.Cut(id, "-")
 	switch family {
-	case "skill", "helper", "report", "sandbox", "candidate", "checksum", "gate":
+	case "skill", "helper", "report", "sandbox", "candidate", "checksum", "gate", "evidence":
 		return dashed
 	}
 	return id == "archive-damaged" || id == "archive-limit"

@@ -18,6 +18,11 @@ func stepRules() []Rule {
 		Doc:     "The front matter of `SKILL.md` breaks the Agent Skills specification. The helper still runs, but an agent may not load the skill.",
 		Fix:     "give SKILL.md front matter with a description, and a name that matches its folder",
 	}, {
+		ID: "helper-input", Severity: Error,
+		Summary: "A step's inputs exist",
+		Doc:     "The file that a step names as `stdin`, or the folder that it names as `cwd`, is not there, or the candidate cannot be unpacked for it. The step does not run.",
+		Fix:     "correct the step, or the earlier step that should have made the input",
+	}, {
 		ID: "helper-exit", Severity: Error,
 		Summary: "A helper exits with status 0",
 		Doc:     "The helper failed or was killed. That blocks whatever its report says.",

@@ -180,7 +180,7 @@ func (c *check) examine(ctx context.Context) (err error) {
 		return err
 	}
 
-	input.Archives = c.archives
+	input.Archives, input.Contents = c.archives, &scan.contents
 	outcome := checks.Run(input)
 	c.add(outcome.Findings...)
 	c.result.Record.Predicate.Rules = evidence.Rules{Ran: outcome.Ran, Skipped: outcome.Skipped}

@@ -116,7 +116,7 @@ func extract(ctx context.Context, file dist.File, dir string) error {
 	}
 	defer root.Close()
 	err = dist.Extract(ctx, file, root)
-	if _, machine := errors.AsType[*os.PathError](err); err != nil && !machine && ctx.Err() == nil {
+	if errors.Is(err, dist.ErrUnsound) {
 		return inputError{fmt.Errorf("%s cannot be unpacked: %w", file.Name, err)}
 	}
 	return err

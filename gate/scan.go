@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 )
 
@@ -10,6 +11,7 @@ import (
 type scan struct {
 	done     chan struct{}
 	archives []*dist.Archive
+	contents checks.Contents
 	err      error
 }
 
@@ -18,7 +20,7 @@ func startScan(ctx context.Context, files heldFiles) *scan {
 	sources := files.sources()
 	go func() {
 		defer close(s.done)
-		s.archives, s.err = dist.Read(ctx, sources, dist.Options{})
+		s.archives, s.err = dist.Read(ctx, sources, dist.Options{Inspect: s.contents.Inspect})
 	}()
 	return s
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-const maxChecksumFile = 4 << 20
-
 // A givenManifest is a manifest that the user wrote.
 type givenManifest struct {
 	*manifest.Manifest
@@ -57,6 +55,8 @@ func (c *check) sideFiles(ctx context.Context) checks.Input {
 		Tag:            c.opts.Source.Tag,
 		ReleaseVersion: c.opts.ReleaseVersion,
 		PrivateIndex:   c.opts.Config.Index == "private",
+		RequireFiles:   c.opts.Config.Require.Files,
+		RequireMembers: c.opts.Config.Require.Members,
 	}
 	if c.manifest == nil && len(found.manifests) > 0 {
 		first := found.manifests[0]
@@ -74,7 +74,7 @@ func (c *check) sideFiles(ctx context.Context) checks.Input {
 	}
 
 	for _, e := range found.checksums {
-		data, err := fsx.Read(e.path, maxChecksumFile)
+		data, err := fsx.Read(e.path, checks.MaxChecksumSize)
 		if err != nil {
 			found.unreadable(e.rel, err)
 			continue

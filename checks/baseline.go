@@ -1,0 +1,3 @@
+package checks
+
+func baselineRules() []Rule { return nil }

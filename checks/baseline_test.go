@@ -1,0 +1,3 @@
+package checks
+
+func baselineCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func dependencyRules() []Rule { return nil }

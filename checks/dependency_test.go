@@ -1,0 +1,3 @@
+package checks
+
+func dependencyCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func fieldRules() []Rule { return nil }

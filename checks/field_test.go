@@ -1,0 +1,3 @@
+package checks
+
+func fieldCases() []ruleCase { return nil }

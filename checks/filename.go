@@ -1,0 +1,3 @@
+package checks
+
+func filenameRules() []Rule { return nil }

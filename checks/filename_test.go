@@ -1,0 +1,3 @@
+package checks
+
+func filenameCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func importCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func layoutRules() []Rule { return nil }

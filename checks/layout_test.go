@@ -1,0 +1,3 @@
+package checks
+
+func layoutCases() []ruleCase { return nil }

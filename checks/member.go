@@ -1,0 +1,3 @@
+package checks
+
+func memberRules() []Rule { return nil }

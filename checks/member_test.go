@@ -1,0 +1,3 @@
+package checks
+
+func memberCases() []ruleCase { return nil }

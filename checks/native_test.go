@@ -1,0 +1,3 @@
+package checks
+
+func nativeCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func rebuildRules() []Rule { return nil }

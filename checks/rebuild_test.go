@@ -1,0 +1,3 @@
+package checks
+
+func rebuildCases() []ruleCase { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func requireRules() []Rule { return nil }

@@ -1,0 +1,3 @@
+package checks
+
+func requireCases() []ruleCase { return nil }

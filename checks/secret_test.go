@@ -1,0 +1,3 @@
+package checks
+
+func secretCases() []ruleCase { return nil }
