@@ -42,10 +42,11 @@ func (f *File) LockPath() string { return filepath.Join(f.Dir(), lockName) }
 // Errorf returns an error that starts with the file and line of a key, such as
 // "waivers[0].rule" or "rules.foo". An absent key gets the line of its parent.
 func (f *File) Errorf(key, format string, args ...any) error {
-	return f.at(f.line(key), fmt.Errorf(format, args...))
+	return f.at(f.Line(key), fmt.Errorf(format, args...))
 }
 
-func (f *File) line(key string) int {
+// Line returns the line of a key, spelled as for Errorf, or 0.
+func (f *File) Line(key string) int {
 	for key != "" {
 		if line, ok := f.lines[key]; ok {
 			return line
