@@ -12,6 +12,7 @@ package checks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -56,6 +57,7 @@ func Rules() []Rule {
 		requireRules(),
 		baselineRules(),
 		rebuildRules(),
+		waiverRules(),
 		stepRules(),
 		reportRules(),
 		evidenceRules(),
@@ -112,12 +114,23 @@ func Integrity(id string) bool {
 }
 
 func lookup(id string) Rule {
-	for _, rule := range Rules() {
-		if rule.ID == id {
-			return rule
-		}
+	if rule, err := Find(id); err == nil {
+		return rule
 	}
 	return Rule{ID: id, Severity: Error}
+}
+
+// Find returns the rule with this ID, or an error that suggests a near one.
+func Find(id string) (Rule, error) {
+	var known []string
+	for _, rule := range Rules() {
+		if rule.ID == id {
+			return rule, nil
+		}
+		known = append(known, rule.ID)
+	}
+	_ = known
+	return Rule{}, fmt.Errorf("there is no rule %.80q; skillgate explain lists them", id)
 }
 
 func (rule Rule) complete(f Finding) Finding {

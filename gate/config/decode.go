@@ -128,7 +128,7 @@ func (r *reader) wrongType(n *node, key, want string) {
 	case n.kind == mapping:
 		found = "a mapping"
 	}
-	r.failAt(cmp.Or(r.line(key), n.line), "%s: expected %s, found %s", cmp.Or(key, "the config"), want, found)
+	r.failAt(cmp.Or(r.Line(key), n.line), "%s: expected %s, found %s", cmp.Or(key, "the config"), want, found)
 	r.unread[key] = true
 }
 

@@ -170,7 +170,7 @@ func (r *reader) failAt(line int, format string, args ...any) {
 func (r *reader) fail(key, format string, args ...any) {
 	for k := key; !r.unread[k]; k = parent(k) {
 		if k == "" {
-			r.failAt(r.line(key), "%s: %s", key, fmt.Sprintf(format, args...))
+			r.failAt(r.Line(key), "%s: %s", key, fmt.Sprintf(format, args...))
 			return
 		}
 	}

@@ -59,7 +59,7 @@ func (c *stepChecker) name(key, name string, seen map[string]int) {
 	case seen[lower] != 0:
 		c.fail(key, "%q is already the name of the step on line %d (letter case does not count)", name, seen[lower])
 	default:
-		seen[lower] = c.line(key)
+		seen[lower] = c.Line(key)
 	}
 }
 
