@@ -12,6 +12,9 @@ import (
 	"hash"
 	"slices"
 	"strings"
+
+	"golang.org/x/crypto/blake2b"
+	"golang.org/x/crypto/blake2s"
 )
 
 type algorithm struct {
@@ -31,6 +34,13 @@ var algorithms = [...]algorithm{
 	{"sha3_256", func() hash.Hash { return sha3.New256() }},
 	{"sha3_384", func() hash.Hash { return sha3.New384() }},
 	{"sha3_512", func() hash.Hash { return sha3.New512() }},
+	{"blake2b", func() hash.Hash { return unkeyed(blake2b.New512) }},
+	{"blake2s", func() hash.Hash { return unkeyed(blake2s.New256) }},
+}
+
+func unkeyed(newHash func(key []byte) (hash.Hash, error)) hash.Hash {
+	h, _ := newHash(nil) // only a key can be wrong
+	return h
 }
 
 // An algorithmSet has a bit for each of algorithms.

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"io"
 	"os"
 	"os/exec"
@@ -59,34 +60,77 @@ func hasGap(t *testing.T, data []byte) bool {
 	return false
 }
 
-func TestRealWheels(t *testing.T) {
+// TestDebianWheels reads wheels that are known to be as they were built.
+func TestDebianWheels(t *testing.T) {
+	for _, path := range need.DebianWheels(t) {
+		a, data := readReal(t, path)
+		wantNoFault(t, a)
+		wantRealWheel(t, a, data)
+	}
+}
+
+func TestEnsurepipWheels(t *testing.T) {
 	out, err := exec.Command(need.Program(t, "python3"), "-I", "-c", "import ensurepip; print(ensurepip.__path__[0])").Output()
 	if err != nil {
 		need.Missing(t, "python3 has no ensurepip: %v", err)
 	}
 	bundled, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(out)), "_bundled", "*.whl"))
-	debian, _ := filepath.Glob("/usr/share/python-wheels/*.whl")
-	if len(bundled)+len(debian) == 0 {
-		need.Missing(t, "neither ensurepip nor /usr/share/python-wheels has a wheel")
+	if len(bundled) == 0 {
+		t.Skip("this python3 bundles no wheels, and uses the system's")
 	}
-	for _, path := range append(bundled, debian...) {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		a := read(t, filepath.Base(path), data)
+	for _, path := range bundled {
+		a, data := readReal(t, path)
 		if hasGap(t, data) {
 			t.Logf("%s has been altered in place", path)
 			wantFault(t, a, Structure, "at byte")
 		} else {
 			wantNoFault(t, a)
 		}
-		agreeWithArchiveZip(t, a, data)
-		if m := a.Metadata; m.Get("Name") != a.Project || m.Get("Version") != a.Version || m.Problems != nil {
-			t.Errorf("%s has the metadata %+v", a.Name, m)
-		}
-		if len(read(t, a.Name, disttest.Corrupt(data)).Faults) != len(a.Faults)+1 {
-			t.Errorf("%s: a changed byte went unnoticed", a.Name)
+		wantRealWheel(t, a, data)
+	}
+}
+
+func readReal(t *testing.T, path string) (*Archive, []byte) {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return read(t, filepath.Base(path), data), data
+}
+
+func wantRealWheel(t *testing.T, a *Archive, data []byte) {
+	t.Helper()
+	agreeWithArchiveZip(t, a, data)
+	if m := a.Metadata; m.Get("Name") != a.Project || m.Get("Version") != a.Version || m.Problems != nil {
+		t.Errorf("%s has the metadata %+v", a.Name, m)
+	}
+	if len(read(t, a.Name, disttest.Corrupt(data)).Faults) != len(a.Faults)+1 {
+		t.Errorf("%s: a changed byte went unnoticed", a.Name)
+	}
+}
+
+const hashInPython = `import hashlib, sys, zipfile
+with zipfile.ZipFile("demo-1-py3-none-any.whl", "w") as z:
+    for name in sys.argv[1:]:
+        z.writestr(name, b"content")
+        print(hashlib.new(name, b"content").hexdigest())
+    z.writestr("demo-1.dist-info/RECORD", "".join(f"{name},{name}=x,7\n" for name in sys.argv[1:]))
+`
+
+func TestDigestsAgreeWithHashlib(t *testing.T) {
+	names := strings.Fields("sha384 sha512 sha3_256 sha3_384 sha3_512 blake2b blake2s")
+	python := exec.Command(need.Program(t, "python3"), append([]string{"-I", "-c", hashInPython}, names...)...)
+	python.Dir = t.TempDir()
+	out, err := python.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, _ := readReal(t, filepath.Join(python.Dir, "demo-1-py3-none-any.whl"))
+	want := strings.Fields(string(out))
+	for i, name := range names {
+		if got := hex.EncodeToString(a.Member(name).Digests[name]); got != want[i] {
+			t.Errorf("%s is %q, but hashlib says %s", name, got, want[i])
 		}
 	}
 }
