@@ -9,14 +9,16 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // Ignored returns the files of tree, read from dir, that git ignores and does
 // not track. A fresh checkout lacks them, so a lock that pins one fails there.
 // Outside a repository there are none.
 func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
-	if in, err := inRepository(dir); err != nil || !in {
-		return nil, err
+	if !inRepository(fsx.Resolve(dir)) {
+		return nil, nil
 	}
 	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
 		"ls-files", "-z", "--others", "--ignored", "--exclude-standard")
@@ -45,24 +47,17 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 	return ignored, nil
 }
 
-func inRepository(dir string) (bool, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return false, err
-	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return false, err
-	}
+func inRepository(dir string) bool {
 	for {
 		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
 		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
-			return true, nil
+			return true
 		}
 		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
-			return true, nil
+			return true
 		}
 		if dir == filepath.Dir(dir) {
-			return false, nil
+			return false
 		}
 		dir = filepath.Dir(dir)
 	}

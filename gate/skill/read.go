@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 const (
@@ -40,9 +41,10 @@ func Read(dir string) (*Tree, error) {
 }
 
 func read(dir string) (*Tree, error) {
-	abs, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+	// Not filepath.Abs: it starts from $PWD, where ".." can undo a link.
+	abs := dir
+	if !filepath.IsAbs(dir) {
+		abs = filepath.Join(fsx.Resolve("."), dir)
 	}
 	if info, err := os.Stat(abs); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, errors.New("there is no such folder")

@@ -157,3 +157,13 @@ func TestIgnored(t *testing.T) {
 	sh(t, dir, "git rm -qf kept.log; echo demo/ >../.gitignore")
 	check("a.log", "lib/é", "link.log/é", "new.py")
 }
+
+func TestRelativeSkillFromALinkedFolder(t *testing.T) {
+	need.Program(t, "git")
+	dir := folder(t, "git init -q; mkdir here sk; echo x >sk/a; echo a >.gitignore; ln -s demo/here ../link")
+	t.Chdir(filepath.Join(dir, "..", "link"))
+	ignored, err := skill.Ignored(t.Context(), "../sk", read(t, "../sk"))
+	if err != nil || !slices.Equal(ignored, []string{"a"}) {
+		t.Errorf("ignored are %q, %v", ignored, err)
+	}
+}

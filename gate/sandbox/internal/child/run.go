@@ -50,6 +50,7 @@ func (p *Plan) run(parent io.Reader) (int, error) {
 	if err := unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return 0, refused("closing inherited descriptors", err)
 	}
+	unix.Umask(0o022)
 	stop := make(chan os.Signal, 1)
 	ruleset, err := p.isolate(stop)
 	if err != nil {

@@ -27,7 +27,7 @@ func newPlan(spec sandbox.Spec, inside sandbox.Dirs, found program.Program, abi 
 		Filter:      seccomp.Policy{Network: spec.Network, UnixSockets: true, SharedHost: abi > 0, Signals: abi > 0 && abi < scopedABI},
 		Temp:        path.Join(inside.Work, sandbox.TempDir),
 		Path:        found.Path,
-		Env:         system.Environ(inside.Work, found.Bin, spec.Env),
+		Env:         system.Environ(inside.Work, found.Bin, found.Env, spec.Env),
 		Dir:         cmp.Or(spec.Dir, inside.Work),
 	}
 	if !path.IsAbs(plan.Dir) {
@@ -40,7 +40,7 @@ func newPlan(spec sandbox.Spec, inside sandbox.Dirs, found program.Program, abi 
 	if err := shareFolders(plan, spec.Host, inside); err != nil {
 		return nil, err
 	}
-	if err := shareHost(plan, spec, found.Expose); err != nil {
+	if err := shareHost(plan, spec, found); err != nil {
 		return nil, err
 	}
 	for _, name := range []string{sandbox.HomeDir, sandbox.TempDir} {
@@ -80,8 +80,8 @@ func shareFolders(plan *child.Plan, host, inside sandbox.Dirs) error {
 
 // shareHost adds the paths that keep their place: the system's, the program's
 // and those that the spec grants.
-func shareHost(plan *child.Plan, spec sandbox.Spec, expose []string) error {
-	optional := append(system.Paths(spec.Network), expose...)
+func shareHost(plan *child.Plan, spec sandbox.Spec, found program.Program) error {
+	optional := append(system.Paths(spec.Network, found.Private...), found.Expose...)
 	if plan.LandlockABI > 0 { // the rest of the host's /proc describes other processes
 		optional = append(optional, "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/filesystems")
 	}

@@ -153,7 +153,7 @@ func (r *resolver) addPrefix(prefix string) {
 // workspace or one of the sandbox's folders.
 func (r *resolver) personal(dir string) bool {
 	dir = realPath(dir)
-	places := append([]string{"/", r.home, realPath(filepath.Join(r.home, ".local")), r.cwd, realPath(r.getenv("GITHUB_WORKSPACE"))}, r.own...)
+	places := append([]string{"/", realPath(filepath.Join(r.home, ".local"))}, r.program.Private...)
 	return slices.ContainsFunc(places, func(place string) bool { return within(place, dir) })
 }
 

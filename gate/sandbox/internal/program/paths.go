@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	host "github.com/skillgate/skillgate/gate/sandbox/internal/system"
 )
 
 func folders(d sandbox.Dirs) []string {
@@ -29,9 +30,7 @@ func withinAny(path string, dirs []string) bool {
 }
 
 // system reports whether every sandbox shows path anyway.
-func system(path string) bool {
-	return withinAny(path, []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"})
-}
+func system(path string) bool { return host.AlwaysShown(filepath.ToSlash(filepath.Clean(path))) }
 
 // realPath is path free of links, or path itself if it leads nowhere.
 func realPath(path string) string {

@@ -38,11 +38,14 @@ type Program struct {
 	Path string
 	// Bin lists the folders to put first in PATH.
 	Bin []string
-	// Expose lists the host files and folders, beyond /usr, /bin, /sbin and
-	// /lib*, to show read-only in their own place. None lies inside another.
+	// Expose lists the host files and folders, beyond those that every
+	// sandbox has, to show read-only in their own place. None lies inside another.
 	// An entry that is a symbolic link should be shown as a link; what it
 	// leads to is listed too, so following it reveals nothing more.
 	Expose []string
+	// Private lists the real paths of the user's own folders, which the system's
+	// folders must not show.
+	Private []string
 	// Env holds the variables without which the interpreter cannot start.
 	Env map[string]string
 	// Version is such as "Python 3.11.2", "Node.js v20.1.0" or "bash 5.2", and
@@ -92,14 +95,17 @@ func newResolver(q Query) *resolver {
 	for _, dir := range folders(q.Dirs) {
 		r.own = append(r.own, dir, realPath(dir))
 	}
+	r.program.Private = append([]string{r.home, r.cwd, realPath(r.getenv("GITHUB_WORKSPACE"))}, r.own...)
 	return r
 }
 
 func (r *resolver) addPrepared(ctx context.Context) error {
-	path, err := filepath.Abs(r.Python)
-	if err == nil {
-		path, err = r.given(ctx, path)
+	path := r.Python
+	if !filepath.IsAbs(path) {
+		// Not filepath.Abs: it starts from $PWD, where ".." can undo a link.
+		path = filepath.Join(r.cwd, path)
 	}
+	path, err := r.given(ctx, path)
 	if err == nil {
 		r.Python, err = r.add(ctx, path, 0)
 	}

@@ -14,8 +14,9 @@ import (
 
 // Paths lists the host's files and folders that programs need to read. Some
 // may not exist. Of /etc it names only what holds no secret, because file modes
-// hide nothing from a command that root started.
-func Paths(network bool) []string {
+// hide nothing from a command that root started. Private are the real paths of
+// the user's own folders, which can lie under /usr too.
+func Paths(network bool, private ...string) []string {
 	paths := []string{
 		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
 		"/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/locale.alias",
@@ -25,10 +26,7 @@ func Paths(network bool) []string {
 		"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
 		"/sys/devices/system/cpu",
 	}
-	// Container images keep the project in /usr/src, and some systems have homes in /usr/home.
-	paths = append(paths, entries("/usr", func(name string) bool {
-		return name != "src" && name != "home" && name != "tmp"
-	})...)
+	paths = append(paths, installed("/usr", private)...)
 	paths = append(paths, entries("/etc", func(name string) bool {
 		return strings.HasPrefix(name, "python3") || strings.HasPrefix(name, "java-") || strings.HasPrefix(name, "ld-musl-")
 	})...)
@@ -39,6 +37,40 @@ func Paths(network bool) []string {
 			"/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/pki/ca-trust/extracted", "/var/lib/ca-certificates")
 	}
 	return paths
+}
+
+// installed lists what is shown of a prefix. Container images keep the project
+// in such places as /usr/src, /usr/app and /usr/local/app, and some systems
+// have homes in /usr/home.
+func installed(prefix string, private []string) (paths []string) {
+	for _, dir := range entries(prefix, func(name string) bool { return name != "src" && name != "home" && name != "tmp" }) {
+		holdsPrivate := slices.ContainsFunc(private, func(p string) bool { return strings.HasPrefix(p+"/", dir+"/") })
+		switch name := path.Base(dir); {
+		case !holdsPrivate || standard(name):
+			paths = append(paths, dir)
+		case name == "local":
+			paths = append(paths, installed(dir, private)...)
+		}
+	}
+	return paths
+}
+
+// standard reports whether programs cannot do without this folder of a prefix.
+func standard(name string) bool {
+	return slices.Contains([]string{"bin", "sbin", "lib", "lib32", "lib64", "libx32", "libexec", "include", "share"}, name)
+}
+
+// AlwaysShown reports whether Paths covers a clean path whatever is private, or,
+// for /usr and /usr/local, covers all of it that runs.
+func AlwaysShown(name string) bool {
+	for _, prefix := range []string{"/usr/local", "/usr"} {
+		if rest, ok := strings.CutPrefix(name+"/", prefix+"/"); ok {
+			first, _, _ := strings.Cut(rest, "/")
+			return first == "" || standard(first)
+		}
+	}
+	return slices.ContainsFunc([]string{"/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/", "/libx32/"},
+		func(dir string) bool { return strings.HasPrefix(name+"/", dir) })
 }
 
 func entries(dir string, keep func(name string) bool) []string {
@@ -58,8 +90,8 @@ func Devices() []string {
 }
 
 // Environ returns a command's whole environment, sorted. Work is the scratch
-// folder as the command sees it, bin goes first in PATH, and extra wins.
-func Environ(work string, bin []string, extra map[string]string) []string {
+// folder as the command sees it, bin goes first in PATH, and the last extra wins.
+func Environ(work string, bin []string, extras ...map[string]string) []string {
 	env := map[string]string{
 		"PATH":   strings.Join(append(slices.Clone(bin), "/usr/local/bin", "/usr/bin", "/bin"), ":"),
 		"HOME":   path.Join(work, sandbox.HomeDir),
@@ -68,7 +100,9 @@ func Environ(work string, bin []string, extra map[string]string) []string {
 		// /etc/gitconfig may hold credentials, and git stops if it exists but is unreadable.
 		"GIT_CONFIG_NOSYSTEM": "1",
 	}
-	maps.Copy(env, extra)
+	for _, extra := range extras {
+		maps.Copy(env, extra)
+	}
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		list = append(list, name+"="+env[name])
