@@ -1,0 +1,140 @@
+package secrets
+
+import (
+	"bytes"
+	"strings"
+)
+
+// A form is one way that a provider writes its tokens.
+type form struct {
+	kind, prefix string
+	chars        func(byte) bool // of what follows the prefix
+	min, max     int             // its length
+	// word is set where the prefix is so common that it must begin a word.
+	word bool
+	// anchor is where to index the prefix, if its first bytes are common.
+	anchor int
+	// shape, if set, is asked about what follows the prefix.
+	shape func(body string) bool
+	// custom, if set, takes the place of all but prefix and anchor.
+	custom func(data []byte, at int) match
+}
+
+const maxAnchor = 4
+
+func forms() []form {
+	var all []form
+	add := func(f form, prefixes ...string) {
+		for _, f.prefix = range prefixes {
+			all = append(all, f)
+		}
+	}
+	has := func(part string) func(string) bool {
+		return func(body string) bool { return strings.Contains(body, part) }
+	}
+	add(form{kind: "PyPI token", chars: isURLSafe, min: 50, max: lookAhead, anchor: 4}, "pypi-AgEIcHlwaS5vcmc")
+	add(form{kind: "TestPyPI token", chars: isURLSafe, min: 50, max: lookAhead, anchor: 4}, "pypi-AgENdGVzdC5weXBpLm9yZ")
+	add(form{kind: "GitHub token", chars: isAlnum, min: 36, max: 255}, "ghp_", "gho_", "ghu_", "ghs_", "ghr_")
+	add(form{kind: "GitHub token", chars: isWord, min: 70, max: 255, anchor: 4}, "github_pat_")
+	add(form{kind: "GitLab token", chars: isDotted, min: 20, max: 400, word: true}, "glpat-", "gldt-", "glrt-", "glptt-")
+	add(form{kind: "Slack token", chars: isURLSafe, min: 30, max: 300, shape: slackShape}, "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxe-", "xapp-")
+	add(form{kind: "Slack webhook", chars: isBase64, min: 42, max: 80, anchor: 4, shape: slackShape}, "hooks.slack.com/services/")
+	add(form{kind: "Stripe live key", chars: isAlnum, min: 24, max: 255}, "sk_live_", "rk_live_")
+	add(form{kind: "npm token", chars: isAlnum, min: 36, max: 36, word: true}, "npm_")
+	add(form{kind: "Anthropic key", chars: isURLSafe, min: 80, max: 255}, "sk-ant-")
+	add(form{kind: "OpenAI key", chars: isURLSafe, min: 40, max: 255, word: true}, "sk-proj-", "sk-svcacct-", "sk-admin-")
+	add(form{kind: "OpenAI key", chars: isAlnum, min: 48, max: 48, word: true, shape: has("T3BlbkFJ")}, "sk-")
+	add(form{kind: "Hugging Face token", chars: isAlnum, min: 34, max: 40, word: true}, "hf_")
+	add(form{kind: "Google OAuth secret", chars: isURLSafe, min: 28, max: 28}, "GOCSPX-")
+	add(form{kind: "Docker Hub token", chars: isURLSafe, min: 27, max: 64}, "dckr_pat_", "dckr_oat_")
+	add(form{kind: "DigitalOcean token", chars: isAlnum, min: 64, max: 64}, "dop_v1_", "doo_v1_")
+	add(form{kind: "SendGrid key", chars: isDotted, min: 66, max: 66, word: true, shape: func(b string) bool { return b[22] == '.' }}, "SG.")
+	add(form{custom: matchAWS}, "AKIA", "ASIA")
+	add(form{custom: matchIndexURL, anchor: 2}, "http://")
+	add(form{custom: matchIndexURL, anchor: 3}, "https://")
+	add(form{custom: matchPEM, anchor: 4}, "-----BEGIN ")
+	add(form{custom: matchPuTTY}, "PuTTY-User-Key-File-")
+	return all
+}
+
+func (f *form) match(data []byte, at int) match {
+	if f.custom != nil {
+		return f.custom(data, at)
+	}
+	if f.word && !startsWord(data, at) {
+		return match{}
+	}
+	start := at + len(f.prefix)
+	end := runEnd(data[:min(len(data), start+f.max+2)], start, f.chars)
+	for end > start && data[end-1] == '.' {
+		end--
+	}
+	if end-start < f.min || end-start > f.max {
+		return match{}
+	}
+	if body := string(data[start:end]); !random(body) || f.shape != nil && !f.shape(body) {
+		return match{}
+	}
+	return match{f.kind, Token, []span{{at, end}}}
+}
+
+// slackShape wants a random last part, since examples keep real-looking IDs.
+func slackShape(body string) bool {
+	i := strings.LastIndexAny(body, "-/")
+	return i > 0 && len(body)-i > 20 && random(body[i+1:])
+}
+
+// startsWord reports whether no word runs on into data[at:]. The end of an
+// escape, such as \n, %3D or a colour code, is no word.
+func startsWord(data []byte, at int) bool {
+	back := func(n int, s string) bool { return at >= n && hasPrefix(data[at-n:], s) }
+	return at == 0 || !isAlnum(data[at-1]) || back(2, `\`) || back(3, "%") || back(4, `\x`) || back(6, `\u`) ||
+		back(1, "m") && (back(2, "[") || back(3, "[") || back(4, "[") || back(4, ";"))
+}
+
+// matchAWS wants the secret key near the key's ID, which alone is public.
+func matchAWS(data []byte, at int) match {
+	end := runEnd(data[:min(len(data), at+21)], at, isAlnum)
+	id := string(data[at+4 : end])
+	if len(id) != 16 || id != strings.ToUpper(id) || !startsWord(data, at) || !random(id) {
+		return match{}
+	}
+	var parts []span
+	for s := nextRun(data, 0); s.start < min(len(data), end+lookBehind); s = nextRun(data, s.end) {
+		key := strings.ReplaceAll(string(data[s.start:s.end]), `\`, "")
+		if len(key) == 40 && key != strings.ToLower(key) && key != strings.ToUpper(key) && random(key) {
+			parts = append(parts, s)
+		}
+	}
+	if parts == nil {
+		return match{}
+	}
+	return match{"AWS key pair", Token, append(parts, span{at, end})}
+}
+
+// matchIndexURL finds the password in the URL of a package index.
+func matchIndexURL(data []byte, at int) match {
+	start := at + bytes.IndexByte(data[at:], '/') + 2
+	data = data[:min(len(data), start+2048)]
+	inURL := func(c byte) bool { return isDotted(c) || strings.IndexByte("%:@~!$*+=", c) >= 0 }
+	end := runEnd(data, start, inURL)
+	host := bytes.LastIndexByte(data[start:end], '@')
+	colon := bytes.IndexByte(data[start:end], ':')
+	if colon < 0 || colon > host {
+		return match{}
+	}
+	secret := span{start + colon + 1, start + host}
+	place := string(data[secret.end:runEnd(data, end, func(c byte) bool { return inURL(c) || c == '/' })])
+	before := strings.ToLower(string(data[max(0, at-24):at]))
+	isIndex := containsAny(place, "/simple", "/+simple", "pypi", "/legacy") || containsAny(before, "index-url", "index_url", "find-links")
+	if !isIndex || exampleHost(place[1:]) || !livePassword(string(data[secret.start:secret.end])) {
+		return match{}
+	}
+	return match{"index password", Token, []span{secret}}
+}
+
+func exampleHost(url string) bool {
+	host, _, _ := strings.Cut(url, "/")
+	host, _, _ = strings.Cut(host, ":")
+	return containsAny("."+host+"/", ".example.com/", ".example.org/", ".example.net/", ".example/", ".invalid/", ".test/", ".localhost/", ".127.0.0.1/")
+}

@@ -1,0 +1,8 @@
+package checks
+
+import "github.com/skillgate/skillgate/checks/internal/secrets"
+
+// Mask replaces each token and private key body that the rules know with a
+// marker that names its kind, such as "[masked PyPI token]". It returns data
+// itself if there is none. Valid JSON stays valid.
+func Mask(data []byte) []byte { return secrets.Mask(data) }
