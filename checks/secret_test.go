@@ -1,3 +1,30 @@
 package checks
 
-func secretCases() []ruleCase { return nil }
+import "strings"
+
+func secretCases() []ruleCase {
+	noise := "q8Zr3Lw9" + "Tb5mKd2V"
+	token := "pypi-" + "AgEIcHlwaS5vcmc" + strings.Repeat(noise, 6)
+	header := "-----BEGIN " + "PRIVATE KEY-----\n"
+	key := header + strings.Repeat(strings.Repeat(noise, 4)+"\n", 3) + "-----END PRIVATE KEY-----\n"
+	with := func(add texts) files { return files{wheel{}, sdist{Add: add}} }
+	module := func(name, source string) files { return files{wheel{Add: texts{"demo/" + name: source}}} }
+	armored := module("a.py", "__pyarmor__(__name__, __file__, b'')\n")
+	return []ruleCase{
+		{rule: "secret-token", name: "in .env", files: with(texts{".env": "A=1\nTOKEN=" + token}), fires: fires(".env:2: holds a live-looking PyPI token")},
+		{rule: "secret-token", name: "in a template", files: with(texts{"tests/.env.example": token}), fires: fires("error ")},
+		{rule: "secret-token", name: "in a binary", files: module("a.bin", "\x00\x00"+token), fires: fires("a.bin:0: holds")},
+		{rule: "secret-token", name: "a filler", files: with(texts{".env": "TOKEN=ghp_" + strings.Repeat("x", 36)})},
+		{rule: "secret-file", name: "a key", files: with(texts{"id_rsa": key}), fires: fires("error " + demoSdist + ":demo-1.2.3/id_rsa:1")},
+		{rule: "secret-file", name: "test keys", files: with(texts{"tests/id_rsa": key, "z-dummy.pem": key}), fires: fires("warning " + demoSdist + ":demo-1.2.3/tests/id_rsa:1")},
+		{rule: "secret-file", name: "no body", files: with(texts{"id_rsa": header})},
+		{rule: "secret-file", name: ".pypirc", files: with(texts{".pypirc": "[pypi]\npassword: " + noise}), fires: fires(".pypirc:2")},
+		{rule: "secret-file", name: ".netrc", files: with(texts{".netrc": "machine h login u password " + noise}), fires: fires(".netrc:1")},
+		{rule: "secret-file", name: ".env.production", files: with(texts{".env.production": "DB_PASSWORD='" + noise + "'"}), fires: fires("error ")},
+		{rule: "secret-file", name: "placeholders", files: with(texts{".env": "TOKEN=changeme\nA_KEY=${B1}", ".env.example": "TOKEN=" + noise, ".npmrc": "_authToken=${NPM_TOKEN}"})},
+		{rule: "code-obfuscated", name: "PyArmor", files: armored, fires: fires("PyArmor")},
+		{rule: "code-obfuscated", name: "a private index", files: armored, in: Input{PrivateIndex: true}, skipped: true},
+		{rule: "code-obfuscated", name: "SourceDefender", files: module("a.pye", "---BEGIN PYE FILE---\n---END PYE FILE---"), fires: fires("SourceDefender")},
+		{rule: "code-obfuscated", name: "a mention", files: module("a.py", "# __pyarmor__ ---BEGIN PYE FILE---\n")},
+	}
+}
