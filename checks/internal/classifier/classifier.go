@@ -1,0 +1,194 @@
+// Package classifier tells a mistaken Trove classifier from one that PyPI may
+// have added since this list was made.
+package classifier
+
+import (
+	_ "embed" // for the list
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/suggest"
+)
+
+// A Verdict is what is known of a classifier.
+type Verdict int
+
+// The verdicts. PyPI is sure to refuse all but Known and New.
+const (
+	Mistaken Verdict = iota
+	Deprecated
+	Private
+	New
+	Known
+)
+
+const separator = " :: "
+
+//go:embed classifiers.txt
+var list string
+
+type index struct {
+	bySquash map[string]string
+	children map[string][]string // from the levels above, joined, to the next
+	byLast   map[string][]string
+}
+
+// The index is needed only for a classifier that is not in the list.
+var load = sync.OnceValue(func() index {
+	x := index{map[string]string{}, map[string][]string{}, map[string][]string{}}
+	for line := range strings.Lines(list) {
+		if line[0] == '#' || strings.Contains(line, "\t") {
+			continue
+		}
+		c := strings.TrimSpace(line)
+		levels := strings.Split(c, separator)
+		x.bySquash[squash(c)] = c
+		x.byLast[levels[len(levels)-1]] = append(x.byLast[levels[len(levels)-1]], c)
+		for i, level := range levels {
+			if above := strings.Join(levels[:i], separator); !slices.Contains(x.children[above], level) {
+				x.children[above] = append(x.children[above], level)
+			}
+		}
+	}
+	return x
+})
+
+// listed maps each classifier to "" or, if it is deprecated, to what follows it.
+var listed = sync.OnceValue(func() map[string]string {
+	all := make(map[string]string, 1024)
+	for line := range strings.Lines(list) {
+		if line[0] != '#' {
+			c, instead, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			all[c] = instead
+		}
+	}
+	return all
+})
+
+// Judge returns the verdict on a classifier, and any better one to use.
+func Judge(c string) (v Verdict, instead string) {
+	if after, ok := listed()[c]; ok && after == "" {
+		return Known, ""
+	} else if ok {
+		return Deprecated, strings.TrimPrefix(after, "-")
+	}
+	x := load()
+	if known, ok := x.bySquash[squash(c)]; ok {
+		return Mistaken, known
+	}
+	levels := strings.Split(c, "::")
+	for i := range levels {
+		levels[i] = strings.Join(strings.Fields(levels[i]), " ")
+	}
+	if strings.EqualFold(levels[0], "Private") {
+		return Private, ""
+	}
+	if known := x.withLevelsLeftOut(levels); known != "" {
+		return Mistaken, known
+	}
+	mended, fresh := x.mend(levels)
+	// No stage will be added, and PEP 639 has closed the list of licences.
+	closed := levels[0] == "License" || levels[0] == "Development Status"
+	switch {
+	case mended != c:
+		return Mistaken, mended
+	case !fresh || closed || len(levels) < 2 || slices.Contains(levels, ""):
+		return Mistaken, ""
+	}
+	return New, ""
+}
+
+// squash drops what people get wrong without changing the meaning.
+func squash(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune(`:,"'-`, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, s)
+}
+
+// withLevelsLeftOut finds "Operating System :: POSIX :: Linux" from its two ends.
+func (x index) withLevelsLeftOut(levels []string) string {
+	last := levels[len(levels)-1]
+	if pep440.Valid(last) {
+		return ""
+	}
+	for _, known := range x.byLast[last] {
+		full := strings.Split(known, separator)
+		if full[0] == levels[0] && !slices.ContainsFunc(levels, func(l string) bool { return !slices.Contains(full, l) }) {
+			return known
+		}
+	}
+	return ""
+}
+
+// mend corrects each level that is a slip, up to the first that is fresh.
+func (x index) mend(levels []string) (mended string, fresh bool) {
+	for i, level := range levels {
+		siblings := x.children[strings.Join(levels[:i], separator)]
+		if slices.Contains(siblings, level) {
+			continue
+		}
+		meant := meantLevel(level, siblings)
+		if fresh = meant == ""; fresh {
+			break
+		}
+		levels[i] = meant
+	}
+	return strings.Join(levels, separator), fresh
+}
+
+func meantLevel(level string, siblings []string) string {
+	if isNumber(level) {
+		return meantNumber(level, siblings)
+	}
+	for _, s := range siblings {
+		// "3.10+", "3.x", or a stage with the wrong number or name.
+		loose := isNumber(s) && strings.TrimRight(level, "+.x*") == s
+		number, name, stage := strings.Cut(s, " - ")
+		if loose || squash(s) == squash(level) || stage && (strings.HasSuffix(level, name) || strings.HasPrefix(level, number+" ")) {
+			return s
+		}
+	}
+	near, _ := suggest.Nearest(level, siblings)
+	if len(level) < 4 || withoutDigits(near) == withoutDigits(level) {
+		return "" // too short to tell, or another version, such as Windows 12
+	}
+	return near
+}
+
+// meantNumber takes 310 and 3.10.2 for 3.10, and any other number for a new one.
+func meantNumber(level string, siblings []string) string {
+	meant, dots := "", 0
+	for _, s := range siblings {
+		if !isNumber(s) {
+			continue
+		}
+		if len(level) > 2 && strings.ReplaceAll(s, ".", "") == level {
+			return s
+		}
+		dots = max(dots, strings.Count(s, "."))
+		if strings.HasPrefix(level, s+".") && len(s) > len(meant) {
+			meant = s
+		}
+	}
+	if dots == 0 || strings.Count(level, ".") <= dots {
+		return ""
+	}
+	return meant
+}
+
+func isNumber(s string) bool { return s != "" && withoutDigits(s) == "" && !strings.HasSuffix(s, ".") }
+
+func withoutDigits(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '.' || '0' <= r && r <= '9' {
+			return -1
+		}
+		return r
+	}, s)
+}

@@ -1,0 +1,87 @@
+// Package fieldvalue judges the small formats inside core metadata as PyPI
+// does. Each function returns what was expected instead, or "" for a good value.
+package fieldvalue
+
+import (
+	"mime"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Line judges a value that must not span lines.
+func Line(s string) string {
+	if strings.ContainsAny(s, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029") {
+		return "a single line"
+	}
+	return ""
+}
+
+// ContentType judges a Description-Content-Type.
+func ContentType(s string) string {
+	kind, params, err := mime.ParseMediaType(s)
+	charset, hasCharset := params["charset"]
+	variant, hasVariant := params["variant"]
+	switch {
+	case err != nil || Line(s) != "" || kind != "text/plain" && kind != "text/x-rst" && kind != "text/markdown":
+		return "text/markdown, text/x-rst or text/plain, with any parameters as ; name=value"
+	case hasCharset && !strings.EqualFold(charset, "UTF-8"):
+		return "the charset UTF-8"
+	case hasVariant && kind == "text/markdown" && variant != "GFM" && variant != "CommonMark":
+		return "the variant GFM or CommonMark"
+	}
+	return ""
+}
+
+// LicensePath judges a License-File.
+func LicensePath(s string) string {
+	if strings.Contains(s, "..") || strings.ContainsAny(s, `*\`) || path.IsAbs(s) || path.Clean(s) != s || strings.Index(s, ":/") == 1 {
+		return "a plain relative path with forward slashes, and no .. or *"
+	}
+	return ""
+}
+
+const keywords = "False None True and as assert async await break class continue def del elif else except finally for " +
+	"from global if import in is lambda nonlocal not or pass raise return try while with yield"
+
+// ImportName judges an Import-Name or Import-Namespace.
+func ImportName(s string) string {
+	name, option, hasOption := strings.Cut(s, ";")
+	reserved := strings.Fields(keywords)
+	for part := range strings.SplitSeq(strings.TrimRightFunc(name, unicode.IsSpace), ".") {
+		if !isIdentifier(part) || slices.Contains(reserved, part) {
+			return "Python identifiers joined by dots, none of them a keyword"
+		}
+	}
+	if hasOption && strings.TrimLeftFunc(option, unicode.IsSpace) != "private" {
+		return "only private after the semicolon"
+	}
+	return ""
+}
+
+func isIdentifier(s string) bool {
+	for i, r := range s {
+		starts := r == '_' || unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start)
+		if !starts && (i == 0 || !unicode.In(r, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc, unicode.Other_ID_Continue)) {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// URL judges a link. PyPI escapes most odd characters itself, and lets any host pass.
+func URL(s string) string {
+	scheme, rest, ok := strings.Cut(s, ":")
+	if !ok || !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
+		return "a URL that starts with https:// or http://"
+	}
+	rest, _, _ = strings.Cut(rest, "#")
+	if after, hasHost := strings.CutPrefix(rest, "//"); hasHost {
+		rest = strings.TrimLeftFunc(after, func(r rune) bool { return !strings.ContainsRune(`/?\`, r) })
+	}
+	if strings.ContainsAny(rest, "[]") {
+		return "a URL with its square brackets written as %5B and %5D"
+	}
+	return ""
+}
