@@ -71,6 +71,11 @@ func checkDependencyForms(r *release, a *dist.Archive) []Finding {
 			refuse(l.field, l.err)
 		}
 	}
+	for _, f := range fieldsNamed(a.Metadata, "Requires-Dist") {
+		if strings.TrimSpace(f.Value) == "" && fieldsReadable(a) { // PyPI drops it, but installers do not
+			findings = append(findings, found("Requires-Dist is empty; expected a requirement").atField(a, f))
+		}
+	}
 	for _, f := range statedFields(a, "Requires-Python") {
 		if _, err := pep508.ParseSpecifiers(f.Value); err != nil {
 			refuse(f, err)

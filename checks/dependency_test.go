@@ -14,6 +14,7 @@ func dependencyCases() []ruleCase {
 		{rule: "dependency-invalid", name: "valid", files: one(needs(`a[b] (>=1,<2) ; extra == "c"`) + "Provides-Extra: c\nRequires-Python: >=3.9, !=3.10.*\n")},
 		{rule: "dependency-invalid", name: "a wildcard", files: pair(needs("a>=1.*"), needs("a>=1")), in: private, fires: fires(`METADATA:4: Requires-Dist is "a>=1.*"`)},
 		{rule: "dependency-invalid", name: "no operator", files: one("Requires-Python: 3.9\n"), fires: fires("does not start with an operator")},
+		{rule: "dependency-invalid", name: "empty", files: one(needs("") + "Requires-Python: \n"), fires: fires("Requires-Dist is empty")},
 		{rule: "dependency-invalid", name: "an extra", files: one("Provides-Extra: a b\n"), fires: fires("Provides-Extra is")},
 		{rule: "dependency-invalid", name: "Provides-Dist", files: one("Provides-Dist: a (1.0)\n"), fires: fires("Provides-Dist is")},
 		{rule: "dependency-invalid", name: "Provides-Dist in private", files: one("Provides-Dist: a (1.0)\n"), in: private},

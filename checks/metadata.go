@@ -101,7 +101,7 @@ func checkOneDistInfo(a *dist.Archive) []Finding {
 }
 
 func checkIdentityField(a *dist.Archive, name string, valid func(string) bool, expected string) []Finding {
-	fields, value, file := fieldsNamed(a.Metadata, name), header(a, name), a.Metadata.Member
+	fields, value, file := fieldsNamed(a.Metadata, name), a.Metadata.Get(name), a.Metadata.Member
 	switch {
 	case len(fields) == 0:
 		return []Finding{found("the metadata has no %s", name).inMember(file, 0)}

@@ -32,6 +32,7 @@ func metadataCases() []ruleCase {
 		{rule: "metadata-invalid", name: "not UTF-8", files: metadata("Name: demo\nVersion: 1.2.3\nAuthor: Ren\xe9\n"), fires: fires("METADATA:4: the text is not UTF-8")},
 		{rule: "metadata-invalid", name: "a line that is no header", files: metadata("Name: demo\noops\nVersion: 1.2.3\n"), fires: fires("METADATA:3: ")},
 		{rule: "metadata-invalid", name: "no name", files: metadata("Version: 1.2.3\n"), fires: fires("METADATA:0: the metadata has no Name")},
+		{rule: "metadata-invalid", name: "a space after the name", files: metadata("Name: demo \nVersion: 1.2.3 \n"), fires: fires(`Name is "demo "`)},
 		{rule: "metadata-invalid", name: "two versions", files: metadata("Name: demo\nVersion: 1.2.3\nVersion: 9\n"), fires: fires("METADATA:4: Version is given 2 times")},
 		{
 			rule: "metadata-invalid", name: "not a version", fires: fires(`METADATA:3: Version is "latest"`),

@@ -86,6 +86,9 @@ func Judge(c string) (v Verdict, instead string) {
 	if strings.EqualFold(levels[0], "Private") {
 		return Private, ""
 	}
+	if slices.Contains(levels, "") {
+		return Mistaken, ""
+	}
 	if known := x.withLevelsLeftOut(levels); known != "" {
 		return Mistaken, known
 	}
@@ -95,7 +98,7 @@ func Judge(c string) (v Verdict, instead string) {
 	switch {
 	case mended != c:
 		return Mistaken, mended
-	case !fresh || closed || len(levels) < 2 || slices.Contains(levels, ""):
+	case !fresh || closed || len(levels) < 2:
 		return Mistaken, ""
 	}
 	return New, ""

@@ -53,7 +53,7 @@ func soleAddress(s string) string {
 		s = member // a URL reads as a group with one member
 	}
 	local, domain, at := strings.Cut(s, "@")
-	if strings.ContainsAny(s, `,;:<>[]`) || at && (local == "" || domain == "" || strings.ContainsAny(domain, "@\" \t\r\n")) {
+	if strings.ContainsAny(s, `,;:<>[]`) || s == `""` || at && (local == "" || domain == "" || strings.ContainsAny(domain, "@\" \t\r\n")) {
 		return ""
 	}
 	return strings.NewReplacer(" .", ".", ". ", ".").Replace(strings.TrimSpace(local)) + s[len(local):]

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -79,6 +80,12 @@ func URL(s string) string {
 	rest, _, _ = strings.Cut(rest, "#")
 	if after, hasHost := strings.CutPrefix(rest, "//"); hasHost {
 		rest = strings.TrimLeftFunc(after, func(r rune) bool { return !strings.ContainsRune(`/?\`, r) })
+		host := after[:len(after)-len(rest)]
+		if i := strings.LastIndexByte(host, ':'); i > 0 {
+			if port, err := strconv.Atoi(host[i+1:]); err == nil && port > 65535 {
+				return "a port of 65535 at most"
+			}
+		}
 	}
 	if strings.ContainsAny(rest, "[]") {
 		return "a URL with its square brackets written as %5B and %5D"

@@ -139,7 +139,7 @@ func (p *parser) specifiers() Specifiers {
 			break
 		}
 		p.rest = strings.TrimLeftFunc(p.rest[len(op):], isSpace)
-		list = append(list, op+p.span(func(c rune) bool { return !endsVersion(c) && (c != ',' || op == "===") }))
+		list = append(list, op+" "+p.span(func(c rune) bool { return !endsVersion(c) && (c != ',' || op == "===") }))
 		if !p.take(",") {
 			break
 		}

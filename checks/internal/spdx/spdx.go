@@ -118,6 +118,10 @@ func meantID(id string, known []string) string {
 	if near != "" && slices.ContainsFunc(known, func(k string) bool { return unnumbered(k) == family }) {
 		return "" // another version of a known licence
 	}
+	// The version must not make a short name long enough for two slips.
+	if _, ok := suggest.Nearest(strings.TrimRight(family, ".-"), []string{strings.TrimRight(unnumbered(near), ".-")}); !ok {
+		return ""
+	}
 	return near
 }
 
