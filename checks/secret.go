@@ -41,8 +41,8 @@ func secretRules() []Rule {
 	}, obfuscationRule()}
 }
 
-// maxSecretMembers bounds the members that are listed for an archive.
-const maxSecretMembers = 1000
+// maxSecretFindings bounds what one rule lists for an archive.
+const maxSecretFindings = 1000
 
 // secretFacts holds the few members in which something was found.
 type secretFacts struct {
@@ -97,7 +97,7 @@ func (s *secretInspector) Close() {
 
 func secretFindings(r *release, a *dist.Archive) []Finding {
 	var all, mild []Finding
-	blocking := 0
+	blocking := map[string]int{}
 	for i := range a.Members {
 		name := a.Members[i].Name
 		hits := r.Contents.secrets.found[secretPlace{a, name}].hits
@@ -107,12 +107,18 @@ func secretFindings(r *release, a *dist.Archive) []Finding {
 		own := memberSecretFindings(a, name, hits)
 		if own[0].Severity == Warning {
 			mild = append(mild, own[0])
-		} else if blocking++; blocking <= maxSecretMembers {
-			all = append(all, own...)
+			continue
+		}
+		for _, f := range own {
+			if blocking[f.Rule]++; blocking[f.Rule] <= maxSecretFindings {
+				all = append(all, f)
+			}
 		}
 	}
-	if more := blocking - maxSecretMembers; more > 0 {
-		all = append(all, found("%d more members hold secrets", more).under("secret-token"), found("%d more members hold secrets", more).under("secret-file"))
+	for rule, n := range blocking {
+		if n > maxSecretFindings {
+			all = append(all, found("%d more secrets are not listed", n-maxSecretFindings).under(rule))
+		}
 	}
 	if len(mild) > 0 {
 		slices.SortFunc(mild, func(a, b Finding) int { return cmp.Compare(a.Member, b.Member) })

@@ -1,6 +1,11 @@
 package checks
 
-import "strings"
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"testing"
+)
 
 func secretCases() []ruleCase {
 	noise := "q8Zr3Lw9" + "Tb5mKd2V"
@@ -21,10 +26,30 @@ func secretCases() []ruleCase {
 		{rule: "secret-file", name: ".pypirc", files: with(texts{".pypirc": "[pypi]\npassword: " + noise}), fires: fires(".pypirc:2")},
 		{rule: "secret-file", name: ".netrc", files: with(texts{".netrc": "machine h login u password " + noise}), fires: fires(".netrc:1")},
 		{rule: "secret-file", name: ".env.production", files: with(texts{".env.production": "DB_PASSWORD='" + noise + "'"}), fires: fires("error ")},
+		{rule: "secret-file", name: ".npmrc", files: with(texts{".npmrc": "//h/:_authToken=" + noise}), fires: fires(".npmrc:1")},
+		{rule: "secret-file", name: "git", files: with(texts{".git-credentials": "https://u:" + noise + "@h"}), fires: fires("error ")},
+		{rule: "secret-file", name: "AWS", files: with(texts{".aws/credentials": "aws_secret_access_key = " + noise}), fires: fires("error ")},
+		{rule: "secret-file", name: "Docker", files: with(texts{".docker/config.json": `{"auth":"` + base64.StdEncoding.EncodeToString([]byte("u:"+noise)) + `"}`}), fires: fires("error ")},
+		{rule: "secret-file", name: "settings", files: with(texts{".env": "CACHE_KEY=shop_v12\nDB=postgres://u:shopdb12@localhost/db"})},
+		{rule: "secret-token", name: "a service account", files: with(texts{"tests/a.json": key + `"ci@shop.iam.gserviceaccount.com"`}), fires: fires("Google service account")},
+		{rule: "secret-token", name: "a pattern", files: with(texts{"a.txt": "ghp_[A-Za-z0-9]{36} https://user:password@host/simple"})},
 		{rule: "secret-file", name: "placeholders", files: with(texts{".env": "TOKEN=changeme\nA_KEY=${B1}", ".env.example": "TOKEN=" + noise, ".npmrc": "_authToken=${NPM_TOKEN}"})},
 		{rule: "code-obfuscated", name: "PyArmor", files: armored, fires: fires("PyArmor")},
 		{rule: "code-obfuscated", name: "a private index", files: armored, in: Input{PrivateIndex: true}, skipped: true},
 		{rule: "code-obfuscated", name: "SourceDefender", files: module("a.pye", "---BEGIN PYE FILE---\n---END PYE FILE---"), fires: fires("SourceDefender")},
 		{rule: "code-obfuscated", name: "a mention", files: module("a.py", "# __pyarmor__ ---BEGIN PYE FILE---\n")},
+	}
+}
+
+func TestObfuscationHoweverSplit(t *testing.T) {
+	source := []byte(strings.Repeat("#", 50) + "__pyarmor__(__name__, __file__, b'')")
+	for step := 1; step <= len(source); step++ {
+		s := newObfuscationScan("a.py")
+		for part := range slices.Chunk(source, step) {
+			s.write(part)
+		}
+		if s.tool() != "PyArmor" {
+			t.Errorf("missed in writes of %d bytes", step)
+		}
 	}
 }

@@ -110,7 +110,11 @@ func dockerLine(line string) bool {
 func envLine(line string) bool {
 	key, value := assignment(line, "=")
 	if strings.Contains(value, "://") {
-		return urlLine(value)
+		return urlLine(value) && !exampleHost(value[strings.LastIndexByte(value, '@')+1:])
+	}
+	// Many a "key" is a name, such as CACHE_KEY.
+	if strings.HasSuffix(key, "_key") && !containsAny(key, "secret", "api", "access", "private") && (len(value) < 24 || !random(value)) {
+		return false
 	}
 	return containsAny(key+"$", "secret$", "token$", "password$", "passwd$", "_pass$", "_pwd$", "_key$", "apikey$", "secret_key") &&
 		!containsAny(key, "public", "publishable") && !containsAny("^"+value, "^/", "^./", "^~/", " ", "sk_test_") && livePassword(value)

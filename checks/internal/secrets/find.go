@@ -37,17 +37,21 @@ type match struct {
 // An index finds the forms' prefixes while looking at every second byte only:
 // of any four bytes, three in a row begin at an even offset.
 type index struct {
-	grams   [1 << 15]uint8
+	grams   [1 << 16]uint8
+	whole   [1 << 16]bool // all four bytes, to throw out chance hits cheaply
 	byFirst [256][]form
 }
 
-func gram(v uint32) uint32 { return v * (0x9e3779b1 << 8 & 0xffffffff) >> 17 }
+func gram(v uint32) uint32 { return v * (0x9e3779b1 << 8 & 0xffffffff) >> 16 }
+
+func wholeGram(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x85ebca6b >> 16 }
 
 var formIndex = sync.OnceValue(func() *index {
 	x := new(index)
 	add := func(prefix string) {
 		v := binary.LittleEndian.Uint32([]byte(prefix))
 		x.grams[gram(v)], x.grams[gram(v>>8)] = 1, 1
+		x.whole[wholeGram([]byte(prefix))] = true
 	}
 	for _, f := range forms() {
 		x.byFirst[f.prefix[0]] = append(x.byFirst[f.prefix[0]], f)
@@ -68,10 +72,12 @@ var formIndex = sync.OnceValue(func() *index {
 // one that is within four bytes of the end.
 func (x *index) skip(data []byte, i int) int {
 	g := &x.grams
-	for ; i+10 <= len(data); i += 8 {
-		b := data[i : i+10 : i+10]
-		if g[gram(binary.LittleEndian.Uint32(b))]|g[gram(binary.LittleEndian.Uint32(b[2:]))]|
-			g[gram(binary.LittleEndian.Uint32(b[4:]))]|g[gram(binary.LittleEndian.Uint32(b[6:]))] != 0 {
+	for ; i+18 <= len(data); i += 16 {
+		b := (*[18]byte)(data[i : i+18 : i+18])
+		if g[gram(binary.LittleEndian.Uint32(b[:]))]|g[gram(binary.LittleEndian.Uint32(b[2:]))]|
+			g[gram(binary.LittleEndian.Uint32(b[4:]))]|g[gram(binary.LittleEndian.Uint32(b[6:]))]|
+			g[gram(binary.LittleEndian.Uint32(b[8:]))]|g[gram(binary.LittleEndian.Uint32(b[10:]))]|
+			g[gram(binary.LittleEndian.Uint32(b[12:]))]|g[gram(binary.LittleEndian.Uint32(b[14:]))] != 0 {
 			break
 		}
 	}
@@ -87,6 +93,9 @@ func find(data []byte, from, to int, report func(at int, m match)) {
 	head := data[:min(len(data), to+maxAnchor+8)]
 	next := from
 	for i := x.skip(head, from); i+4 <= len(head); i = x.skip(head, i+2) {
+		if !x.whole[wholeGram(head[i:])] && (i == 0 || !x.whole[wholeGram(head[i-1:])]) {
+			continue
+		}
 		for next = max(next, i-1-maxAnchor); next <= i && next < to; next++ {
 			for j := range x.byFirst[data[next]] {
 				f := &x.byFirst[data[next]][j]

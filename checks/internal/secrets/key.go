@@ -61,7 +61,7 @@ func keyBody(data []byte, i, lead int) []span {
 		run := string(data[s.start:s.end])
 		switch {
 		case len(run) >= line && strings.Trim(run, "0123456789eE+") != "":
-			if !filler(run, 12) {
+			if !filler(run, 8) {
 				size += len(run)
 			}
 			parts, last, limit = append(parts, s), span{}, s.end+gap

@@ -66,11 +66,16 @@ func livePassword(s string) bool {
 	if containsAny(lower, "example", "xxxx", "placeholder", "redacted", "changeme", "change-me", "change_me", "dummy", "sample", "1234567", "abcdefg") {
 		return false
 	}
-	if len(s) < 32 && containsAny(lower, "passw", "secret", "token", "your", "test", "fake", "replace") {
+	mixed := strings.ContainsAny(s, "0123456789") && s != lower && s != strings.ToUpper(s)
+	if len(s) < 32 && !mixed && containsAny(lower, "passw", "secret", "token", "your", "test", "fake", "replace") {
 		return false
 	}
 	if len(s) >= 32 {
 		return random(s)
+	}
+	// Plain letters count only as a passphrase.
+	if len(s) >= 16 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return true
 	}
 	letters := strings.Trim(s, "0123456789")
 	return strings.ContainsAny(s, "0123456789") && letters != "" || s[1:] != lower[1:] && s != strings.ToUpper(s)

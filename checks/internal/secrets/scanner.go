@@ -6,7 +6,7 @@ import (
 )
 
 // MaxHits is the most hits of one class that are kept for a file.
-const MaxHits = 10
+const MaxHits = 5
 
 const windowSize = 128 << 10
 

@@ -14,7 +14,7 @@ type form struct {
 	word bool
 	// anchor is where to index the prefix, if its first bytes are common.
 	anchor int
-	// shape, if set, is asked about what follows the prefix.
+	// shape judges what follows the prefix. If nil, it must be random.
 	shape func(body string) bool
 	// custom, if set, takes the place of all but prefix and anchor.
 	custom func(data []byte, at int) match
@@ -29,11 +29,10 @@ func forms() []form {
 			all = append(all, f)
 		}
 	}
-	has := func(part string) func(string) bool {
-		return func(body string) bool { return strings.Contains(body, part) }
-	}
-	add(form{kind: "PyPI token", chars: isURLSafe, min: 50, max: lookAhead, anchor: 4}, "pypi-AgEIcHlwaS5vcmc")
-	add(form{kind: "TestPyPI token", chars: isURLSafe, min: 50, max: lookAhead, anchor: 4}, "pypi-AgENdGVzdC5weXBpLm9yZ")
+	openAI := func(body string) bool { return strings.Contains(body, "T3BlbkFJ") && random(body[:20]) }
+	sendGrid := func(body string) bool { return body[22] == '.' && random(body) }
+	add(form{kind: "PyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgEIcHlwaS5vcmc")
+	add(form{kind: "TestPyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgENdGVzdC5weXBpLm9yZ")
 	add(form{kind: "GitHub token", chars: isAlnum, min: 36, max: 255}, "ghp_", "gho_", "ghu_", "ghs_", "ghr_")
 	add(form{kind: "GitHub token", chars: isWord, min: 70, max: 255, anchor: 4}, "github_pat_")
 	add(form{kind: "GitLab token", chars: isDotted, min: 20, max: 400, word: true}, "glpat-", "gldt-", "glrt-", "glptt-")
@@ -43,12 +42,12 @@ func forms() []form {
 	add(form{kind: "npm token", chars: isAlnum, min: 36, max: 36, word: true}, "npm_")
 	add(form{kind: "Anthropic key", chars: isURLSafe, min: 80, max: 255}, "sk-ant-")
 	add(form{kind: "OpenAI key", chars: isURLSafe, min: 40, max: 255, word: true}, "sk-proj-", "sk-svcacct-", "sk-admin-")
-	add(form{kind: "OpenAI key", chars: isAlnum, min: 48, max: 48, word: true, shape: has("T3BlbkFJ")}, "sk-")
+	add(form{kind: "OpenAI key", chars: isAlnum, min: 48, max: 48, word: true, shape: openAI}, "sk-")
 	add(form{kind: "Hugging Face token", chars: isAlnum, min: 34, max: 40, word: true}, "hf_")
 	add(form{kind: "Google OAuth secret", chars: isURLSafe, min: 28, max: 28}, "GOCSPX-")
 	add(form{kind: "Docker Hub token", chars: isURLSafe, min: 27, max: 64}, "dckr_pat_", "dckr_oat_")
 	add(form{kind: "DigitalOcean token", chars: isAlnum, min: 64, max: 64}, "dop_v1_", "doo_v1_")
-	add(form{kind: "SendGrid key", chars: isDotted, min: 66, max: 66, word: true, shape: func(b string) bool { return b[22] == '.' }}, "SG.")
+	add(form{kind: "SendGrid key", chars: isDotted, min: 66, max: 66, word: true, shape: sendGrid}, "SG.")
 	add(form{custom: matchAWS}, "AKIA", "ASIA")
 	add(form{custom: matchIndexURL, anchor: 2}, "http://")
 	add(form{custom: matchIndexURL, anchor: 3}, "https://")
@@ -72,7 +71,7 @@ func (f *form) match(data []byte, at int) match {
 	if end-start < f.min || end-start > f.max {
 		return match{}
 	}
-	if body := string(data[start:end]); !random(body) || f.shape != nil && !f.shape(body) {
+	if body := string(data[start:end]); f.shape == nil && !random(body) || f.shape != nil && !f.shape(body) {
 		return match{}
 	}
 	return match{f.kind, Token, []span{{at, end}}}
