@@ -7,7 +7,7 @@ func TestJudge(t *testing.T) {
 	for verdict, cases := range map[Verdict]map[string]string{
 		Known:      {python + "3.12": ""},
 		Private:    {"Private :: Do Not Upload": ""},
-		Deprecated: {"Natural Language :: Ukranian": "Natural Language :: Ukrainian", "License :: OSI Approved :: X.Net License": ""},
+		Deprecated: {"Framework :: Django CMS :: 4.2": "Framework :: Django CMS :: 5.0", "License :: OSI Approved :: X.Net License": ""},
 		New: {
 			python + "3.19": "", python + "3.20": "", python + "4": "", "Framework :: Django :: 9.0": "", "Framework :: Brand New :: 1": "",
 			"Operating System :: Microsoft :: Windows :: Windows 12": "", "Topic :: Quantum Gardening": "", "Environment :: GPU :: NVIDIA CUDA :: 14.1": "",
