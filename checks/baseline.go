@@ -1,3 +1,210 @@
 package checks
 
-func baselineRules() []Rule { return nil }
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/distname"
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/pep508"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+// A size jumps when it changes by both this factor and this many bytes.
+const baselineSizeFactor, baselineSizeFloor = 2, 100 << 10
+
+func baselineRules() []Rule {
+	return []Rule{{
+		ID: "baseline-unusable", Severity: Warning,
+		Summary: "The baseline has an earlier release to compare with",
+		Doc:     "`--baseline` is empty, has none of this release's packages, or has a file that cannot be read. That is expected of a first release.",
+		Fix:     "put the previous release's files in the baseline folder",
+		check:   checkBaselineUsable, skip: withoutBaseline,
+	}, {
+		ID: "baseline-version", Severity: Error,
+		Summary: "Each package's version is higher than in the baseline",
+		Doc: "An index refuses a version that it already has, and installers pass over a lower one. " +
+			"If the baseline has several versions of a package, the highest counts.",
+		Fix:   "bump the version; for a fix to an older series, use that series' last release as the baseline",
+		check: eachBaselinePair(checkBaselineVersion), skip: withoutBaseline,
+	}, {
+		ID: "baseline-platforms", Severity: Warning,
+		Summary: "The release serves every platform that the baseline did",
+		Doc: "The baseline had an sdist, or a wheel for some Python and platform, and this release has nothing for those users. " +
+			"A higher minimum version of glibc or macOS is no loss, nor is a move to `abi3` or to a pure wheel.",
+		Fix:   "check that every build job delivered its files; if support was dropped, say so in the release notes",
+		check: eachBaselinePair(checkBaselinePlatforms), skip: withoutBaseline,
+	}, {
+		ID: "baseline-modules", Severity: Warning,
+		Summary: "The wheels have every top-level module that the baseline's had",
+		Doc:     "A module or package that the previous release installed is in none of this release's wheels, so importing it will fail.",
+		Fix:     "check which packages the build backend finds; if the module was removed, say so in the release notes",
+		check:   eachBaselinePair(checkBaselineModules), skip: withoutBaseline,
+	}, {
+		ID: "baseline-dependencies", Severity: Warning,
+		Summary: "New dependencies are pointed out",
+		Doc:     "The release requires a package that the baseline did not, or that only an extra did. Users will install and trust it too.",
+		Fix:     "check that the dependency is meant, and that its name is spelled right",
+		check:   eachBaselinePair(checkBaselineDependencies), skip: withoutBaseline,
+	}, {
+		ID: "baseline-size", Severity: Warning,
+		Summary: "No file is far larger or smaller than in the baseline",
+		Doc:     "A file is more than twice or less than half the size of the baseline's file with the same tags, and differs by more than 100 KiB.",
+		Fix:     "list the archive, and look for files that were packed or left out by mistake",
+		check:   eachBaselinePair(checkBaselineSizes), skip: withoutBaseline,
+	}}
+}
+
+func withoutBaseline(r *release) string {
+	if r.Baseline == nil {
+		return "no baseline was given"
+	}
+	return ""
+}
+
+// A baselinePair is the newest build of one package on each side.
+type baselinePair struct{ before, now build }
+
+func baselinePairs(r *release) []baselinePair {
+	return once(r, "baseline", func(r *release) []baselinePair {
+		earlier := map[string]build{}
+		for _, p := range groupProjects(r.Baseline.Archives) {
+			earlier[p.key] = p.builds[len(p.builds)-1]
+		}
+		var pairs []baselinePair
+		for _, p := range r.projects {
+			if before, ok := earlier[p.key]; ok {
+				pairs = append(pairs, baselinePair{before, p.builds[len(p.builds)-1]})
+			}
+		}
+		return pairs
+	})
+}
+
+func eachBaselinePair(check func(before, now build) []Finding) func(*release) []Finding {
+	return func(r *release) []Finding {
+		var findings []Finding
+		for _, pair := range baselinePairs(r) {
+			findings = append(findings, check(pair.before, pair.now)...)
+		}
+		return findings
+	}
+}
+
+func checkBaselineUsable(r *release) []Finding {
+	if len(r.Baseline.Archives) == 0 {
+		return []Finding{found("the baseline has no distributions, so nothing was compared")}
+	}
+	if len(baselinePairs(r)) == 0 {
+		return []Finding{found("the baseline has none of this release's packages, so nothing was compared; it has %s", listOf(Packages(r.Baseline.Archives), showPackage))}
+	}
+	var findings []Finding
+	for _, a := range r.Baseline.Archives {
+		if a.Partial || a.Metadata == nil || !pep440.Valid(identity(a).Version) {
+			findings = append(findings, found("the baseline's %s cannot be read in full, so not all of it was compared", text.Word(a.Name)))
+		}
+	}
+	return findings
+}
+
+func checkBaselineVersion(before, now build) []Finding {
+	if pep440.Valid(now.Version) && pep440.Compare(now.Version, before.Version) <= 0 {
+		return []Finding{found("%s is not higher than the baseline's %s", showPackage(now.Package), text.Word(before.Version)).inFile(now.archives[0].Name, 0)}
+	}
+	return nil
+}
+
+// baselineModules returns the top-level modules, or nil if they are not known.
+func baselineModules(b build) map[string]bool {
+	var modules map[string]bool
+	for _, a := range b.archives {
+		if a.Kind != dist.Wheel {
+			continue
+		}
+		if a.Partial {
+			return nil
+		}
+		if modules == nil {
+			modules = map[string]bool{}
+		}
+		for _, m := range a.Members {
+			at, inSite := memberSitePath(m.Name)
+			if n, ok := parseNativeName(m.Name); ok {
+				at = n.module + ".py"
+			}
+			module, isCode := strings.CutSuffix(at, ".py")
+			if top, _, _ := strings.Cut(module, "/"); inSite && isCode && distname.Identifier(top) {
+				modules[top] = true
+			}
+		}
+	}
+	return modules
+}
+
+func checkBaselineModules(before, now build) []Finding {
+	kept := baselineModules(now)
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(baselineModules(before))), func(name string) bool { return kept[name] })
+	if kept == nil || len(lost) == 0 {
+		return nil
+	}
+	return []Finding{found("%s no longer installs %s, as %s did", showPackage(now.Package), listOf(lost, text.Word), text.Word(before.Version))}
+}
+
+// baselineDependencies maps each dependency to whether it is needed without an
+// extra. It is nil if no file says: an older sdist need not list any.
+func baselineDependencies(b build) map[string]bool {
+	var all map[string]bool
+	for _, a := range b.archives {
+		lines := a.Metadata.All("Requires-Dist")
+		if all == nil && a.Metadata != nil && (a.Kind == dist.Wheel || len(lines) > 0) {
+			all = map[string]bool{}
+		}
+		for _, line := range lines {
+			if req, err := pep508.ParseRequirement(strings.TrimSpace(line)); err == nil {
+				name := pep440.NormalName(req.Name)
+				all[name] = all[name] || !baselineNeedsExtra(req.Marker)
+			}
+		}
+	}
+	return all
+}
+
+func baselineNeedsExtra(m *pep508.Marker) bool {
+	return m != nil && (m.Left.Variable == "extra" || m.Right.Variable == "extra" || slices.ContainsFunc(m.Terms, baselineNeedsExtra))
+}
+
+func checkBaselineDependencies(before, now build) []Finding {
+	old := baselineDependencies(before)
+	var added []string
+	for name, always := range baselineDependencies(now) {
+		if wasAlways, was := old[name]; name != now.key().Name && (!was || always && !wasAlways) {
+			added = append(added, name)
+		}
+	}
+	if old == nil || len(added) == 0 {
+		return nil
+	}
+	slices.Sort(added)
+	return []Finding{found("%s requires %s, which %s did not", showPackage(now.Package), listOf(added, text.Word), text.Word(before.Version))}
+}
+
+func checkBaselineSizes(before, now build) []Finding {
+	ending := func(a *dist.Archive) string { return strings.TrimPrefix(a.Name, a.Project+"-"+a.Version) }
+	earlier := map[string]*dist.Archive{}
+	for _, a := range before.archives {
+		earlier[ending(a)] = a
+	}
+	var findings []Finding
+	for _, a := range now.archives {
+		old := earlier[ending(a)]
+		if old == nil {
+			continue
+		}
+		if small, large := min(a.Size, old.Size), max(a.Size, old.Size); large > small*baselineSizeFactor && large-small > baselineSizeFloor {
+			findings = append(findings, found("the file has %d KiB, where %s had %d KiB", a.Size>>10, text.Word(old.Name), old.Size>>10).inFile(a.Name, 0))
+		}
+	}
+	return findings
+}

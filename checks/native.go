@@ -1,9 +1,162 @@
 package checks
 
-import "github.com/skillgate/skillgate/checks/dist"
+import (
+	"path"
+	"slices"
+	"strings"
 
-func nativeRules() []Rule { return nil }
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/binhead"
+	"github.com/skillgate/skillgate/checks/internal/distname"
+	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
 
-type nativeFacts struct{}
+func nativeRules() []Rule {
+	const spare = " It passes if the wheel has another build of the module that fits, and warns if that is in another folder or a `.py` file stands in."
+	pass := eachWheel(checkNativeModules)
+	return []Rule{{
+		ID: "native-pure", Severity: Error,
+		Summary: "A wheel for any platform has no extension module",
+		Doc: "Installers give an `any` wheel to every system, where a compiled module cannot be imported. This warns if the module looks optional: " +
+			"a `.py` file of the same name stands in, or the wheel has modules for several systems. " +
+			"Programs and libraries that Python does not import are no fault.",
+		Fix:   "declare the extension to the build backend so that the wheel gets platform tags, or leave the file out",
+		check: share("native-pure", "native", pass), skip: withoutContents,
+	}, {
+		ID: "native-platform", Severity: Error,
+		Summary: "Extension modules are compiled for every platform in the wheel's tags",
+		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64." + spare,
+		Fix:     "clear build/ between platforms and check the cross-compiler's target, or correct the wheel's tags",
+		check:   share("native-platform", "native", pass), skip: withoutContents,
+	}, {
+		ID: "native-abi", Severity: Error,
+		Summary: "The Pythons in a wheel's tags can import its extension modules",
+		Doc: "Python imports only modules with its own suffix. So an `abi3` wheel may not have a module for one version, " +
+			"and no wheel may have one whose suffix names another Python or platform than its tags." + spare,
+		Fix:   "clear build/ and compile with the Python that the tags name; for abi3, set py_limited_api on each extension",
+		check: share("native-abi", "native", pass), skip: withoutContents,
+	}}
+}
 
-func (*nativeFacts) inspect(*dist.Archive, *dist.Member) dist.Inspector { return nil }
+func checkNativeModules(r *release, a *dist.Archive) []Finding {
+	name, err := parseFilename(a)
+	all := r.Contents.native.of(a)
+	if err != nil || len(all) == 0 || a.Partial {
+		return nil
+	}
+	sources, byModule, byBase := map[string]bool{}, map[string][]nativeFile{}, map[string][]nativeFile{}
+	for _, m := range a.Members {
+		if at, ok := memberSitePath(m.Name); ok && strings.HasSuffix(at, ".py") {
+			sources[strings.TrimSuffix(at, ".py")] = true
+		}
+	}
+	for _, f := range all {
+		byModule[f.module] = append(byModule[f.module], f)
+		byBase[path.Base(f.module)] = append(byBase[path.Base(f.module)], f)
+	}
+	pure := slices.Contains(name.Tags.Platforms, "any")
+	manySystems := slices.ContainsFunc(all, func(f nativeFile) bool { return f.header.Format != all[0].header.Format })
+	elsewhere := map[string]bool{}
+	for base, builds := range byBase {
+		elsewhere[base] = nativeFault(builds, name.Tags).Message == ""
+	}
+	var findings []Finding
+	for _, f := range all {
+		builds := byModule[f.module]
+		if f.member != builds[0].member {
+			continue
+		}
+		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.module)]
+		if pure {
+			fault, optional = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure"), manySystems
+		}
+		if optional || sources[f.module] {
+			fault = fault.asWarning()
+		}
+		if fault.Message != "" {
+			findings = append(findings, fault)
+		}
+	}
+	return findings
+}
+
+// nativeFault returns the first promise of the tags that no build of a module keeps.
+func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
+	var targets []platform.Target
+	for _, tag := range tags.Platforms {
+		targets = append(targets, platform.Targets(tag)...)
+	}
+	if len(targets) == 0 {
+		targets = []platform.Target{{}}
+	}
+	for _, t := range targets {
+		running := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.runsOn(t) })
+		if len(running) == 0 {
+			need := binhead.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
+			return found("the extension module is %s, but the tag %s needs %s", builds[0].header, text.Word(t.Tag), need).
+				inMember(builds[0].member, 0).under("native-platform")
+		}
+		if slices.ContainsFunc(running, func(f nativeFile) bool { return f.namedFor(t) && f.importedBy(tags) }) {
+			continue
+		}
+		f := running[0]
+		suffix := text.Word(strings.TrimPrefix(path.Base(f.member), path.Base(f.module)))
+		fault := found("no Python of the tags %s-%s imports a module with the suffix %s", listOf(tags.Pythons, text.Word), listOf(tags.ABIs, text.Word), suffix)
+		if !f.namedFor(t) {
+			fault = found("Python on %s does not import a module with the suffix %s", text.Word(t.Tag), suffix)
+		} else if slices.Contains(tags.ABIs, "abi3") {
+			fault = found("the wheel is tagged abi3, but only one version of Python imports a module with the suffix %s", suffix)
+		}
+		return fault.inMember(f.member, 0).under("native-abi")
+	}
+	return Finding{}
+}
+
+func (f nativeFile) runsOn(t platform.Target) bool {
+	return t.Format == "" || f.header.Format == t.Format &&
+		(t.Machine == "" || len(f.header.Machines) == 0 || slices.Contains(f.header.Machines, t.Machine))
+}
+
+// namedFor reports whether nothing in the suffix rules out the target.
+func (n nativeName) namedFor(t platform.Target) bool {
+	has := func(part string) bool { return strings.Contains(n.tag, part) }
+	switch {
+	case t.Format == "":
+		return true
+	case (n.ext == ".pyd") != (t.Format == binhead.PE):
+		return false
+	case t.Format == binhead.PE:
+		return n.tag == "" || strings.HasSuffix(n.tag, "-"+t.Tag) || n.stable() && has("-") || !n.stable() && !has("-win")
+	case has("-darwin"):
+		return t.Format == binhead.MachO
+	case !has("-linux"):
+		return true
+	case t.Format != binhead.ELF, t.Family == "manylinux" && has("-musl"):
+		return false
+	case t.Family == "musllinux" && has("-gnu") && strings.HasPrefix(n.tag, "cpython-31") && n.python() != "cp310":
+		return false // up to 3.10, CPython said gnu on musl too
+	}
+	return t.Machine == "" || has("-x86_64-") == (t.Machine == "x86_64") && has("-aarch64-") == (t.Machine == "aarch64")
+}
+
+// importedBy reports whether the Pythons that the tags name look for this suffix.
+func (n nativeName) importedBy(tags distname.Tags) bool {
+	python := n.python()
+	if python == "" {
+		return true
+	}
+	if slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.HasPrefix(abi, "abi3") }) {
+		return false
+	}
+	if strings.HasPrefix(python, "cp") && slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.HasPrefix(abi, "cp") }) {
+		return slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.TrimRight(abi, "dmu") == python })
+	}
+	python = strings.TrimSuffix(python, "t")
+	return slices.ContainsFunc(tags.Pythons, func(tag string) bool {
+		if version, generic := strings.CutPrefix(tag, "py"); generic {
+			return python == "graalpy" || strings.HasPrefix(python[2:], version[:min(len(version), 1)])
+		}
+		return strings.HasPrefix(tag, python) || tag == python[:3]
+	})
+}

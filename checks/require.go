@@ -1,3 +1,100 @@
 package checks
 
-func requireRules() []Rule { return nil }
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+func requireRules() []Rule {
+	return []Rule{{
+		ID: "require-files", Severity: Error,
+		Summary: "The release has every file that the configuration requires",
+		Doc:     "Each glob in `require.files` must match the name of one file at least. This catches a job of the build matrix that delivered nothing.",
+		Fix:     "check that every build job ran and uploaded its files, or correct require.files",
+		check:   checkRequiredFiles,
+		skip:    func(r *release) string { return requireUnset("require.files", len(r.RequireFiles)) },
+	}, {
+		ID: "require-members", Severity: Error,
+		Summary: "Each archive has the members that the configuration requires",
+		Doc: "Each key of `require.members` must match a file, and in every file that it matches, each of its globs must match a member. " +
+			"`*` stays within a folder and `**` crosses folders. A folder counts only if a file is below it. " +
+			"An sdist's members match with or without its top folder, and a wheel's also by the path at which they are installed.",
+		Fix:   "include the file in the build backend's settings, or correct require.members",
+		check: checkRequiredMembers,
+		skip:  func(r *release) string { return requireUnset("require.members", len(r.RequireMembers)) },
+	}}
+}
+
+func requireUnset(key string, entries int) string {
+	if entries == 0 {
+		return key + " is not set"
+	}
+	return ""
+}
+
+// requireMatch takes a glob that is not valid to match nothing.
+func requireMatch(glob, name string) bool {
+	ok, err := doublestar.Match(glob, name)
+	return ok && err == nil
+}
+
+// requiredArchives returns the files that match, or a finding if none does.
+func requiredArchives(r *release, glob string) ([]*dist.Archive, []Finding) {
+	matches := slices.DeleteFunc(slices.Clone(r.Archives), func(a *dist.Archive) bool { return !requireMatch(glob, a.Name) })
+	if len(matches) > 0 {
+		return matches, nil
+	}
+	return nil, []Finding{found("no file matches %s; the release has %s", text.Quote(glob),
+		listOf(r.Archives, func(a *dist.Archive) string { return text.Word(a.Name) }))}
+}
+
+func checkRequiredFiles(r *release) []Finding {
+	var findings []Finding
+	for _, glob := range r.RequireFiles {
+		_, none := requiredArchives(r, glob)
+		findings = append(findings, none...)
+	}
+	return findings
+}
+
+func checkRequiredMembers(r *release) []Finding {
+	var findings []Finding
+	for _, fileGlob := range slices.Sorted(maps.Keys(r.RequireMembers)) {
+		archives, none := requiredArchives(r, fileGlob)
+		findings = append(findings, none...)
+		for _, a := range archives {
+			for _, glob := range r.RequireMembers[fileGlob] {
+				if !a.Partial && !hasRequiredMember(a, glob) {
+					findings = append(findings, found("no member matches %s, which the configuration requires", text.Quote(glob)).inFile(a.Name, 0))
+				}
+			}
+		}
+	}
+	return findings
+}
+
+func hasRequiredMember(a *dist.Archive, glob string) bool {
+	glob = strings.TrimPrefix(glob, "./")
+	// A glob names a folder if it ends in a slash or in a plain name: demo/*.so
+	// is not met by a folder x.so, nor demo/** by a file demo.
+	folder := strings.TrimSuffix(strings.TrimSuffix(glob, "/**"), "/")
+	asFile := folder == glob
+	asFolder := !asFile || !strings.ContainsAny(glob[strings.LastIndexByte(glob, '/')+1:], "*?[")
+	below := folder + "/**/*"
+	match := func(name string) bool {
+		return asFile && requireMatch(glob, name) || asFolder && requireMatch(below, name)
+	}
+	return glob != "" && slices.ContainsFunc(a.Members, func(m dist.Member) bool {
+		short := strings.TrimPrefix(m.Name, a.Root+"/")
+		if a.Kind == dist.Wheel {
+			short, _ = memberSitePath(m.Name)
+		}
+		return m.Type != dist.Directory && (match(m.Name) || short != m.Name && match(short))
+	})
+}

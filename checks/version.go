@@ -32,7 +32,7 @@ func versionRules() []Rule {
 			}
 			return ""
 		},
-	}}
+	}, placeholderRule()}
 }
 
 // ValidVersion reports whether s is a version as PEP 440 defines it.

@@ -8,7 +8,7 @@ import (
 
 func versionCases() []ruleCase {
 	two := files{wheel{Name: "demo-api"}, wheel{Name: "demo-extras", Version: "0.44b0"}}
-	return []ruleCase{
+	return append([]ruleCase{
 		{rule: "version-conflict", name: "two packages", files: two},
 		{rule: "version-conflict", name: "two spellings", files: files{wheel{Version: "1.2"}, sdist{Version: "1.2.0"}}},
 		{
@@ -32,7 +32,7 @@ func versionCases() []ruleCase {
 		{rule: "version-tag", name: "a wrong release version", in: Input{Tag: "v1.2.3", ReleaseVersion: "2.0"}, fires: fires("but --release-version says 2.0")},
 		{rule: "version-tag", name: "the tag still binds", files: two, in: Input{Tag: "demo-extras==1.0", ReleaseVersion: "1.2.3"}, fires: fires("version is 0.44b0")},
 		{rule: "version-tag", name: "a release version that is none", in: Input{ReleaseVersion: "next"}, fires: fires(`error ::0: --release-version is "next"`)},
-	}
+	}, placeholderCases()...)
 }
 
 func TestTags(t *testing.T) {

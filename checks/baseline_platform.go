@@ -1,0 +1,77 @@
+package checks
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+// A baselineAudience is who can install a file, whatever their system's version.
+type baselineAudience struct{ python, system string }
+
+func baselineAudiences(b build) map[baselineAudience]string {
+	all := map[baselineAudience]string{}
+	for _, a := range b.archives {
+		name, err := parseFilename(a)
+		if a.Kind == dist.Sdist {
+			all[baselineAudience{}] = "an sdist"
+		} else if err == nil && name.Tags.Count() <= maxWheelTags {
+			for _, tag := range name.Tags.Expand() {
+				parts := strings.Split(tag, "-")
+				for _, system := range baselineSystems(parts[2]) {
+					all[baselineAudience{parts[0] + "-" + parts[1], system}] = tag
+				}
+			}
+		}
+	}
+	return all
+}
+
+func baselineSystems(tag string) []string {
+	var systems []string
+	for _, t := range platform.Targets(tag) {
+		systems = append(systems, t.Family+" "+t.Machine)
+	}
+	if systems == nil {
+		return []string{tag}
+	}
+	return systems
+}
+
+func (a baselineAudience) includes(old baselineAudience) bool {
+	if a == old || a.system == "" || old.system == "" || a.system != old.system && a.system != "any" {
+		return a == old
+	}
+	python, abi, _ := strings.Cut(a.python, "-")
+	oldPython, _, _ := strings.Cut(old.python, "-")
+	switch {
+	case abi == "abi3" && strings.HasPrefix(oldPython, "cp") && !strings.HasSuffix(old.python, "t"):
+		return len(python) < len(oldPython) || len(python) == len(oldPython) && python <= oldPython
+	case abi == "none" && python == "py3":
+		return !strings.HasPrefix(oldPython, "py2") && !strings.HasPrefix(oldPython, "cp2")
+	}
+	return a.python == old.python
+}
+
+func checkBaselinePlatforms(before, now build) []Finding {
+	served := slices.Collect(maps.Keys(baselineAudiences(now)))
+	lost := map[string]bool{}
+	for old, tag := range baselineAudiences(before) {
+		if !slices.ContainsFunc(served, func(a baselineAudience) bool { return a.includes(old) }) {
+			lost[tag] = true
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return []Finding{found("%s lacks what %s had: %s", showPackage(now.Package), text.Word(before.Version), listOf(slices.Sorted(maps.Keys(lost)), func(tag string) string {
+		if tag == "an sdist" {
+			return tag
+		}
+		return text.Word(tag)
+	}))}
+}
