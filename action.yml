@@ -15,6 +15,9 @@ inputs:
   config: {description: "check: the configuration file, or none. Default: skillgate.yml, if there is one."}
   manifest: {description: "check: the package,version CSV. Default: release-manifest.csv in dist, if there is one."}
   release-version: {description: "check: the version to expect, in place of the tag's."}
+  baseline: {description: "check: a folder with the previous release, to compare with."}
+  rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
+  format: {description: "check: what to print: text, json or sarif. Default: text."}
   sandbox: {description: "check: the sandbox to run helpers in. Default: auto."}
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
   digest: {description: "verify: the digest output of check. Required."}
@@ -53,6 +56,9 @@ runs:
         IN_CONFIG: ${{ inputs.config }}
         IN_MANIFEST: ${{ inputs.manifest }}
         IN_RELEASE_VERSION: ${{ inputs.release-version }}
+        IN_BASELINE: ${{ inputs.baseline }}
+        IN_REBUILD: ${{ inputs.rebuild }}
+        IN_FORMAT: ${{ inputs.format }}
         IN_SANDBOX: ${{ inputs.sandbox }}
         IN_REPORT_ONLY: ${{ inputs.report-only }}
         IN_DIGEST: ${{ inputs.digest }}

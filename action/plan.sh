@@ -21,6 +21,9 @@ read_inputs() {
   input config flag check
   input manifest flag check
   input release-version flag check
+  input baseline flag check
+  input rebuild flag check
+  input format flag check
   input sandbox flag check
   input report-only switch check
   input digest flag verify

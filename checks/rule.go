@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/checks/internal/suggest"
 )
 
 // A Rule is one thing that the gate asks of a release.
@@ -129,7 +131,9 @@ func Find(id string) (Rule, error) {
 		}
 		known = append(known, rule.ID)
 	}
-	_ = known
+	if near, ok := suggest.Nearest(id, known); ok {
+		return Rule{}, fmt.Errorf("there is no rule %.80q; did you mean %s?", id, near)
+	}
 	return Rule{}, fmt.Errorf("there is no rule %.80q; skillgate explain lists them", id)
 }
 

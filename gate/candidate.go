@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
@@ -33,6 +34,8 @@ type candidate struct {
 	strays        []entry
 	findings      []checks.Finding
 	entries       int
+	// exhausted is the error if the machine, not a file, kept one from being read.
+	exhausted error
 }
 
 // An entry is a file below DIST.
@@ -44,7 +47,7 @@ type entry struct {
 func (e entry) name() string { return path.Base(e.rel) }
 
 // findCandidate walks DIST. Whatever is wrong with it is a finding; the error
-// is ctx's.
+// is ctx's or the machine's.
 func findCandidate(ctx context.Context, dir string) (*candidate, error) {
 	c := &candidate{dir: dir}
 	switch info, err := os.Stat(dir); {
@@ -62,11 +65,11 @@ func findCandidate(ctx context.Context, dir string) (*candidate, error) {
 		c.refuse("DIST holds more than %d files and folders, which is the limit", maxEntries)
 	case len(c.distributions) > maxDistributions:
 		c.refuse("DIST holds %d distributions; the limit is %d", len(c.distributions), maxDistributions)
-	case len(c.distributions) == 0 && len(c.findings) == 0:
+	case len(c.distributions) == 0 && len(c.findings) == 0 && c.exhausted == nil:
 		c.report("candidate-empty", "", "the folder %q holds no *.whl or *.tar.gz file", filepath.Base(dir))
 	}
 	c.distributions = c.distinct(ctx, c.distributions)
-	return c, ctx.Err()
+	return c, cmp.Or(ctx.Err(), c.exhausted)
 }
 
 func (c *candidate) report(rule, file, format string, args ...any) {
@@ -74,7 +77,11 @@ func (c *candidate) report(rule, file, format string, args ...any) {
 }
 
 func (c *candidate) unreadable(file string, err error) {
-	c.report("candidate-unreadable", file, "it cannot be read: %v", fsx.Cause(err))
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+		c.exhausted = fsx.Cause(err)
+	} else {
+		c.report("candidate-unreadable", file, "it cannot be read: %v", fsx.Cause(err))
+	}
 }
 
 func (c *candidate) refuse(format string, args ...any) {
@@ -89,7 +96,7 @@ func (c *candidate) entry(rel string) entry {
 func (c *candidate) walk(rel string) {
 	children, err := os.ReadDir(c.entry(rel).path)
 	if err != nil {
-		c.report("candidate-unreadable", rel, "the folder cannot be read: %v", fsx.Cause(err))
+		c.unreadable(rel, err)
 	}
 	for _, child := range children {
 		if c.entries++; c.entries > maxEntries {

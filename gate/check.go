@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/skillgate/skillgate/checks"
@@ -38,6 +39,9 @@ type CheckOptions struct {
 	Source evidence.Source
 	// ReleaseVersion is the expected version, where the tag does not give it.
 	ReleaseVersion string
+	// Baseline holds the previous release, and Rebuild a second build of this
+	// one. Each is a folder to compare with, or empty.
+	Baseline, Rebuild string
 	// ReportOnly records the findings without deciding.
 	ReportOnly bool
 
@@ -97,7 +101,7 @@ func openEvidence(dir, distDir string) (*evidence.Folder, error) {
 	}
 	folder, err := evidence.Create(dir)
 	if errors.Is(err, evidence.ErrForeign) {
-		return nil, usagef("cannot use %s as the evidence folder: %w; choose another with --evidence", dir, err)
+		return nil, usagef("cannot use %s as the evidence folder: %w; remove it, or choose another with --evidence", dir, err)
 	}
 	return folder, err
 }
@@ -107,6 +111,7 @@ type check struct {
 	opts   CheckOptions
 	folder *evidence.Folder
 	steps  []plannedStep
+	policy *policy
 
 	manifest  *givenManifest
 	candidate *candidate
@@ -137,7 +142,9 @@ func (c *check) prepare() (err error) {
 		}
 	}
 	c.steps, err = planSteps(c.opts.Config)
-	return err
+	return errors.Join(err, c.policy.validate(),
+		checkReference("baseline", c.opts.Baseline, c.opts.Dist),
+		checkReference("rebuild", c.opts.Rebuild, c.opts.Dist))
 }
 
 func (c *check) close() {
@@ -146,7 +153,9 @@ func (c *check) close() {
 	c.workspace.close()
 }
 
-func (c *check) add(findings ...checks.Finding) { c.findings = append(c.findings, findings...) }
+func (c *check) add(findings ...checks.Finding) {
+	c.findings = append(c.findings, c.policy.apply(findings)...)
+}
 
 // incomplete records that the gate could not do its job.
 func (c *check) incomplete(ctx context.Context, what string, err error) {
@@ -162,12 +171,14 @@ func (c *check) examine(ctx context.Context) (err error) {
 	if c.candidate, err = findCandidate(ctx, c.opts.Dist); err != nil {
 		return err
 	}
-	c.files = c.candidate.hold()
+	if c.files, err = c.candidate.hold(); err != nil {
+		return err
+	}
 	input := c.sideFiles(ctx)
 	c.add(c.candidate.findings...)
 	c.result.Paths = c.paths()
-	if len(c.files) == 0 {
-		return nil
+	if len(c.files) == 0 || c.candidate.exhausted != nil {
+		return c.candidate.exhausted
 	}
 
 	// The files are linked before they are read, since linking touches them.
@@ -176,18 +187,35 @@ func (c *check) examine(ctx context.Context) (err error) {
 	if stepsErr == nil {
 		stepsErr = c.runSteps(ctx, inputs, scan)
 	}
-	if c.archives, err = scan.wait(); err != nil {
+	if c.archives, err = scan.wait(); errors.Is(err, io.ErrUnexpectedEOF) {
+		c.add(findingf("candidate-changed", "", "a distribution was cut short while the gate was reading it"))
+		return nil
+	} else if err != nil {
 		return err
 	}
 
 	input.Archives, input.Contents = c.archives, &scan.contents
-	outcome := checks.Run(input)
-	c.add(outcome.Findings...)
-	c.result.Record.Predicate.Rules = evidence.Rules{Ran: outcome.Ran, Skipped: outcome.Skipped}
+	if err := c.applyRules(ctx, input); err != nil {
+		return err
+	}
 
 	changes, err := c.candidate.changes(ctx, c.files, c.archives)
 	c.add(changes...)
 	return errors.Join(stepsErr, err)
+}
+
+func (c *check) applyRules(ctx context.Context, input checks.Input) (err error) {
+	if input.Baseline, err = c.readReference(ctx, "baseline", c.opts.Baseline); err != nil {
+		return err
+	}
+	if input.Rebuild, err = c.readReference(ctx, "rebuild", c.opts.Rebuild); err != nil {
+		return err
+	}
+	outcome := checks.Run(input)
+	c.add(outcome.Findings...)
+	c.add(c.policy.stale()...)
+	c.result.Record.Predicate.Rules = c.policy.account(outcome)
+	return nil
 }
 
 func (c *check) stageAccepted(ctx context.Context) (err error) {
@@ -220,6 +248,7 @@ func (c *check) commit() (*Result, error) {
 	c.conclude()
 	data, err := evidence.Marshal(&c.result.Record)
 	if err == nil {
+		data = checks.Mask(data)
 		err = c.folder.Commit(data)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
@@ -18,13 +19,17 @@ import (
 // A liar is a back end that runs nothing, and says what a test wants. The real
 // back ends meet the gate in cmd/skillgate's tests.
 type liar struct {
-	during  func()
-	cleanup sandbox.Cleanup
-	err     error
-	runs    int
+	during func()
+	result sandbox.Result
+	err    error
+	runs   int
 }
 
-func honest() *liar { return &liar{cleanup: sandbox.Cleanup{Confirmed: true}} }
+const goodReport = `{"rows": 1, "valid": true, "packages": [{"package": "demo", "version": "1.2.3"}]}`
+
+func honest() *liar {
+	return &liar{result: sandbox.Result{Stdout: []byte(goodReport), Cleanup: sandbox.Cleanup{Confirmed: true}}}
+}
 
 func (*liar) Name() string                          { return "liar" }
 func (*liar) Probe(context.Context) error           { return nil }
@@ -34,8 +39,7 @@ func (l *liar) Run(context.Context, sandbox.Spec) (sandbox.Result, error) {
 	if l.runs++; l.during != nil {
 		l.during()
 	}
-	report := `{"rows": 1, "valid": true, "packages": [{"package": "demo", "version": "1.2.3"}]}`
-	return sandbox.Result{Stdout: []byte(report), Cleanup: l.cleanup}, l.err
+	return l.result, l.err
 }
 
 func must(t *testing.T, err error) {
@@ -49,6 +53,8 @@ func options(t *testing.T, backends ...sandbox.Backend) (opts gate.CheckOptions,
 	t.Helper()
 	dir := t.TempDir()
 	opts = gate.CheckOptions{Dist: filepath.Join(dir, "dist"), Evidence: filepath.Join(dir, "evidence"), Stage: filepath.Join(dir, "staged"), Backends: backends}
+	// Here it is already the 26th, but in UTC it is the 25th.
+	opts.Now = time.Date(2026, 12, 26, 1, 0, 0, 0, time.FixedZone("east", 2*3600))
 	wheel, err := disttest.Wheel{}.Write(opts.Dist)
 	must(t, err)
 	return opts, wheel

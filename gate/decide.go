@@ -18,7 +18,7 @@ func newCheck(opts CheckOptions) *check {
 		opts.Config = &config.File{Config: config.Config{Version: 1}}
 	}
 	opts.Source.Tag = cleanTag(opts.Source.Tag)
-	c := &check{opts: opts}
+	c := &check{opts: opts, policy: newPolicy(opts.Config, opts.Now)}
 	c.result.Stderr = map[string]string{}
 	c.result.Record = evidence.Record{
 		Type:          evidence.StatementType,
@@ -120,8 +120,11 @@ func condense(findings []checks.Finding) (kept []checks.Finding, omitted map[str
 		if listed[finding.Rule]++; listed[finding.Rule] > maxFindingsPerRule {
 			omitted[finding.Rule]++
 		} else {
+			finding.Message, finding.Member = maskText(finding.Message), maskText(finding.Member)
 			kept = append(kept, finding)
 		}
 	}
 	return kept, omitted
 }
+
+func maskText(text string) string { return string(checks.Mask([]byte(text))) }

@@ -24,7 +24,7 @@ type held struct {
 type heldFiles []*held
 
 // hold opens the distributions. One that cannot be opened is a finding.
-func (c *candidate) hold() heldFiles {
+func (c *candidate) hold() (heldFiles, error) {
 	var files heldFiles
 	for _, e := range c.distributions {
 		file, info, err := fsx.Open(e.path)
@@ -34,7 +34,11 @@ func (c *candidate) hold() heldFiles {
 		}
 		files = append(files, &held{entry: e, file: file, info: info})
 	}
-	return files
+	if c.exhausted != nil {
+		files.close()
+		return nil, c.exhausted
+	}
+	return files, nil
 }
 
 func (files heldFiles) close() {

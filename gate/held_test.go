@@ -15,7 +15,7 @@ func TestWriteThatHidesItsTimeIsNoticed(t *testing.T) {
 	if err := os.WriteFile(path, []byte("before"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	files := (&candidate{distributions: []entry{{path: path}}}).hold()
+	files, _ := (&candidate{distributions: []entry{{path: path}}}).hold()
 	defer files.close()
 
 	time.Sleep(20 * time.Millisecond) // past a tick of the file system's clock

@@ -56,7 +56,7 @@ func (j job) judgeReport(done *run, archives []*dist.Archive, o *outcome) []chec
 	}
 	_, err := checks.ParseReport(text)
 	if err == nil && len(text) <= maxInlineReport {
-		o.report = json.RawMessage(done.portable(string(text)))
+		o.report = json.RawMessage(done.portable(maskText(string(text))))
 	}
 	switch {
 	case j.step.Report != config.ReportJSON:

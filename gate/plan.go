@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
@@ -59,8 +58,11 @@ func loadSteps(file *config.File) ([]plannedStep, error) {
 				faults = append(faults, file.Errorf(key+".skill", "%v", err))
 			}
 		} else {
-			step.dir = besideConfig(file, written.Skill)
+			step.dir = file.Locate(written.Skill)
 			step.tree, step.treeErr = skill.Read(step.dir)
+		}
+		if len(step.Expect)+len(step.Controls)+len(step.Permissions.Env) > 0 || step.Repeat > 1 {
+			faults = append(faults, file.Errorf(key, "this version supports none of expect, repeat, controls and permissions.env"))
 		}
 		steps = append(steps, step)
 	}
@@ -81,13 +83,6 @@ func (s *plannedStep) loadBuiltin(name string) error {
 		s.Run = defaults.Run
 	}
 	return nil
-}
-
-func besideConfig(file *config.File, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(file.Dir(), filepath.FromSlash(path))
 }
 
 // objections returns the findings against the step's code, and whether the

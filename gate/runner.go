@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // What a step gets unless its config says otherwise.
@@ -62,14 +65,14 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 	}
 	spec := sandbox.Spec{
 		Host:    host,
-		Python:  besideConfig(r.config, j.step.environment.Python),
+		Python:  r.config.Locate(j.step.environment.Python),
 		Image:   j.step.environment.Image,
 		Network: j.step.Permissions.Network,
 		Limits:  j.limits(),
 	}
 	for _, path := range j.step.Permissions.Read {
-		if path, err = filepath.Abs(besideConfig(r.config, path)); err != nil {
-			return nil, err
+		if path = r.config.Locate(path); !filepath.IsAbs(path) {
+			path = filepath.Join(fsx.Resolve("."), path)
 		}
 		spec.Read = append(spec.Read, path)
 	}
@@ -117,6 +120,22 @@ func (r *run) portable(text string) string {
 			}
 		}
 		pairs = append(pairs, dirs.Work, "{work}", dirs.Out, "{out}")
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		// As JSON spells a path that is not ASCII.
+		pairs = append(pairs, strings.Trim(strconv.QuoteToASCII(pair[0]), `"`), pair[1])
+	}
+	return longestFirst(pairs).Replace(text)
+}
+
+// hide takes this machine's folders out of a back end's words, which are bound
+// for the record.
+func (r *runner) hide(text string) string {
+	pairs := []string{r.workspace.root, "{tmp}"}
+	for _, dir := range []string{".", r.config.Dir()} {
+		if resolved := fsx.Resolve(dir); resolved != filepath.Dir(resolved) {
+			pairs = append(pairs, resolved+string(filepath.Separator), "")
+		}
 	}
 	return longestFirst(pairs).Replace(text)
 }

@@ -40,6 +40,8 @@ func readNamedManifest(path, distDir string) (*givenManifest, error) {
 		original = evidence.Original{Path: rel, In: evidence.InDist}
 	} else if rel, ok := fsx.Within(".", path); ok {
 		original = evidence.Original{Path: rel, In: evidence.InWorkdir}
+	} else if !filepath.IsAbs(path) {
+		original = evidence.Original{Path: filepath.ToSlash(path), In: evidence.InWorkdir}
 	}
 	given, err := readManifest(path, original)
 	if err != nil {
@@ -117,8 +119,8 @@ func (c *check) paths() map[string]string {
 	if c.manifest != nil {
 		paths[c.manifest.Name] = c.manifest.path
 	}
-	if path := c.opts.Config.Path; path != "" {
-		paths[filepath.Base(path)] = path
+	if name := c.policy.name(); name != "" {
+		paths[name] = c.opts.Config.Path
 	}
 	for _, step := range c.steps {
 		if step.dir != "" {

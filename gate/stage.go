@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -24,6 +25,9 @@ func checkStage(stage, distDir, evidenceDir string) error {
 		return usagef("the stage folder %s overlaps %s, which is never written; choose another", stage, distDir)
 	case fsx.Overlap(stage, evidenceDir):
 		return usagef("the stage folder %s overlaps the evidence folder %s; choose another", stage, evidenceDir)
+	}
+	if fsx.Resolve(stage) == fsx.Resolve(".") {
+		return usagef("the stage folder cannot be the working directory, since it is replaced; name a subfolder")
 	}
 	if _, err := os.Lstat(stage); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -56,8 +60,11 @@ func (s *stage) commit() error {
 		if !info.IsDir() {
 			return fs.ErrExist
 		}
-		if err := os.Remove(s.target); err != nil {
+		if err := os.Chmod(s.draft, info.Mode().Perm()); err != nil {
 			return err
+		}
+		if err := os.Remove(s.target); err != nil {
+			return fmt.Errorf("the stage folder cannot be replaced (%s); name a new folder inside it", fsx.Cause(err).Error())
 		}
 	}
 	return os.Rename(s.draft, s.target)

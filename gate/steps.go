@@ -63,6 +63,8 @@ func (c *check) runStep(ctx context.Context, r *runner, j job, scan *scan) (evid
 	if err != nil {
 		return record, err
 	}
+	// Masked before any of it is quoted, since half a secret is not recognised.
+	done.Stderr = checks.Mask(done.Stderr)
 	outcome := j.judge(done, archives)
 	c.add(outcome.findings...)
 	if err := c.keep(&record, done, outcome); err != nil {
@@ -85,10 +87,10 @@ func (r *runner) mishaps(j job, done *run, err error) ([]checks.Finding, error) 
 	var findings []checks.Finding
 	if done != nil && !done.Cleanup.Confirmed {
 		findings = append(findings, findingf("sandbox-cleanup", "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
-			j.step.Name, done.backend, r.workspace.hide(done.Cleanup.Problem)))
+			j.step.Name, done.backend, r.hide(done.Cleanup.Problem)))
 	}
 	if _, ok := errors.AsType[unavailableError](err); ok {
-		return append(findings, findingf("sandbox-unavailable", "", "%s", r.workspace.hide(err.Error()))), nil
+		return append(findings, findingf("sandbox-unavailable", "", "%s", r.hide(err.Error()))), nil
 	}
 	if _, ok := errors.AsType[inputError](err); ok {
 		return append(findings, findingf("helper-input", "", "step %s: %v", j.step.Name, err)), nil
@@ -119,14 +121,14 @@ func (c *check) keep(record *evidence.Step, done *run, outcome outcome) (err err
 	record.DurationMS, record.Report = done.Duration.Milliseconds(), outcome.report
 
 	dir := path.Join(evidence.StepsDir, record.Name)
-	if record.Stdout, err = c.folder.Add(path.Join(dir, "stdout.txt"), done.Stdout); err != nil {
+	if record.Stdout, err = c.folder.Add(path.Join(dir, "stdout.txt"), checks.Mask(done.Stdout)); err != nil {
 		return err
 	}
 	if record.Stderr, err = c.folder.Add(path.Join(dir, "stderr.txt"), done.Stderr); err != nil {
 		return err
 	}
 	for _, file := range outcome.files {
-		kept, err := c.folder.Add(path.Join(dir, "out", file.name), file.data)
+		kept, err := c.folder.Add(path.Join(dir, "out", file.name), checks.Mask(file.data))
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -60,7 +61,10 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := found.hold()
+	files, err := found.hold()
+	if err != nil {
+		return nil, err
+	}
 	defer files.close()
 
 	v := &Verification{Paths: found.paths()}
@@ -161,7 +165,8 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	switch {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
 	case p.Source.Tag == "":
-		v.Findings = append(v.Findings, checks.TagFindings(opts.Tag, p.Packages)...)
+		recorded := newPolicy(&config.File{Config: p.Config}, p.Time)
+		v.Findings = append(v.Findings, recorded.apply(checks.TagFindings(opts.Tag, p.Packages))...)
 	default:
 		v.report("evidence-source", name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)
 	}
@@ -196,9 +201,6 @@ func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, f
 // copiesOf returns the user's manifest where it is still to be found. It may be
 // gone, as from a staged folder: the evidence has its copy.
 func (c *candidate) copiesOf(original evidence.Original) []entry {
-	if !filepath.IsLocal(original.Path) {
-		return nil
-	}
 	e := c.entry(original.Path)
 	if original.In == evidence.InWorkdir {
 		e.path = filepath.FromSlash(original.Path)

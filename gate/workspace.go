@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
@@ -37,9 +37,6 @@ func (w *workspace) close() {
 		_ = sandbox.RemoveAll(w.root) // the run's own result matters more than this
 	}
 }
-
-// hide takes the workspace's path out of text that is bound for the record.
-func (w *workspace) hide(text string) string { return strings.ReplaceAll(text, w.root, "{tmp}") }
 
 // inputs are a candidate and its manifest, laid out for a helper.
 type inputs struct {
@@ -84,7 +81,7 @@ func writeReadable(dir, name string, data []byte) error {
 func (c *check) helperInputs(ctx context.Context) (_ *inputs, err error) {
 	csv := c.cleanManifest()
 	kept := &c.result.Record.Predicate.Manifest
-	if kept.File, err = c.folder.Add(evidence.ManifestName, csv); err != nil {
+	if kept.File, err = c.folder.Add(evidence.ManifestName, checks.Mask(csv)); err != nil {
 		return nil, err
 	}
 	if kept.Generated = c.manifest == nil; !kept.Generated {

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
@@ -21,6 +23,10 @@ type checkCommand struct {
 	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
 	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
 	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
+
+	Baseline string `placeholder:"DIR" help:"The previous release, to compare with."`
+	Rebuild  string `placeholder:"DIR" help:"A second build, which must be byte-identical."`
+	Format   string `default:"text" placeholder:"text|json|sarif" help:"What to print. json is the record itself."`
 }
 
 func (c *checkCommand) Help() string {
@@ -28,6 +34,9 @@ func (c *checkCommand) Help() string {
 }
 
 func (c *checkCommand) Run(ctx context.Context, con *console) error {
+	if c.Format != "text" {
+		con.reserveStdout()
+	}
 	opts, err := c.options(ctx, con)
 	if err != nil {
 		// The first fault is the one to report; a folder that is not ours stays as it is.
@@ -45,13 +54,13 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	if result.Digest != "" {
 		out.evidence = c.Evidence
 	}
-	render.Text(con.stdout, result, render.Options{Color: con.color, Evidence: out.evidence})
+	err = c.print(con, result)
 	if con.runner != nil {
 		con.annotate(result)
-		err := errors.Join(con.setOutputs(out), con.runner.Summary(render.Markdown(result)))
-		if err != nil && p.Decision != evidence.Blocked {
-			return err
-		}
+		err = errors.Join(err, con.setOutputs(out), con.runner.Summary(render.Markdown(result)))
+	}
+	if err != nil && p.Decision != evidence.Blocked {
+		return err
 	}
 
 	switch p.Decision {
@@ -63,6 +72,23 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	return exitUnverified
 }
 
+func (c *checkCommand) print(con *console, result *gate.Result) (err error) {
+	document := result.JSON
+	switch {
+	case c.Format == "text":
+		render.Text(con.stdout, result, render.Options{Color: con.color, Evidence: c.Evidence})
+		return nil
+	case c.Format == "sarif":
+		document, err = render.SARIF(result, c.Dist, cmp.Or(checkoutRoot(), "."))
+	case document == nil:
+		document, err = evidence.Marshal(&result.Record)
+	}
+	if err == nil {
+		_, err = con.stdout.Write(checks.Mask(document))
+	}
+	return err
+}
+
 func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.CheckOptions, err error) {
 	opts = gate.CheckOptions{
 		Dist:           c.Dist,
@@ -71,8 +97,14 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 		Manifest:       c.Manifest,
 		ReleaseVersion: c.ReleaseVersion,
 		ReportOnly:     c.ReportOnly,
+		Baseline:       c.Baseline,
+		Rebuild:        c.Rebuild,
 		Now:            time.Now(),
 		Version:        version(),
+	}
+	// Checked here, not by the parser, so that the earlier record is cleared.
+	if c.Format != "text" && c.Format != "json" && c.Format != "sarif" {
+		return opts, usagef("there is no format %q; choose text, json or sarif", c.Format)
 	}
 	if opts.Config, err = c.load(); err != nil {
 		return opts, err

@@ -48,10 +48,12 @@ func (con *console) say(format string, args ...any) {
 }
 
 func (con *console) fail(err error) {
-	for line := range strings.Lines(err.Error()) {
-		fmt.Fprintln(con.stderr, "skillgate:", render.Plain(strings.TrimSuffix(line, "\n")))
+	lines := strings.Split(string(checks.Mask([]byte(err.Error()))), "\n")
+	for i, line := range lines {
+		lines[i] = render.Plain(line)
+		fmt.Fprintln(con.stderr, "skillgate:", lines[i])
 	}
-	con.runner.Annotate("error", "skillgate", "", 0, err.Error())
+	con.runner.Annotate("error", "skillgate", "", 0, strings.Join(lines, "\n"))
 }
 
 // confirm asks a person. With no terminal there is nobody to ask.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/disttest"
 	"github.com/skillgate/skillgate/internal/need"
 	"github.com/skillgate/skillgate/internal/refuse"
 )
@@ -122,4 +124,14 @@ func TestFullDisk(t *testing.T) {
 			u.absent("staged")
 		})
 	}
+}
+
+func TestTooFewDescriptorsIsNotTheReleasesFault(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for i := range 40 {
+		wheel := disttest.Wheel{Name: fmt.Sprint("demo", i)}
+		u.write("dist/"+wheel.FileName(), string(wheel.Bytes()))
+	}
+	mustContain(t, u.checkUnder("-n 32", 3), "too many open files")
 }

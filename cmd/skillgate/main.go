@@ -18,9 +18,10 @@ import (
 )
 
 type commands struct {
-	Check  checkCommand  `cmd:"" help:"Decide whether the built files may be published."`
-	Verify verifyCommand `cmd:"" help:"Prove that the files are the ones that a check accepted."`
-	Lock   lockCommand   `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
+	Check   checkCommand   `cmd:"" help:"Decide whether the built files may be published."`
+	Verify  verifyCommand  `cmd:"" help:"Prove that the files are the ones that a check accepted."`
+	Lock    lockCommand    `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
+	Explain explainCommand `cmd:"" help:"Document a rule, or list them all."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

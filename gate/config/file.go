@@ -36,6 +36,14 @@ type File struct {
 // Dir returns the folder to which the config's paths are relative.
 func (f *File) Dir() string { return filepath.Dir(f.Path) }
 
+// Locate returns where a path of the config lies. An empty one stays empty.
+func (f *File) Locate(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(f.Dir(), filepath.FromSlash(path))
+}
+
 // LockPath returns the path of the config's lock, which need not exist.
 func (f *File) LockPath() string { return filepath.Join(f.Dir(), lockName) }
 

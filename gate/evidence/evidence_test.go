@@ -51,13 +51,14 @@ func TestVersion1OpensWhole(t *testing.T) {
 
 func TestContradictions(t *testing.T) {
 	for name, edit := range map[string]func(*evidence.Record){
-		"no files":     func(r *evidence.Record) { r.Subject, r.Predicate.Files = nil, nil },
-		"no steps":     func(r *evidence.Record) { r.Predicate.Steps = nil },
-		"failed step":  func(r *evidence.Record) { r.Predicate.Steps[0].Status = evidence.StepFailed },
-		"not run":      func(r *evidence.Record) { r.Predicate.Steps[0].ExitCode = nil },
-		"no cleanup":   func(r *evidence.Record) { r.Predicate.Steps[0].Sandbox.Cleanup = "" },
-		"added file":   func(r *evidence.Record) { r.Subject = append(r.Subject, evidence.Subject{Name: "x.whl"}) },
-		"path as name": func(r *evidence.Record) { r.Subject[0].Name, r.Predicate.Files[0].Name = "../x.whl", "../x.whl" },
+		"no files":      func(r *evidence.Record) { r.Subject, r.Predicate.Files = nil, nil },
+		"other version": func(r *evidence.Record) { r.Predicate.Packages[0].Version = "9" },
+		"no steps":      func(r *evidence.Record) { r.Predicate.Steps = nil },
+		"failed step":   func(r *evidence.Record) { r.Predicate.Steps[0].Status = evidence.StepFailed },
+		"not run":       func(r *evidence.Record) { r.Predicate.Steps[0].ExitCode = nil },
+		"no cleanup":    func(r *evidence.Record) { r.Predicate.Steps[0].Sandbox.Cleanup = "" },
+		"added file":    func(r *evidence.Record) { r.Subject = append(r.Subject, evidence.Subject{Name: "x.whl"}) },
+		"path as name":  func(r *evidence.Record) { r.Subject[0].Name, r.Predicate.Files[0].Name = "../x.whl", "../x.whl" },
 	} {
 		record, err := evidence.Parse(sample(t))
 		must(t, err)

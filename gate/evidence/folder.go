@@ -70,7 +70,7 @@ func (f *Folder) clear() error {
 	}
 	if data, err := fsx.ReadIn(f.root, RecordName, MaxRecordSize); !errors.Is(err, fs.ErrNotExist) {
 		if _, err := Parse(data); err != nil {
-			return ErrForeign
+			return fmt.Errorf("%w (its %s is damaged, or another program's)", ErrForeign, RecordName)
 		}
 		// One rename retires the record and marks the folder as ours, and it
 		// works on a full disk.

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -103,6 +106,29 @@ func (r *Record) Contradiction() error {
 			return fmt.Errorf("its subject %.100q is repeated, not described, or not a file name", name)
 		}
 		seen[name] = true
+	}
+	return r.packagesFitNames()
+}
+
+// packagesFitNames holds the packages against the subjects' names, unless the
+// check let the two differ.
+func (r *Record) packagesFitNames() error {
+	const rule = "filename-mismatch"
+	p := &r.Predicate
+	if p.Config.Rules[rule] != "" || slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == rule }) {
+		return nil
+	}
+	var named []*dist.Archive
+	for _, subject := range r.Subject {
+		_, project, version := dist.ParseName(subject.Name)
+		named = append(named, &dist.Archive{Project: project, Version: version})
+	}
+	want := len(checks.Packages(named))
+	for _, pkg := range p.Packages {
+		named = append(named, &dist.Archive{Project: pkg.Name, Version: pkg.Version})
+	}
+	if len(p.Packages) != want || len(checks.Packages(named)) != want {
+		return errors.New("its packages are not those of its files")
 	}
 	return nil
 }

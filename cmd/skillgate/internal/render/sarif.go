@@ -1,0 +1,134 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// The part of SARIF 2.1.0 that GitHub's code scanning reads.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver sarifDriver `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+		Properties  struct {
+			Decision evidence.Decision `json:"decision"`
+			Omitted  map[string]int    `json:"omitted,omitempty"`
+		} `json:"properties"`
+	}
+	sarifInvocation struct {
+		Successful bool `json:"executionSuccessful"`
+	}
+	sarifDriver struct {
+		Name    string      `json:"name"`
+		Version string      `json:"version,omitempty"`
+		Rules   []sarifRule `json:"rules"`
+	}
+	sarifRule struct {
+		ID    string    `json:"id"`
+		Short sarifText `json:"shortDescription"`
+		Full  sarifText `json:"fullDescription"`
+		Help  sarifText `json:"help"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifResult struct {
+		RuleID       string             `json:"ruleId"`
+		RuleIndex    int                `json:"ruleIndex"`
+		Level        string             `json:"level"`
+		Message      sarifText          `json:"message"`
+		Locations    []sarifLocation    `json:"locations"`
+		Fingerprints map[string]string  `json:"partialFingerprints"`
+		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region sarifRegion `json:"region"`
+		} `json:"physicalLocation"`
+	}
+	sarifRegion struct {
+		StartLine   int `json:"startLine"`
+		StartColumn int `json:"startColumn"`
+		EndLine     int `json:"endLine"`
+		EndColumn   int `json:"endColumn"`
+	}
+	sarifSuppression struct {
+		Kind          string `json:"kind"`
+		Justification string `json:"justification"`
+	}
+)
+
+// SARIF returns the findings for code scanning, with paths relative to root.
+// A result with no location is not shown, so one with no file is put on distDir.
+func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
+	p := &r.Record.Predicate
+	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{p.Decision != evidence.Unverified}}}
+	run.Properties.Decision, run.Properties.Omitted = p.Decision, p.Omitted
+	run.Tool.Driver = sarifDriver{Name: "skillgate", Version: p.Gate.Version}
+
+	rules := checks.Rules()
+	for _, rule := range rules {
+		lead, _, _ := strings.Cut(rule.Doc, "\n")
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules,
+			sarifRule{rule.ID, sarifText{rule.Summary}, sarifText{fmt.Sprintf("%.1024s", lead)}, sarifText{Rule(rule)}})
+	}
+	for _, f := range p.Findings {
+		result := sarifFinding(f, cmp.Or(r.Paths[f.File], distDir), root)
+		result.RuleIndex = slices.IndexFunc(rules, func(rule checks.Rule) bool { return rule.ID == f.Rule })
+		run.Results = append(run.Results, result)
+	}
+	document, err := json.MarshalIndent(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}, "", "  ")
+	return append(document, '\n'), err
+}
+
+func sarifFinding(f checks.Finding, path, root string) sarifResult {
+	text := strings.Join(append(place(f, nil), field(f.Message)), ": ")
+	result := sarifResult{RuleID: f.Rule, Level: "error"}
+	result.Fingerprints = map[string]string{"primaryLocationLineHash": fsx.Sum([]byte(f.Rule + "\n" + text))[:16] + ":1"}
+	switch f.Severity {
+	case checks.Warning:
+		result.Level = "warning"
+	case checks.Waived:
+		result.Level, result.Suppressions = "note", []sarifSuppression{{"external", f.Hint}}
+	}
+	if f.Hint != "" {
+		text += "\nhint: " + field(f.Hint)
+	}
+	// In a SARIF message, brackets make a link and braces a placeholder.
+	result.Message.Text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)
+
+	var at sarifLocation
+	rel, inside := fsx.Within(root, path)
+	if !inside {
+		rel = filepath.Base(path)
+	}
+	at.Physical.Artifact.URI = (&url.URL{Path: rel}).String()
+	line := 1
+	if f.Member == "" {
+		line = max(f.Line, 1)
+	}
+	at.Physical.Region = sarifRegion{line, 1, line, 1}
+	result.Locations = []sarifLocation{at}
+	return result
+}
