@@ -1,3 +1,77 @@
 package checks
 
-func importCases() []ruleCase { return nil }
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/skillgate/skillgate/internal/need"
+)
+
+func importCases() []ruleCase {
+	// of adds pairs of a name in demo/ and its source to the default wheel.
+	of := func(name, want string, pairs ...string) ruleCase {
+		add := texts{}
+		for i := 0; i < len(pairs); i += 2 {
+			add["demo/"+pairs[i]] = pairs[i+1]
+		}
+		c := ruleCase{rule: "import-missing", name: name, files: files{wheel{Add: add}}, also: []string{"wheel-bytecode"}}
+		if want != "" {
+			c.fires = fires(want)
+		}
+		return c
+	}
+	const root, gone = "__init__.py", "import demo.gone\n"
+	stale := wheel{Add: texts{"demo/__init__.py": gone}}
+	return []ruleCase{
+		of("absolute", "error "+demoWheel+":demo/__init__.py:2: demo imports demo.forge,", root, "import os\nfrom demo.forge.client import C\nimport demo.forge.b"),
+		of("relative", "demo.sub imports demo.gone", "sub/__init__.py", "from ..gone import a"),
+		of("a submodule by name", "error", root, "from . import core, gone\ngone.run()"),
+		of("by name from elsewhere", "error", "cli.py", "from demo import greet, gone"),
+		of("only a stub", "error", root, gone, "gone.pyi", ""),
+		of("despite a copy of six", "error", root, "from . import six\n"+gone, "six.py", "sys.meta_path.append(x)"),
+		of("a test that is loaded", "error", root, "from .tests import a", "tests/a.py", gone),
+		of("a bundled test", "warning", "tests/a.py", gone),
+		of("vendored", "warning", "_vendor/a.py", gone),
+		of("dead code", "warning", "a/b/c.py", gone),
+		of("deep but used", "error", "a/b/c.py", gone, "cli.py", "def f():\n from .a.b import c"),
+		of("behind an optional import", "warning", root, "try:\n from . import fast\nexcept ImportError: pass", "fast.py", gone),
+		of("an alias made elsewhere", "warning", root, "from . import compat\n"+gone, "compat.py", "sys.modules['demo.gone'] = x"),
+		of("optional", "", root, "try: import demo.a\nexcept E: pass\nif T:\n\timport demo.b\nwith suppress(E):\n import demo.c\ndef f(): x; import demo.d"),
+		of("text", "", root, "'''\n"+gone+"'''\n# "+gone),
+		of("attributes", "", root, "a = 1\nfrom . import a", "b.py", "import demo\ndemo.c = 1", "d.py", "from . import a, c, __doc__"),
+		of("lazy attributes", "", root, "def __getattr__(name): ...", "a.py", "from . import b"),
+		of("pkgutil", "", root, "__path__ = extend_path(__path__, __name__)\n"+gone),
+		of("pkg_resources", "", root, "__import__('pkg_resources').declare_namespace(__name__)", "a.py", gone),
+		of("a hook", "", root, "import demo.extern.six", "extern/__init__.py", "sys.meta_path.append(x)"),
+		of("fake submodules", "", root, "from .six.moves import a", "six.py", "__path__ = []"),
+		of("bytecode", "", root, gone, "gone.pyc", ""),
+		of("another platform", "", "_pswindows.py", gone),
+		of("templates", "", "my-app/a.py", gone, "b.py", gone+"from {{ name }} import a"),
+		{rule: "import-missing", name: "a namespace", files: files{wheel{Files: texts{"acme/a/__init__.py": "import acme.b\nfrom .. import c"}}}},
+		{rule: "import-missing", name: "a sibling", files: files{stale, wheel{Name: "other", Files: texts{"demo/gone.py": ""}}}},
+		{rule: "import-missing", name: "only the other wheel", files: files{stale, wheel{Tag: "py2-none-any", Add: texts{"demo/gone.py": ""}}}, fires: fires("error " + demoWheel)},
+		{rule: "import-missing", name: "in the sdist", files: files{stale, sdist{Add: texts{"demo/gone.py": ""}}}, fires: fires("though the sdist does"), also: []string{"files-left-out"}},
+	}
+}
+
+func TestExtensionsAreModules(t *testing.T) {
+	c := ruleCase{files: files{wheel{Add: texts{
+		"demo/__init__.py": "from . import _a\nfrom ._b.sub import c",
+		"demo/_a.abi3.so":  "", "demo/_b.cp312-win_amd64.pyd": "",
+	}}}}
+	expectFindings(t, eachSiteTree(checkSelfImports)(newRelease(c.input(t))), nil)
+}
+
+func TestRealWheelsHaveSoundContents(t *testing.T) {
+	for _, name := range need.DebianWheels(t) {
+		data, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := newRelease(ruleCase{files: files{rawFile{filepath.Base(name), data}}}.input(t))
+		for _, rule := range append(layoutRules(), importRules()...) {
+			expectFindings(t, rule.check(r), nil)
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package checks
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/internal/pyscan"
+)
+
+// A moduleState says whether a module can be imported once a wheel is installed.
+type moduleState uint8
+
+const (
+	moduleShipped moduleState = iota
+	moduleForeign             // outside the wheel's own packages
+	moduleDynamic             // code that runs first may make it
+	moduleMissing
+)
+
+// resolve follows a module's path as Python would. If the module is not
+// shipped, it also returns the first part of the path that is not.
+func (t *siteTree) resolve(r *release, module string) (state moduleState, absent string) {
+	state = moduleForeign
+	for end := 0; end <= len(module); end++ {
+		if end < len(module) && module[end] != '/' {
+			continue
+		}
+		name := module[:end]
+		m := t.modules[name]
+		switch {
+		case !m.importable() && t.siblingHas(r, name):
+			if t.siblingHas(r, module) {
+				return moduleShipped, ""
+			}
+		case !m.importable():
+			if m != nil && t.compiled { // a stub of what an extension registers
+				return moduleDynamic, name
+			}
+			return state, name
+		case m.source == nil && !m.binary:
+		case m.binary && !m.regularPackage && end < len(module):
+			return moduleShipped, "" // only the extension knows its submodules
+		case m.binary || scanOf(r, m).Unsure || scanOf(r, m).Hooks:
+			state = moduleDynamic
+		case state == moduleForeign:
+			state = moduleMissing
+		}
+	}
+	return moduleShipped, ""
+}
+
+// An importGraph says how a wheel's modules come to be imported.
+type importGraph struct {
+	*siteTree
+	r     *release
+	names []string // of the modules that have source, sorted
+	// needed is what importing a top-level package or an entry point loads,
+	// and optional what a guarded import loads.
+	needed, optional map[string]bool
+	named            map[string]bool // what a public module can come to import, in any way
+	hooked           map[string]bool // the top-level packages that load an import hook
+	assigned         map[string]bool // attributes that some module sets on something
+	patched          map[string]bool // packages whose attributes another module may compute
+}
+
+func newImportGraph(r *release, t *siteTree) *importGraph {
+	g := &importGraph{siteTree: t, r: r, hooked: map[string]bool{}, assigned: map[string]bool{}, patched: map[string]bool{}}
+	var roots, guarded, public []string
+	for _, name := range slices.Sorted(maps.Keys(t.modules)) {
+		if t.modules[name].source == nil || !importablePath(name) {
+			continue
+		}
+		g.names = append(g.names, name)
+		top, below, _ := strings.Cut(name, "/")
+		if below == "" || below == "__main__" {
+			roots = append(roots, top, name)
+		}
+		file := scanOf(r, t.modules[name])
+		for _, attribute := range file.Assigned {
+			g.assigned[attribute] = true
+		}
+		if besideTheCode(below) {
+			continue
+		}
+		if !strings.Contains(name, "/_") && (strings.Count(below, "/") < 2 || t.modules[name].regularPackage) {
+			public = append(public, name)
+		}
+		for _, imp := range file.Imports {
+			if imp.When == pyscan.Guarded {
+				guarded = append(guarded, g.loads(name, imp)...)
+			}
+			if file.Patches && imp.Names == nil {
+				g.patched[modulePath(imp.Module)] = true
+			}
+		}
+	}
+	points, _ := t.entryPoints()
+	for _, e := range points.Entries {
+		if module, _, ok := e.Reference(); ok {
+			roots = append(roots, modulePath(module))
+		}
+	}
+	g.needed, g.optional = g.closure(roots, false), g.closure(guarded, false)
+	g.named = g.closure(append(public, roots...), true)
+	for name := range g.needed {
+		// A copy of six or of another library makes modules only below itself.
+		if top, _, _ := strings.Cut(name, "/"); scanOf(r, t.modules[name]).Hooks && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six" {
+			g.hooked[top] = true
+		}
+	}
+	return g
+}
+
+// target returns the path of the module that an import names, or "" if a
+// relative import leaves the top-level package.
+func (g *importGraph) target(importer string, imp pyscan.Import) string {
+	if imp.Level == 0 {
+		return modulePath(imp.Module)
+	}
+	up := imp.Level
+	if isPackageInit(g.modules[importer].source) {
+		up--
+	}
+	for range up {
+		importer = siteParent(importer)
+	}
+	if importer == "" || imp.Module == "" {
+		return importer
+	}
+	return importer + "/" + modulePath(imp.Module)
+}
+
+// loads returns the wheel's modules that an import names.
+func (g *importGraph) loads(importer string, imp pyscan.Import) []string {
+	target := g.target(importer, imp)
+	if g.modules[target] == nil {
+		return nil
+	}
+	names := []string{target}
+	for _, name := range imp.Names {
+		if g.modules[target+"/"+name] != nil {
+			names = append(names, target+"/"+name)
+		}
+	}
+	return names
+}
+
+// closure returns the modules that importing these is sure to load or, with
+// possibly, may load.
+func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
+	seen := map[string]bool{}
+	for len(queue) > 0 {
+		name := queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
+		if seen[name] || g.modules[name] == nil {
+			continue
+		}
+		seen[name] = true
+		queue = append(queue, siteParent(name))
+		for _, imp := range scanOf(g.r, g.modules[name]).Imports {
+			if possibly || imp.When == pyscan.Always {
+				queue = append(queue, g.loads(name, imp)...)
+			}
+		}
+	}
+	return seen
+}
+
+// mayDefine reports whether a package could have an attribute by the time that
+// an import asks for it.
+func (g *importGraph) mayDefine(pkg, name, importer string, line int) bool {
+	m := g.modules[pkg]
+	if m == nil || !m.folder || m.binary || m.source != nil && !m.regularPackage || name == "*" || g.assigned[name] || g.patched[pkg] {
+		return true
+	}
+	if slices.Contains([]string{"__name__", "__doc__", "__file__", "__path__", "__package__", "__spec__", "__loader__", "__dict__", "__cached__", "__builtins__"}, name) {
+		return true
+	}
+	if m.source == nil {
+		return false
+	}
+	file := scanOf(g.r, m)
+	if importer == pkg { // only the lines above have run
+		above := func(at int) bool { return at > 0 && at < line }
+		return above(file.Names[name]) || above(file.OpenFrom)
+	}
+	return file.Unsure || file.Names[name] > 0 || file.OpenFrom > 0
+}
+
+func pathHasWord(name string, words ...string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '/' || r == '_' })
+	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, part) })
+}
+
+func vendoredPath(name string) bool {
+	return pathHasWord(name, "vendor", "vendored", "vendors", "extern", "external", "externals", "thirdparty", "third", "bundled")
+}
+
+// platformPath reports whether a module's name ties it to an operating system.
+func platformPath(name string) bool {
+	for _, system := range []string{"windows", "win32", "darwin", "macos", "osx", "cocoa", "linux", "posix", "bsd", "sunos", "solaris", "android", "emscripten"} {
+		if strings.Contains(strings.ToLower(name), system) {
+			return true
+		}
+	}
+	return pathHasWord(name, "win", "nt", "mac", "unix", "aix", "psaix", "ios", "java", "jython", "pypy")
+}

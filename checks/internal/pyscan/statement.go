@@ -1,0 +1,272 @@
+package pyscan
+
+import (
+	"bytes"
+	"strings"
+)
+
+// maxKept bounds what is remembered of one file, roughly in bytes.
+const maxKept = 4 << 20
+
+// A File is what a module's source says about importing.
+type File struct {
+	// Unsure says that the text is not Python, or is past a limit. Nothing
+	// else is then set.
+	Unsure  bool
+	Imports []Import
+	// Hooks says that it changes sys.modules, a __path__ or the finders.
+	Hooks bool
+	// Patches says that it may set attributes whose names it computes.
+	Patches bool
+	// Assigned has b for each statement a.b = c, unless a is self or cls.
+	Assigned []string
+	// Names maps each word of the code to the first line that has it.
+	Names map[string]int
+	// OpenFrom is the first line that may define names which are not in Names,
+	// or 0. It is set along with Names.
+	OpenFrom int
+	// Kept is roughly the memory that all this takes.
+	Kept int
+}
+
+// An Import is one module of an import statement.
+type Import struct {
+	Module string   // less its leading dots
+	Names  []string // what follows "from Module import"
+	Level  int      // the number of leading dots
+	Line   int      // where the logical line starts
+	When   When
+}
+
+// When says under what condition an import runs.
+type When uint8
+
+// The conditions.
+const (
+	Always  When = iota // at the top level
+	Guarded             // somewhere under a try, an if or a with
+	Nested              // in any other block, such as a function
+)
+
+func isWord(c byte) bool {
+	return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80
+}
+
+func trim(b []byte) []byte {
+	for len(b) > 0 && (b[0] == ' ' || b[0] == '\t' || b[0] == '\f') {
+		b = b[1:]
+	}
+	return b
+}
+
+// word returns the word that b starts with, if any, and what follows its spaces.
+func word(b []byte) (first, rest []byte) {
+	i := 0
+	for i < len(b) && isWord(b[i]) {
+		i++
+	}
+	return b[:i], trim(b[i:])
+}
+
+func has(b []byte, s string) bool    { return bytes.Contains(b, []byte(s)) }
+func starts(b []byte, s string) bool { return len(b) >= len(s) && string(b[:len(s)]) == s }
+
+// assigns reports whether b starts with an assignment's operator.
+func assigns(b []byte) bool { return starts(b, "=") && !starts(b, "==") || starts(b, "+=") }
+
+func (s *Scanner) spend(n int) {
+	s.file.Kept += n + 24
+	s.file.Unsure = s.file.Unsure || s.file.Kept > maxKept
+}
+
+func (s *Scanner) logicalLine(line []byte) {
+	code := trim(line)
+	if len(code) == 0 {
+		return
+	}
+	indent := len(line) - len(code)
+	indent -= bytes.LastIndexByte(line[:indent], '\f') + 1
+	if indent <= s.guard {
+		s.guard = -1
+	}
+	first, rest := word(code)
+	compound := true
+	switch string(first) {
+	case "if", "elif", "else", "try", "except", "finally", "with", "case":
+		if s.guard < 0 {
+			s.guard = indent
+		}
+	case "def", "class", "for", "while", "async":
+	default:
+		compound = false
+		s.attribute(first, rest)
+	}
+	if s.file.Names != nil {
+		s.names(code, len(line) == maxLine)
+	}
+	if s.notable || s.carried {
+		s.dynamic(code)
+	}
+	if string(first) != "import" && string(first) != "from" && (!compound && bytes.IndexByte(code, ';') < 0 || !has(code, "import")) {
+		return
+	}
+	when := Always
+	if s.guard >= 0 {
+		when = Guarded
+	} else if compound || indent > 0 {
+		when = Nested
+	}
+	for statement := range bytes.SplitSeq(code, []byte{';'}) {
+		if compound {
+			statement = statement[bytes.LastIndexByte(statement, ':')+1:]
+		}
+		s.statement(trim(statement), when)
+	}
+	// The end of the line was dropped, perhaps in the middle of a name.
+	s.file.Unsure = s.file.Unsure || len(line) == maxLine
+}
+
+func (s *Scanner) attribute(first, rest []byte) {
+	if !starts(rest, ".") || string(first) == "self" || string(first) == "cls" {
+		return
+	}
+	for starts(rest, ".") {
+		first, rest = word(rest[1:])
+	}
+	if assigns(rest) {
+		s.file.Assigned = append(s.file.Assigned, string(first))
+		s.spend(len(first))
+	}
+}
+
+func (s *Scanner) names(code []byte, cut bool) {
+	open, previous := cut, []byte(nil)
+	for len(code) > 0 {
+		name, rest := word(code)
+		if len(name) == 0 {
+			code = code[1:]
+			continue
+		}
+		switch string(name) {
+		case "__getattr__", "globals", "locals", "vars", "exec", "setattr", "__dict__", "modules", "_getframe":
+			open = true
+		case "__name__": // whoever is given it can fill the module
+			open = open || string(previous) != "getLogger" && string(previous) != "if" && string(previous) != "version"
+		case "import":
+			open = open || starts(rest, "*")
+		}
+		if s.file.Names[string(name)] == 0 && name[0]-'0' >= 10 {
+			s.file.Names[string(name)] = s.start
+			s.spend(len(name) + 24)
+		}
+		previous, code = name, rest
+	}
+	if open && s.file.OpenFrom == 0 {
+		s.file.OpenFrom = s.start
+	}
+}
+
+// mayBeDynamic spares most lines the search, since one long search is far
+// quicker than many short ones.
+func mayBeDynamic(input []byte) bool {
+	for _, part := range []string{"setattr", "_path", "_hooks", "modules", "kg", "_namespace"} {
+		if has(input, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// dynamic looks for the ways to make modules and attributes that no file shows.
+func (s *Scanner) dynamic(code []byte) {
+	f := &s.file
+	f.Patches = f.Patches || has(code, "setattr")
+	if f.Hooks {
+		return
+	}
+	if has(code, "path") {
+		f.Hooks = has(code, "meta_path") || has(code, "path_hooks") || has(code, "extend_path") || changes(code, "__path__")
+	}
+	f.Hooks = f.Hooks || changes(code, "modules") && has(code, "sys") || starts(code, "modules[") ||
+		has(code, "initpkg") || has(code, "declare_namespace")
+}
+
+// changes reports whether code assigns to a list or dict of this name, or adds to it.
+func changes(code []byte, name string) bool {
+	_, after, found := bytes.Cut(code, []byte(name))
+	if !found {
+		return false
+	}
+	after = trim(after)
+	if starts(after, "[") || starts(after, ":") {
+		return has(after, "] =") && !has(after, "] ==") || has(after, "]=") && !has(after, "]==")
+	}
+	return assigns(after) || starts(after, ".update") || starts(after, ".setdefault") ||
+		starts(after, ".append") || starts(after, ".insert") || starts(after, ".extend")
+}
+
+// dotted reads a name such as a.b.c.
+func dotted(b []byte) (name string, rest []byte) {
+	var out strings.Builder
+	for {
+		var part []byte
+		part, b = word(b)
+		out.Write(part)
+		if len(part) == 0 {
+			return "", b
+		}
+		if !starts(b, ".") {
+			return out.String(), b
+		}
+		out.WriteByte('.')
+		b = trim(b[1:])
+	}
+}
+
+func (s *Scanner) statement(code []byte, when When) {
+	imp := Import{Line: s.start, When: when}
+	switch first, rest := word(code); string(first) {
+	case "import":
+		for _, imp.Module = range s.list(rest) {
+			s.add(imp)
+		}
+	case "from":
+		for ; starts(rest, "."); rest = trim(rest[1:]) {
+			imp.Level++
+		}
+		if next, _ := word(rest); string(next) != "import" {
+			imp.Module, rest = dotted(rest)
+		}
+		if first, rest = word(rest); string(first) != "import" || imp.Module == "" && imp.Level == 0 {
+			s.file.Unsure = true
+			return
+		}
+		if imp.Names = []string{"*"}; !starts(rest, "*") {
+			imp.Names = s.list(bytes.Trim(rest, "() \t\f,"))
+		}
+		s.add(imp)
+	}
+}
+
+// list reads "a.b as c, d", and returns a.b and d.
+func (s *Scanner) list(code []byte) []string {
+	var names []string
+	for item := range bytes.SplitSeq(code, []byte{','}) {
+		name, rest := dotted(trim(item))
+		if as, alias := word(rest); string(as) == "as" {
+			_, rest = word(alias)
+		}
+		s.spend(len(name))
+		if name == "" || len(rest) > 0 || s.file.Unsure {
+			s.file.Unsure = true
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (s *Scanner) add(imp Import) {
+	s.file.Imports = append(s.file.Imports, imp)
+	s.spend(len(imp.Module) + 48)
+}

@@ -1,0 +1,182 @@
+package checks
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/text"
+)
+
+// A sourceTree is the files of an sdist, by their paths below its top folder.
+type sourceTree struct {
+	paths []string // sorted
+	files map[string]*dist.Member
+}
+
+func newSourceTree(a *dist.Archive) *sourceTree {
+	s := &sourceTree{files: map[string]*dist.Member{}}
+	for i := range a.Members {
+		m := &a.Members[i]
+		if name, ok := strings.CutPrefix(m.Name, a.Root+"/"); ok && m.Type != dist.Directory && s.files[name] == nil {
+			s.paths, s.files[name] = append(s.paths, name), m
+		}
+	}
+	slices.Sort(s.paths)
+	return s
+}
+
+// pathsBelow returns those of the sorted paths that are in a folder.
+func pathsBelow(paths []string, folder string) []string {
+	from, _ := slices.BinarySearch(paths, folder+"/")
+	to, _ := slices.BinarySearch(paths, folder+"0") // the byte after a slash
+	return paths[from:to]
+}
+
+// code returns the modules that look meant for installing: those that bear the
+// project's name, and those in any other package where builds look for one.
+func (s *sourceTree) code(project string) (named, other []string) {
+	for _, name := range s.paths {
+		stem, ok := strings.CutSuffix(name, ".py")
+		if !ok {
+			continue
+		}
+		root, rest, _ := strings.Cut(stem, "/")
+		if root != "src" && root != "lib" && root != "python" || rest == "" {
+			root, rest = "", stem
+		}
+		top, below, _ := strings.Cut(rest, "/")
+		switch {
+		case pep440.NormalName(top) == project && !besideTheCode(below),
+			strings.HasPrefix(pep440.NormalName(dottedModule(rest)), project+"-") && strings.HasPrefix(project, pep440.NormalName(top)+"-") && !besideTheCode(below):
+			named = append(named, name)
+		case besideTheCode(rest) || !importablePath(rest) || commonTopLevel(top) == Error || top == "tools" || top == "ci" || top == "tasks":
+		case root == "src" || s.files[path.Join(root, top, "__init__.py")] != nil:
+			other = append(other, name)
+		}
+	}
+	return named, other
+}
+
+// sourceFolders maps each top-level folder of the wheel to the sdist's folder
+// that it was built from: the one that has the most of its files.
+func sourceFolders(r *release, t *siteTree) map[string]string {
+	return once(r, "source folders of "+t.wheel.Name, func(*release) map[string]string {
+		best, votes := map[string]string{}, map[string]int{}
+		if t.source == nil {
+			return best
+		}
+		for _, name := range t.source.paths {
+			for rest, nested := name, true; nested; {
+				top, below, more := strings.Cut(rest, "/")
+				if prefix := name[:len(name)-len(rest)]; more && t.files[rest] != nil && !besideTheCode(prefix) && !strings.HasPrefix(prefix, "build/") {
+					folder := prefix + top
+					if votes[folder]++; best[top] == "" || votes[folder] > votes[best[top]] {
+						best[top] = folder
+					}
+				}
+				rest, nested = below, more
+			}
+		}
+		// A build may also install src/ itself under the package's name.
+		for _, folder := range []string{"src", "lib", "python"} {
+			init := t.source.files[folder+"/__init__.py"]
+			if init == nil {
+				continue
+			}
+			for name, m := range t.modules {
+				if m.regularPackage && m.source != nil && m.source.SHA256 == init.SHA256 && siteParent(name) == "" && best[name] == "" {
+					best[name] = folder
+				}
+			}
+		}
+		return best
+	})
+}
+
+// sourceHas reports whether the sdist has a module's Python source.
+func (t *siteTree) sourceHas(r *release, module string) bool {
+	top, below, _ := strings.Cut(module, "/")
+	folder := sourceFolders(r, t)[top]
+	if folder == "" {
+		return false
+	}
+	return t.source.files[folder+"/"+below+".py"] != nil || t.source.files[folder+"/"+below+"/__init__.py"] != nil
+}
+
+// leftOut returns the files of the sdist's packages that the wheel lacks, sorted,
+// by the paths that they would be installed at.
+func (t *siteTree) leftOut(r *release) []string {
+	var names []string
+	for top, folder := range sourceFolders(r, t) {
+		for _, source := range pathsBelow(t.source.paths, folder) {
+			if name := top + source[len(folder):]; t.files[name] == nil && !t.siblingHas(r, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func checkTypedMarker(r *release, t *siteTree) []Finding {
+	var all []Finding
+	for _, name := range t.leftOut(r) {
+		folder := siteParent(name)
+		_, below, _ := strings.Cut(folder, "/")
+		if path.Base(name) != "py.typed" || !t.modules[folder].importable() || besideTheCode(below) {
+			continue
+		}
+		marked := false
+		for dir := folder; dir != ""; dir = siteParent(dir) {
+			marked = marked || t.files[dir+"/py.typed"] != nil
+		}
+		if !marked && !vendoredPath(below) {
+			all = append(all, found("the sdist has %s, but the wheel does not, so type checkers will ignore the package", text.Quote(name)))
+		}
+	}
+	return all
+}
+
+func checkLeftOut(r *release, t *siteTree) []Finding {
+	names := slices.DeleteFunc(t.leftOut(r), func(name string) bool {
+		_, below, _ := strings.Cut(name, "/")
+		stem, isModule := strings.CutSuffix(name, ".py")
+		compiled := isModule && t.modules[strings.TrimSuffix(stem, "/__init__")] != nil && t.modules[strings.TrimSuffix(stem, "/__init__")].binary
+		// What only another platform's wheel has was left out on purpose.
+		return compiled || besideTheCode(below) || onlyForBuilding(below) || len(siteSuppliers(r)[name]) > 0 || !t.ownsFolder(siteParent(name))
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return []Finding{found("the sdist's package has files that the wheel lacks: %s", listOf(names, text.Quote))}
+}
+
+// ownsFolder tells the wheel's own packages from a namespace that it shares.
+func (t *siteTree) ownsFolder(folder string) bool {
+	for ; folder != ""; folder = siteParent(folder) {
+		if m := t.modules[folder]; m != nil && (m.regularPackage || pep440.NormalName(dottedModule(folder)) == t.project) {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyForBuilding reports whether a file in a package is of no use once installed.
+func onlyForBuilding(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	if strings.Contains("/"+name, "/.") || strings.Contains(name, ".egg-info/") || strings.Contains("/"+name, "/src/") || strings.Contains(name, "node_modules/") {
+		return true
+	}
+	switch path.Ext(base) {
+	case ".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".m", ".mm", ".cu", ".cuh", ".s", ".asm", ".i", ".def",
+		".pyx", ".pxd", ".pxi", ".tp", ".in", ".src", ".f", ".f90", ".f95", ".pyf", ".rs", ".go", ".proto", ".cmake", ".mk",
+		".o", ".a", ".so", ".pyd", ".dll", ".dylib", ".pyc", ".pyo", ".po", ".pot", ".md", ".rst", ".orig", ".bak", ".patch":
+		return true
+	}
+	return strings.HasPrefix(base, "readme") || slices.Contains([]string{
+		"py.typed", "meson.build", "cmakelists.txt", "makefile", "build", "build.bazel", "cargo.toml", "cargo.lock", "ruff.toml",
+	}, base)
+}
