@@ -55,7 +55,8 @@ func newMemberTree(a *dist.Archive) *memberTree {
 		t.paths = append(t.paths, at+"/")
 		if m.Type == dist.Symlink {
 			t.links[at] = memberFold(m.Link)
-		} else if m.Type == dist.Regular {
+		}
+		if m.Type == dist.Regular {
 			t.files[at] = true
 		}
 	}

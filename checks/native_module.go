@@ -99,7 +99,7 @@ type nativeInspector struct {
 func (i *nativeInspector) Write(p []byte) (int, error) {
 	i.head = append(i.head, p[:min(len(p), binhead.Size-len(i.head))]...)
 	if n := len(i.symbol); n > 0 {
-		seam := append(i.tail, p[:min(len(p), n)]...)
+		seam := slices.Concat(i.tail, p[:min(len(p), n)])
 		if bytes.Contains(seam, i.symbol) || bytes.Contains(p, i.symbol) {
 			i.symbol = nil
 		}
