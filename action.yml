@@ -19,6 +19,7 @@ inputs:
   rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
   format: {description: "check: what to print: text, json or sarif. Default: text."}
   sandbox: {description: "check: the sandbox to run helpers in. Default: auto."}
+  image: {description: "check: the image for docker and opensandbox, pinned by digest."}
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
   digest: {description: "verify: the digest output of check. Required."}
   binary: {description: "The path of a skillgate binary to use. Default: build one from this action's source."}
@@ -60,6 +61,7 @@ runs:
         IN_REBUILD: ${{ inputs.rebuild }}
         IN_FORMAT: ${{ inputs.format }}
         IN_SANDBOX: ${{ inputs.sandbox }}
+        IN_IMAGE: ${{ inputs.image }}
         IN_REPORT_ONLY: ${{ inputs.report-only }}
         IN_DIGEST: ${{ inputs.digest }}
         IN_BINARY: ${{ inputs.binary }}

@@ -25,6 +25,7 @@ read_inputs() {
   input rebuild flag check
   input format flag check
   input sandbox flag check
+  input image flag check
   input report-only switch check
   input digest flag verify
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -33,8 +33,7 @@ const (
 type runner struct {
 	workspace *workspace
 	config    *config.File
-	backends  []sandbox.Backend
-	refusals  []string
+	sandboxes *auto.Chooser
 	// outputs holds what each passed step left in {out}, by step.
 	outputs map[string]string
 }
@@ -80,20 +79,20 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 		return nil, err
 	}
 
-	for ; len(r.backends) > 0; r.backends = r.backends[1:] {
-		backend := r.backends[0]
-		done := &run{backend: backend.Name(), limits: spec.Limits, host: host, inside: backend.Inside(host)}
-		spec.Argv, spec.Dir, spec.Env = j.command(done.inside)
-		done.Result, err = backend.Run(ctx, spec)
-		switch {
-		case err == nil || ctx.Err() != nil:
-			return done, ctx.Err()
-		case !errors.Is(err, sandbox.ErrUnsupported):
-			return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, backend.Name(), err)}
-		}
-		r.refusals = append(r.refusals, backend.Name()+": "+err.Error())
+	done := &run{limits: spec.Limits, host: host}
+	backend, result, err := r.sandboxes.Run(ctx, host, func(inside sandbox.Dirs) sandbox.Spec {
+		done.inside = inside
+		spec.Argv, spec.Dir, spec.Env = j.command(inside)
+		return spec
+	})
+	if backend == nil {
+		return nil, unavailableError{err}
 	}
-	return nil, unavailableError{fmt.Errorf("no sandbox works here, so no helper ran: %s", cmp.Or(strings.Join(r.refusals, ". "), "none was given"))}
+	done.backend, done.Result = backend.Name(), result
+	if err != nil && ctx.Err() == nil {
+		return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
+	}
+	return done, ctx.Err()
 }
 
 func (j job) limits() sandbox.Limits {

@@ -113,7 +113,7 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 		return opts, usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
 			"add actions/checkout before the gate, or set `config: none` (--config none)")
 	}
-	if opts.Backends, err = c.backends(); err != nil {
+	if opts.Backends, err = c.backends(opts.Config); err != nil {
 		return opts, err
 	}
 	opts.Source, err = c.source(ctx, con)

@@ -47,6 +47,13 @@ func (con *console) say(format string, args ...any) {
 	fmt.Fprintln(con.stdout, render.Plain(fmt.Sprintf(format, args...)))
 }
 
+func (con *console) printJSON(document any) error {
+	encoder := json.NewEncoder(con.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
 func (con *console) fail(err error) {
 	lines := strings.Split(string(checks.Mask([]byte(err.Error()))), "\n")
 	for i, line := range lines {

@@ -21,6 +21,8 @@ type commands struct {
 	Check   checkCommand   `cmd:"" help:"Decide whether the built files may be published."`
 	Verify  verifyCommand  `cmd:"" help:"Prove that the files are the ones that a check accepted."`
 	Lock    lockCommand    `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
+	Exec    execCommand    `cmd:"" help:"Run any command in the sandbox."`
+	Doctor  doctorCommand  `cmd:"" help:"Say what this machine can isolate."`
 	Explain explainCommand `cmd:"" help:"Document a rule, or list them all."`
 
 	Version kong.VersionFlag `help:"Print the version."`

@@ -1,0 +1,88 @@
+package scratch
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// A File is a regular file in the scratch folder.
+type File struct {
+	Path      string `json:"path"`
+	Size      int64  `json:"size"`
+	SHA256    string `json:"sha256"`
+	MediaType string `json:"mediaType"`
+}
+
+// Files lists the regular files that can be read, without the command's home
+// and temporary folders or Python's caches.
+func (f *Folder) Files(ctx context.Context) ([]File, error) {
+	var files []File
+	err := fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
+		switch {
+		case unreadable != nil:
+		case name == sandbox.HomeDir || name == sandbox.TempDir || entry.Name() == "__pycache__":
+			return skip(entry)
+		case entry.Type().IsRegular():
+			if file, err := f.describe(ctx, name); err == nil {
+				files = append(files, file)
+			}
+		}
+		return ctx.Err()
+	})
+	return files, err
+}
+
+// Made returns the files of after that before does not have, or has otherwise.
+func Made(before, after []File) []File {
+	known := make(map[File]bool, len(before))
+	for _, file := range before {
+		known[file] = true
+	}
+	return slices.DeleteFunc(append([]File{}, after...), func(file File) bool { return known[file] })
+}
+
+func (f *Folder) describe(ctx context.Context, name string) (File, error) {
+	in, _, err := fsx.OpenIn(f.root, name)
+	if err != nil {
+		return File{}, err
+	}
+	defer in.Close()
+	head := make([]byte, 512)
+	n, _ := in.ReadAt(head, 0) // a short file ends early, and the copy meets any other fault
+	size, sum, err := fsx.Copy(ctx, io.Discard, in)
+	return File{Path: name, Size: size, SHA256: sum, MediaType: mediaType(name, head[:n])}, err
+}
+
+// mediaType trusts the bytes first. The name only says which kind of text it is.
+func mediaType(name string, head []byte) string {
+	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(head))
+	if !strings.HasPrefix(sniffed, "text/") {
+		return sniffed
+	}
+	switch strings.ToLower(path.Ext(name)) {
+	case ".csv":
+		return "text/csv"
+	case ".html", ".htm":
+		return "text/html"
+	case ".json":
+		return "application/json"
+	case ".md":
+		return "text/markdown"
+	case ".py":
+		return "text/x-python"
+	case ".svg":
+		return "image/svg+xml"
+	case ".yaml", ".yml":
+		return "application/yaml"
+	}
+	return sniffed
+}

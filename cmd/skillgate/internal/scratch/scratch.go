@@ -1,0 +1,159 @@
+// Package scratch is the folder that `skillgate exec` gives a command: the
+// user's files go in as copies, and come back only when asked for.
+//
+// Whatever the command leaves there is hostile. Every access goes through an
+// os.Root, so that no link leads out, and only regular files are read.
+package scratch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// Limits on what is copied in.
+const (
+	maxFiles = 100_000
+	maxBytes = 4 << 30
+)
+
+// A Folder is a command's working directory.
+type Folder struct {
+	root    *os.Root
+	sources []source
+	copied  map[string]string // from a name to the checksum of what was copied in
+	bytes   int64
+}
+
+// A source is a file or folder of the user's: base/name on the host, and name
+// in the scratch folder.
+type source struct{ base, name string }
+
+func (s source) holds(name string) bool {
+	return s.name == "." || name == s.name || strings.HasPrefix(name, s.name+"/")
+}
+
+// Open makes dir if need be, and opens it.
+func Open(dir string) (*Folder, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	return &Folder{root: root, copied: map[string]string{}}, err
+}
+
+// Close leaves the folder as it is.
+func (f *Folder) Close() { f.root.Close() }
+
+// sourceOf keeps a path below the working directory, and shortens any other to
+// its last part.
+func sourceOf(given string) source {
+	here := fsx.Resolve(".")
+	if filepath.IsLocal(given) {
+		return source{here, filepath.ToSlash(filepath.Clean(given))}
+	}
+	if rel, ok := fsx.Within(here, given); ok {
+		return source{here, rel}
+	}
+	given, _ = filepath.Abs(given)
+	return source{fsx.Resolve(filepath.Dir(given)), filepath.Base(given)}
+}
+
+// CopyIn copies a file or a folder, and returns its name in the scratch folder.
+// Links inside a folder are copied as links, and .git is left out.
+func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
+	s := sourceOf(given)
+	if slices.ContainsFunc(f.sources, func(other source) bool { return other.base != s.base && (other.holds(s.name) || s.holds(other.name)) }) {
+		return "", fmt.Errorf("%s would be copied to %s, where another --file goes; give one of them as a --volume", given, s.name)
+	}
+	f.sources = append(f.sources, s)
+	host, self := os.DirFS(s.base), fsx.Resolve(f.root.Name())
+	err := fs.WalkDir(host, s.name, func(name string, entry fs.DirEntry, err error) error {
+		from := filepath.Join(s.base, name)
+		switch {
+		case err != nil:
+			return err
+		case name != s.name && (isGit(entry.Name()) || from == self):
+			return skip(entry)
+		case entry.IsDir():
+			return f.makeFolder(name)
+		case entry.Type()&fs.ModeSymlink != 0:
+			return f.copyLink(from, name)
+		case entry.Type().IsRegular() || name == s.name:
+			return f.copyFile(ctx, from, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be copied: %w", given, err)
+	}
+	return s.name, nil
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+// isGit also knows the spellings that macOS and Windows take for .git.
+func isGit(part string) bool {
+	part = strings.ToLower(strings.TrimRight(part, ". "))
+	return part == ".git" || part == "git~1"
+}
+
+// makeFolder replaces whatever an earlier command left in a folder's place.
+func (f *Folder) makeFolder(name string) error {
+	if name == "." {
+		return nil
+	}
+	if err := f.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	if info, err := f.root.Lstat(name); err == nil && info.IsDir() {
+		return nil
+	}
+	return errors.Join(f.root.RemoveAll(name), f.root.Mkdir(name, 0o755))
+}
+
+func (f *Folder) makeRoom(name string) error {
+	return errors.Join(f.makeFolder(path.Dir(name)), f.root.RemoveAll(name))
+}
+
+func (f *Folder) copyLink(from, name string) error {
+	target, err := os.Readlink(from)
+	if err = errors.Join(err, f.makeRoom(name)); err != nil {
+		return err
+	}
+	return f.root.Symlink(target, name)
+}
+
+func (f *Folder) copyFile(ctx context.Context, from, name string) error {
+	in, info, err := fsx.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if f.bytes += info.Size(); f.bytes > maxBytes || len(f.copied) >= maxFiles {
+		return fmt.Errorf("the limit is %d files and %d GiB; a --volume has none", maxFiles, maxBytes>>30)
+	}
+	if err := f.makeRoom(name); err != nil {
+		return err
+	}
+	out, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
+	if err != nil {
+		return err
+	}
+	_, f.copied[name], err = fsx.Copy(ctx, out, io.LimitReader(in, info.Size()))
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,124 @@
+package scratch
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// A Change is what write-back did about one file.
+type Change struct {
+	Path   string `json:"path"`
+	Action Action `json:"action"`
+	// Reason says why a file was refused or left.
+	Reason string `json:"reason,omitempty"`
+}
+
+// An Action is what became of a file.
+type Action string
+
+// The actions. Left is no fault: write-back never deletes, and never writes
+// outside the paths that were given.
+const (
+	Updated Action = "updated"
+	Created Action = "created"
+	Refused Action = "refused"
+	Left    Action = "left"
+)
+
+// WriteBack copies to the user's own folders the files that the command made
+// at or below the paths that were copied in.
+func (f *Folder) WriteBack(ctx context.Context, made []File) []Change {
+	changes := []Change{}
+	for _, file := range made {
+		change := Change{Path: file.Path, Action: Updated}
+		if f.copied[file.Path] == "" {
+			change.Action = Created
+		}
+		if i := slices.IndexFunc(f.sources, func(s source) bool { return s.holds(file.Path) }); i < 0 {
+			change.Action, change.Reason = Left, "it is outside the paths given with --file"
+		} else if err := f.writeFile(ctx, f.sources[i].base, file.Path); err != nil {
+			change.Action, change.Reason = Refused, fsx.Cause(err).Error()
+		}
+		changes = append(changes, change)
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.copied)) {
+		if info, err := f.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			changes = append(changes, Change{name, Left, "the command removed its copy, but write-back never deletes"})
+		}
+	}
+	return changes
+}
+
+func (f *Folder) writeFile(ctx context.Context, base, name string) error {
+	if slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' }), isGit) {
+		return errors.New("write-back stays out of .git")
+	}
+	host, err := os.OpenRoot(base)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	for part := name; part != "."; part = path.Dir(part) {
+		if info, err := host.Lstat(part); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return errors.New("write-back follows no link")
+		}
+	}
+	if err := host.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+
+	draft := path.Join(path.Dir(name), ".skillgate-"+rand.Text())
+	defer host.Remove(draft) //nolint:errcheck // it is gone once it has been renamed
+	if err := f.copyOut(ctx, name, host, draft); err != nil {
+		return err
+	}
+	// The original is looked at last, to leave the least time for it to change.
+	if err := f.takeOver(ctx, host, name, draft); err != nil {
+		return err
+	}
+	return host.Rename(draft, name)
+}
+
+func (f *Folder) copyOut(ctx context.Context, name string, host *os.Root, draft string) error {
+	in, info, err := fsx.OpenIn(f.root, name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := host.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
+	if err != nil {
+		return err
+	}
+	_, _, err = fsx.Copy(ctx, out, in)
+	return errors.Join(err, out.Sync(), out.Close())
+}
+
+// takeOver sees that the original is still what was copied in, and gives the
+// draft its mode.
+func (f *Folder) takeOver(ctx context.Context, host *os.Root, name, draft string) error {
+	original, info, err := fsx.OpenIn(host, name)
+	var sum string
+	if err == nil {
+		defer original.Close()
+		_, sum, err = fsx.Copy(ctx, io.Discard, original)
+	}
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case sum != f.copied[name]:
+		return errors.New("it changed while the command ran")
+	case sum == "":
+		return nil
+	}
+	return host.Chmod(draft, info.Mode().Perm())
+}
