@@ -14,10 +14,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// enterNamespaces replaces the root with one that holds only the shares.
+// enterNamespaces replaces the root with one that holds only the shares,
+// unless bubblewrap has done that.
 func (p *Plan) enterNamespaces() error {
 	if os.Getpid() != 1 {
 		return errors.New("the sandbox has no namespaces of its own")
+	}
+	if p.Bubblewrap != "" {
+		return shield()
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return refused("mounting in a user namespace", err)
@@ -89,11 +93,7 @@ func (p *Plan) mountKernelFolders() error {
 // fillRoot furnishes the working directory. It makes every name before it
 // mounts a share, so that it cannot create a file on the host.
 func (p *Plan) fillRoot(trees []int) error {
-	links := map[string]string{
-		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0",
-		"/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
-	}
-	maps.Copy(links, p.Links)
+	links := p.AllLinks()
 	var err error
 	for i, share := range p.Shares {
 		err = errors.Join(err, mountPoint("."+share.Inside, isFolder(trees[i])))

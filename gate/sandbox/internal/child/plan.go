@@ -1,14 +1,16 @@
-// Package child is the first process of a native or landlock sandbox: the
+// Package child is the first process of a native, landlock or bwrap sandbox: the
 // program's own binary, run again. It builds the sandbox, starts the command,
 // supervises it, and ends every process that the command leaves.
 //
-// It talks to its parent on descriptor 3. It reads a Plan and writes an
-// Outcome. When the parent's side closes, on purpose or because the parent was
-// killed, it ends the command. Descriptors 0 to 2 are the command's.
+// It talks to its parent on descriptor 3. It writes one byte, reads a Plan and
+// writes an Outcome. When the parent's side closes, on purpose or because the
+// parent was killed, it ends the command. Descriptors 0 to 2 are the command's.
 package child
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"sync/atomic"
 
 	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
@@ -17,11 +19,15 @@ import (
 // Name is the child's whole command line, by which Init knows it.
 const Name = "skillgate-sandbox-init"
 
+// Self comes before Name under bubblewrap, which runs the binary from a
+// descriptor and cannot rename it.
+const Self = "/proc/self/fd/4"
+
 var initialized atomic.Bool
 
 // Init becomes the child if this process was started as one.
 func Init() {
-	if len(os.Args) == 1 && os.Args[0] == Name {
+	if slices.Equal(os.Args, []string{Name}) || slices.Equal(os.Args, []string{Self, Name}) {
 		run()
 	}
 	initialized.Store(true)
@@ -36,7 +42,9 @@ type Plan struct {
 	// LandlockABI is the version of Landlock to confine the command with. If it
 	// is 0 the child has namespaces of its own, and builds a root in them.
 	LandlockABI int
-	Filter      seccomp.Policy
+	// Bubblewrap is the path of bwrap, if that makes the namespaces and the root.
+	Bubblewrap string
+	Filter     seccomp.Policy
 
 	// Shares are all that the command can reach, the scratch folder first.
 	Shares []Share
@@ -52,6 +60,16 @@ type Plan struct {
 
 	// The kernel's own limits, which back up the parent's watchdog.
 	SharedMemory, MaxData, MaxFile, MaxThreads uint64
+}
+
+// AllLinks returns Links, and those that a root needs in /dev.
+func (p *Plan) AllLinks() map[string]string {
+	links := map[string]string{
+		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0",
+		"/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
+	}
+	maps.Copy(links, p.Links)
+	return links
 }
 
 // A Share is a host path, free of links, and where the command sees it.

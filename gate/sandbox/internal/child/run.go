@@ -30,6 +30,7 @@ func run() {
 	// The command is told to die with the thread that starts it.
 	runtime.LockOSThread()
 	parent := os.NewFile(3, "parent")
+	_, _ = unix.SendmsgN(3, []byte{0}, nil, nil, unix.MSG_NOSIGNAL) // with no parent, there is no plan either
 	var plan Plan
 	if err := gob.NewDecoder(parent).Decode(&plan); err != nil {
 		fmt.Fprintf(os.Stderr, "%s is not meant to be run by hand: %v\n", Name, err)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -28,6 +29,7 @@ func (o overLimit) Error() string { return "over the limit on " + string(o) }
 // An ending is what is known once the child has exited.
 type ending struct {
 	outcome  child.Outcome
+	planned  bool  // the child ran, and so may have started the command
 	reported bool  // the child lived to give its outcome
 	waitErr  error // how it exited
 }
@@ -41,29 +43,28 @@ func (l Launcher) execute(ctx context.Context, plan *child.Plan, spec sandbox.Sp
 	stdout := watch.Output{Limit: spec.Limits.Output, Full: func() { exceeded(sandbox.LimitOutput) }}
 	stderr := stdout
 
-	control, theirs, err := controlPair()
+	if l.Bubblewrap { // it dies with the thread that starts it
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+	}
+	start := time.Now()
+	cmd, control, err := l.startChild(plan, bytes.NewReader(spec.Stdin), &stdout, &stderr)
 	if err != nil {
 		return nothingMade(), err
 	}
-	cmd := childCommand(plan, theirs)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(spec.Stdin), &stdout, &stderr, grace/2
-	start := time.Now()
-	err = cmd.Start()
-	theirs.Close()
 	defer control.Close()
-	if err != nil {
-		return nothingMade(), l.startError(err)
-	}
 	timer := time.AfterFunc(spec.Limits.Time, func() { exceeded(sandbox.LimitTime) })
 	defer timer.Stop()
-	go watchdog.Watch(running, cmd.Process.Pid, exceeded)
 
-	end, ok := await(running, cmd, control, plan)
+	end, ok := await(running, cmd, control, plan, func(pid int) { go watchdog.Watch(running, pid, exceeded) })
 	stop(nil)
 	result := sandbox.Result{ExitCode: end.outcome.ExitCode, Duration: time.Since(start)}
 	if !ok {
 		result.Cleanup.Problem = fmt.Sprintf("the sandbox's processes were still there %v after they were killed", grace)
 		return result, errors.Join(ctx.Err(), errors.New(result.Cleanup.Problem))
+	}
+	if l.Bubblewrap && !end.planned && ctx.Err() == nil {
+		return nothingMade(), l.bubblewrapFailure(stderr.Bytes, end.waitErr)
 	}
 	result.Stdout, result.Stderr, result.Cleanup = stdout.Bytes, stderr.Bytes, end.cleanup(plan)
 	if err := l.failure(ctx, end); err != nil {
@@ -81,13 +82,19 @@ func (l Launcher) execute(ctx context.Context, plan *child.Plan, spec sandbox.Sp
 
 // await gives the child its plan and waits for it to exit, telling it to when
 // running ends. It gives up if the child does not obey.
-func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child.Plan) (ending, bool) {
+func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child.Plan, started func(pid int)) (ending, bool) {
 	ended, sent := make(chan ending, 1), make(chan struct{})
 	go func() {
 		var end ending
-		err := gob.NewEncoder(control).Encode(plan)
+		var whole bool
+		if pid := greeting(control); pid > 0 {
+			started(pid)
+			end.planned, whole = true, gob.NewEncoder(control).Encode(plan) == nil
+		} else {
+			hangUp(control)
+		}
 		close(sent)
-		end.reported = err == nil && gob.NewDecoder(control).Decode(&end.outcome) == nil
+		end.reported = whole && gob.NewDecoder(control).Decode(&end.outcome) == nil
 		end.waitErr = cmd.Wait()
 		ended <- end
 	}()
@@ -121,6 +128,10 @@ func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child
 func (e ending) cleanup(plan *child.Plan) sandbox.Cleanup {
 	if plan.LandlockABI > 0 && !e.reported {
 		return sandbox.Cleanup{Problem: "the sandbox's first process died before it had ended the others"}
+	}
+	// Bubblewrap waits for that first process, unless it is killed itself.
+	if exit, ok := errors.AsType[*exec.ExitError](e.waitErr); ok && plan.Bubblewrap != "" && !exit.Exited() {
+		return sandbox.Cleanup{Problem: "bubblewrap was killed before it saw the sandbox end"}
 	}
 	return sandbox.Cleanup{Confirmed: true}
 }

@@ -1,5 +1,5 @@
-// Package launch is the gate's side of the native and landlock back ends. It
-// turns a Spec into a plan, starts the child that carries the plan out, and
+// Package launch is the gate's side of the native, landlock and bwrap back ends.
+// It turns a Spec into a plan, starts the child that carries the plan out, and
 // holds the command to its limits.
 package launch
 
@@ -15,7 +15,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
 )
 
-// A Launcher is what tells one of the two back ends from the other.
+// A Launcher is what tells one of these back ends from the others.
 type Launcher struct {
 	// Environ is the user's environment, in which programs are found.
 	Environ []string
@@ -24,6 +24,8 @@ type Launcher struct {
 	// Landlock chooses Landlock, up to MaxABI if that is set, over namespaces.
 	Landlock bool
 	MaxABI   int
+	// Bubblewrap has bwrap make the namespaces.
+	Bubblewrap bool
 	// Remedy tells a user what to do when the machine refuses the back end.
 	Remedy string
 }
@@ -74,6 +76,12 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err := CheckFolders(spec); err != nil {
 		return nothingMade(), err
 	}
+	var bwrap string
+	if l.Bubblewrap {
+		if bwrap, err = program.OnHost(ctx, "bwrap", l.Environ, spec.Host); err != nil {
+			return nothingMade(), fmt.Errorf("%w: bwrap is not in PATH; install the package bubblewrap, 0.8 or later", sandbox.ErrUnsupported)
+		}
+	}
 	inside := l.Inside(spec.Host)
 	var found program.Program
 	if len(spec.Argv) > 0 {
@@ -86,6 +94,8 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err != nil {
 		return nothingMade(), err
 	}
+	// Bubblewrap cannot mount a device read-only, and root owns the host's.
+	plan.Bubblewrap, plan.Filter.Metadata = bwrap, l.Bubblewrap && os.Geteuid() == 0
 	result, err := l.execute(ctx, plan, spec)
 	if err == nil {
 		result.Interpreter, result.Enforced = found.Version, enforced(plan)
@@ -111,6 +121,9 @@ func enforced(plan *child.Plan) map[string]string {
 	if plan.LandlockABI > 0 {
 		how["filesystem"] = fmt.Sprintf("Landlock ABI %d and a seccomp supervisor", plan.LandlockABI)
 		how["network"], how["signals"] = "seccomp", "Landlock scope"
+	}
+	if plan.Bubblewrap != "" {
+		how["filesystem"] = "bubblewrap's mount namespace"
 	}
 	if plan.Filter.Signals {
 		how["signals"] = "seccomp supervisor"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/bwrap"
 	"github.com/skillgate/skillgate/gate/sandbox/landlock"
 	"github.com/skillgate/skillgate/gate/sandbox/native"
 	"github.com/skillgate/skillgate/internal/need"
@@ -27,6 +28,8 @@ func backend(name string) sandbox.Backend {
 	switch name {
 	case "native":
 		return native.New(native.Options{Environ: environ})
+	case "bwrap":
+		return bwrap.New(bwrap.Options{Environ: environ})
 	case "landlock-4":
 		return landlock.New(landlock.Options{Environ: environ, MaxABI: 4})
 	}
@@ -35,7 +38,7 @@ func backend(name string) sandbox.Backend {
 
 // each runs a test with every back end, and a spec that lacks only a command.
 func each(t *testing.T, test func(t *testing.T, name string, spec sandbox.Spec)) {
-	for _, name := range []string{"native", "landlock-4", "landlock"} {
+	for _, name := range []string{"native", "bwrap", "landlock-4", "landlock"} {
 		t.Run(name, func(t *testing.T) {
 			require(t, name)
 			test(t, name, newSpec(t))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -57,7 +58,10 @@ func setBackstops(plan *child.Plan, limits sandbox.Limits) {
 }
 
 // childCommand returns the command that runs this binary as a sandbox's child.
-func childCommand(plan *child.Plan, control *os.File) *exec.Cmd {
+func childCommand(plan *child.Plan, control *os.File) (*exec.Cmd, error) {
+	if plan.Bubblewrap != "" {
+		return bubblewrapCommand(plan, control)
+	}
 	// In its own session it survives a signal to the gate's group, and cleans up.
 	attr := &syscall.SysProcAttr{Setsid: true}
 	if plan.LandlockABI == 0 {
@@ -65,22 +69,56 @@ func childCommand(plan *child.Plan, control *os.File) *exec.Cmd {
 		if !plan.Filter.Network {
 			attr.Cloneflags |= unix.CLONE_NEWNET
 		}
-		// Root appears as nobody, or programs such as tar would count on rights that it has lost.
-		const nobody = 65534
-		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: cmp.Or(os.Geteuid(), nobody), HostID: os.Geteuid(), Size: 1}}
-		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: cmp.Or(os.Getegid(), nobody), HostID: os.Getegid(), Size: 1}}
+		uid, gid := insideIDs()
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP}
 	}
 	return &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{child.Name}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
+		Path: "/proc/self/exe", Args: []string{child.Name}, Env: childEnviron(), Dir: "/",
 		ExtraFiles: []*os.File{control}, SysProcAttr: attr,
+	}, nil
+}
+
+// childEnviron is not the command's environment, which travels in the plan.
+func childEnviron() []string { return []string{"GOMAXPROCS=2"} }
+
+// insideIDs are the user's ids in a namespace. Root appears as nobody, or
+// programs such as tar would count on rights that it has lost.
+func insideIDs() (uid, gid int) {
+	const nobody = 65534
+	return cmp.Or(os.Geteuid(), nobody), cmp.Or(os.Getegid(), nobody)
+}
+
+// startChild returns the running child, or bubblewrap, and the connection to it.
+func (l Launcher) startChild(plan *child.Plan, stdin io.Reader, stdout, stderr io.Writer) (*exec.Cmd, *os.File, error) {
+	control, theirs, err := controlPair()
+	if err != nil {
+		return nil, nil, err
 	}
+	cmd, err := childCommand(plan, theirs)
+	if err != nil {
+		return nil, nil, errors.Join(err, control.Close(), theirs.Close())
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, stderr, grace/2
+	err = cmd.Start()
+	for _, file := range cmd.ExtraFiles {
+		file.Close()
+	}
+	if err != nil {
+		control.Close()
+		return nil, nil, l.startError(err)
+	}
+	return cmd, control, nil
 }
 
 // startError tells a refusal from a shortage, which another back end would meet too.
 func (l Launcher) startError(err error) error {
 	var errno unix.Errno
 	refusals := []unix.Errno{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EUSERS, unix.EINVAL, unix.ENOSYS, unix.EROFS}
+	if l.Bubblewrap && errors.As(err, &errno) && errno != unix.EAGAIN && errno != unix.ENOMEM {
+		return l.unsupported(fmt.Sprintf("running bwrap: %v", errno))
+	}
 	if !l.Landlock && errors.As(err, &errno) && slices.Contains(refusals, errno) {
 		return l.unsupported(fmt.Sprintf("making a user namespace: %v", errno))
 	}
@@ -94,7 +132,36 @@ func controlPair() (ours, theirs *os.File, err error) {
 		return nil, nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
 	ours, theirs = os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "gate")
+	if err := unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("starting the sandbox: %w", err), ours.Close(), theirs.Close())
+	}
 	return ours, theirs, nil
+}
+
+// greeting waits for the child's first byte, and returns the id that the kernel
+// gives its sender. It is 0 if the child never ran.
+func greeting(control *os.File) (pid int) {
+	conn, err := control.SyscallConn()
+	if err != nil {
+		return 0
+	}
+	_ = conn.Read(func(fd uintptr) bool {
+		extra := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
+		n, size, err := 0, 0, error(unix.EINTR)
+		for errors.Is(err, unix.EINTR) {
+			n, size, _, _, err = unix.Recvmsg(int(fd), make([]byte, 1), extra, 0)
+		}
+		if err != nil || n == 0 {
+			return true
+		}
+		if messages, _ := unix.ParseSocketControlMessage(extra[:size]); len(messages) == 1 {
+			if sender, err := unix.ParseUnixCredentials(&messages[0]); err == nil {
+				pid = int(sender.Pid)
+			}
+		}
+		return true
+	})
+	return pid
 }
 
 // hangUp tells the child to end the command. The child can still answer.

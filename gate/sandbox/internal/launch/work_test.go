@@ -145,7 +145,7 @@ func TestBadSpecs(t *testing.T) {
 }
 
 func BenchmarkStart(b *testing.B) {
-	for _, name := range []string{"native", "landlock"} {
+	for _, name := range []string{"native", "landlock", "bwrap"} {
 		b.Run(name, func(b *testing.B) {
 			require(b, name)
 			spec := newSpec(b)
@@ -159,6 +159,17 @@ func BenchmarkStart(b *testing.B) {
 		for b.Loop() {
 			must(b, exec.Command(bwrap, "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/lib", "/lib",
 				"--ro-bind-try", "/lib64", "/lib64", "--proc", "/proc", "--dev", "/dev", "/usr/bin/true").Run())
+		}
+	})
+}
+
+func TestMissingProgram(t *testing.T) {
+	each(t, func(t *testing.T, name string, spec sandbox.Spec) {
+		for program, want := range map[string]string{"no-such-program": "no-such-program is not in PATH: install it", "/no/such/program": "/no/such/program"} {
+			spec.Argv = []string{program}
+			if _, err := backend(name).Run(t.Context(), spec); !errors.Is(err, sandbox.ErrNoProgram) || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: %v", program, err)
+			}
 		}
 	})
 }

@@ -131,7 +131,9 @@ func (r *resolver) addCommand(ctx context.Context) error {
 		find = r.lookup
 	}
 	path, err := find(ctx, name)
-	if err != nil {
+	if absolute && errors.Is(err, os.ErrNotExist) {
+		return missing{err}
+	} else if err != nil {
 		return err
 	}
 	if r.program.Path, err = r.add(ctx, path, 0); err != nil {

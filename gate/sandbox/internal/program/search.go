@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
 // lookup finds a bare name as the user's shell would, and sees through shims.
@@ -43,7 +45,18 @@ func (r *resolver) search(ctx context.Context, name string, mayAsk bool) (string
 	case node:
 		what = "Node.js (in a workflow, with actions/setup-node)"
 	}
-	return "", fmt.Errorf("%s is not in PATH: install %s, or add its folder to PATH", name, what)
+	return "", missing{fmt.Errorf("%s is not in PATH: install %s, or add its folder to PATH", name, what)}
+}
+
+// missing is a sandbox.ErrNoProgram in words of its own.
+type missing struct{ error }
+
+func (m missing) Unwrap() []error { return []error{m.error, sandbox.ErrNoProgram} }
+
+// OnHost finds a program that is to run outside the sandbox. It is never one
+// from the sandbox's folders, nor from a relative entry of PATH.
+func OnHost(ctx context.Context, name string, environ []string, dirs sandbox.Dirs) (string, error) {
+	return newResolver(Query{Environ: environ, Dirs: dirs}).search(ctx, name, false)
 }
 
 func standardPath() []string { return []string{"/usr/local/bin", "/usr/bin", "/bin"} }

@@ -18,9 +18,12 @@ type Policy struct {
 	// decides calls that change a file's metadata or another process's
 	// settings, and those that may concern /dev/shm.
 	SharedHost bool
+	// Metadata is the part of SharedHost that guards a file's mode, owner, times
+	// and attributes, for a command that owns host files on writable mounts.
+	Metadata bool
 	// Signals has the supervisor decide who may be signalled.
 	Signals bool
 }
 
 // Supervised reports whether the filter hands any call to a supervisor.
-func (p Policy) Supervised() bool { return p.UnixSockets || p.SharedHost || p.Signals }
+func (p Policy) Supervised() bool { return p.UnixSockets || p.SharedHost || p.Metadata || p.Signals }

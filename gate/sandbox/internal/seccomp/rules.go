@@ -10,6 +10,9 @@ func Program(p Policy) []unix.SockFilter {
 	f.kernel()
 	f.descriptors(p)
 	f.sockets(p)
+	if p.SharedHost || p.Metadata {
+		f.metadata()
+	}
 	if p.SharedHost {
 		f.sharedFiles()
 		f.sharedProcesses()
@@ -84,8 +87,8 @@ func (f *filter) sockets(p Policy) {
 	f.on(socket, unix.SYS_SOCKET)
 }
 
-// sharedFiles covers what Landlock lets a command do to any file it can name.
-func (f *filter) sharedFiles() {
+// metadata covers what an owner can do to a file without opening it.
+func (f *filter) metadata() {
 	f.on(notify(), unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT)
 	// Programs that copy files expect this answer from some file systems.
 	f.on(fail(unix.EOPNOTSUPP),
@@ -93,9 +96,14 @@ func (f *filter) sharedFiles() {
 		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
 		unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_FGETXATTR, unix.SYS_GETXATTRAT,
 		unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_FLISTXATTR, unix.SYS_LISTXATTRAT)
+	f.olderMetadata()
+}
+
+// sharedFiles covers the rest of what Landlock lets a command do to any file it can name.
+func (f *filter) sharedFiles() {
 	f.on(fail(unix.EPERM), unix.SYS_INOTIFY_ADD_WATCH)
 	f.on(sharedMemoryOpen(2), unix.SYS_OPENAT)
-	f.architecture()
+	f.sharedMemoryNames()
 }
 
 // sharedMemoryOpen picks out, by their flags, the opens that the C library
