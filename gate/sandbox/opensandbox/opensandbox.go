@@ -1,0 +1,187 @@
+// Package opensandbox runs commands on an OpenSandbox server.
+//
+// Each run makes a sandbox, uploads the folders and a supervisor written in
+// Python, reads them back, starts the supervisor once, downloads its result and
+// destroys the sandbox. The supervisor is root there and the command is not,
+// which keeps the inputs and the result out of the command's reach.
+package opensandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
+)
+
+// Options configure a Backend.
+type Options struct {
+	// Environ holds OPEN_SANDBOX_DOMAIN, OPEN_SANDBOX_PROTOCOL and
+	// OPEN_SANDBOX_API_KEY, as NAME=value. The process's own environment is
+	// never read, and there is no default address.
+	Environ []string
+	// Image is the default image, as NAME@sha256:DIGEST. Spec.Image wins.
+	Image string
+	// CPU is the number of cores that a sandbox may use. Zero means one.
+	CPU float64
+}
+
+// A Backend is a client of one OpenSandbox server.
+type Backend struct {
+	opts Options
+	// patience is how long a deleted sandbox may take to disappear.
+	patience time.Duration
+}
+
+// New returns a Backend. Probe and Run report any fault in the options.
+func New(opts Options) *Backend {
+	if opts.CPU == 0 {
+		opts.CPU = 1
+	}
+	return &Backend{opts: opts, patience: 15 * time.Second}
+}
+
+// Name returns "opensandbox".
+func (*Backend) Name() string { return "opensandbox" }
+
+// Inside returns the folders under /sandbox.
+func (*Backend) Inside(host sandbox.Dirs) sandbox.Dirs { return system.Mounted(host) }
+
+// Probe checks that the server answers and accepts the key. It makes no
+// sandbox, so it cannot tell whether the network policy will be enforced.
+func (b *Backend) Probe(ctx context.Context) error {
+	server, err := newServer(b.opts.Environ)
+	if err != nil {
+		return err
+	}
+	defer server.close()
+	if _, err := server.api().ListSandboxes(ctx, sdk.ListOptions{PageSize: 1}); err != nil {
+		return server.public(ctx, fmt.Errorf("%w: asking the OpenSandbox server: %w", sandbox.ErrUnsupported, err))
+	}
+	return nil
+}
+
+// Run runs one command in a new sandbox, and destroys the sandbox.
+func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	nothingMade := sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}
+	if err := ctx.Err(); err != nil {
+		return nothingMade, err
+	}
+	server, err := newServer(b.opts.Environ)
+	if err != nil {
+		return nothingMade, err
+	}
+	defer server.close()
+	if err := b.check(spec); err != nil {
+		return nothingMade, err
+	}
+	s := newSession(server, b.order(spec))
+	result, err := s.run(ctx, spec)
+	if err != nil {
+		result, err = sandbox.Result{}, server.public(ctx, err)
+	}
+	if problem := s.destroy(context.WithoutCancel(ctx), b.patience); problem != nil {
+		result.Cleanup.Problem = server.scrub(problem.Error())
+	} else {
+		result.Cleanup.Confirmed = true
+	}
+	return result, err
+}
+
+const (
+	mib = 1 << 20
+	// maxBytes keeps sums of limits from overflowing.
+	maxBytes = 1 << 50
+	// serviceMemory is for execd and the supervisor, which share the sandbox.
+	serviceMemory = 64 * mib
+	minLifetime   = 3 * time.Minute
+	// transferTime is what a lifetime leaves for all but the command.
+	transferTime = time.Minute
+)
+
+// An order is what the server is asked for.
+type order struct {
+	image      string
+	millicores int
+	memory     int64 // bytes, in whole MiB
+	lifetime   time.Duration
+	network    bool
+}
+
+func (b *Backend) image(spec sandbox.Spec) string {
+	if spec.Image != "" {
+		return spec.Image
+	}
+	return b.opts.Image
+}
+
+// order uses whole MiB and millicores: the server drops a limit that it cannot
+// parse, such as 0.5Gi, and starts the sandbox without it.
+func (b *Backend) order(spec sandbox.Spec) order {
+	return order{
+		image:      b.image(spec),
+		millicores: int(math.Round(b.opts.CPU * 1000)),
+		memory:     (spec.Limits.Memory+mib-1)/mib*mib + serviceMemory,
+		lifetime:   max(minLifetime, spec.Limits.Time+transferTime),
+		network:    spec.Network,
+	}
+}
+
+func (b *Backend) check(spec sandbox.Spec) error {
+	if err := errors.Join(launch.CheckCommand(spec), launch.CheckFolders(spec), checkImage(b.image(spec))); err != nil {
+		return err
+	}
+	switch l, cpu := spec.Limits, b.opts.CPU; {
+	case !(cpu >= 0.01 && cpu <= 1024): // so that NaN fails too
+		return fmt.Errorf("the CPU limit is %v, but must be from 0.01 to 1024 cores", cpu)
+	case max(l.Memory, l.Disk, l.Output) > maxBytes || l.Time > 365*24*time.Hour:
+		return fmt.Errorf("no limit may pass 1 PiB or a year, but they are %+v", l)
+	case len(spec.Read) > 0:
+		return errors.New("an OpenSandbox server cannot read this machine's paths; pass the files as inputs, or use a local sandbox")
+	case spec.Python != "" && spec.Image == "":
+		return errors.New("an OpenSandbox server cannot use this machine's Python; give the environment an image")
+	}
+	return nil
+}
+
+func checkImage(image string) error {
+	if image == "" {
+		return errors.New("the opensandbox back end needs an image: give --image, or sandbox.image in the configuration")
+	}
+	name, digest, _ := strings.Cut(image, "@sha256:")
+	if name == "" || strings.ContainsAny(name, "@ \t\r\n") || len(digest) != 64 || strings.Trim(digest, "0123456789abcdef") != "" {
+		return fmt.Errorf("the image %q is not pinned: write it as NAME@sha256:DIGEST", image)
+	}
+	return nil
+}
+
+// run does everything but destroy the sandbox.
+func (s *session) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	for _, name := range []string{sandbox.HomeDir, sandbox.TempDir} {
+		if err := os.Mkdir(filepath.Join(spec.Host.Work, name), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+			return sandbox.Result{}, err
+		}
+	}
+	if err := s.start(ctx); err != nil {
+		return sandbox.Result{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.order.lifetime)
+	defer cancel()
+	sent, err := s.send(ctx, spec)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	if err := s.supervise(ctx, spec.Limits.Time+transferTime); err != nil {
+		return sandbox.Result{}, err
+	}
+	return s.receive(ctx, spec, sent)
+}

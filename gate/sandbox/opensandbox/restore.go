@@ -1,0 +1,148 @@
+package opensandbox
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+// restore makes the host's writable folders match those in a result.
+//
+// The archive is checked whole before anything is written. It may hold only
+// files, folders and symbolic links, each named once, in a folder that came
+// before it, within the disk limit. So nothing is written through a link. Owners
+// and special mode bits are dropped.
+func restore(r io.ReadSeeker, spec sandbox.Spec, sent *inventory) error {
+	roots := map[string]*os.Root{}
+	for top, dir := range writable(spec.Host) {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		roots[top] = root
+	}
+	kinds, err := survey(r, roots, sent.bytes+spec.Limits.Disk, len(sent.names)+maxNewEntries)
+	if err != nil {
+		return err
+	}
+	if err := eachEntry(r, func(header *tar.Header, content io.Reader) error {
+		if top, name, ok := strings.Cut(header.Name, "/"); ok && header.Typeflag == tar.TypeDir {
+			return placeFolder(roots[top], name, 0o700|fs.FileMode(header.Mode).Perm())
+		} else if ok {
+			return placeFile(roots[top], name, header, content)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, gone := range sent.names {
+		// What was below a folder that is gone, or is now a link, went with it.
+		if _, kept := kinds[gone]; !kept && kinds[path.Dir(gone)] == tar.TypeDir {
+			top, name, _ := strings.Cut(gone, "/")
+			if err := discard(roots[top], name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// eachEntry visits what follows the report, stdout and stderr.
+func eachEntry(r io.ReadSeeker, visit func(*tar.Header, io.Reader) error) error {
+	if _, err := r.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	archive := tar.NewReader(r)
+	for i := 0; ; i++ {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if header.Typeflag == tar.TypeDir {
+			header.Name = strings.TrimSuffix(header.Name, "/")
+		}
+		if i >= 3 {
+			if err := visit(header, archive); err != nil {
+				return fmt.Errorf("%q: %w", header.Name, err)
+			}
+		}
+	}
+}
+
+// survey checks every entry, and returns their types by name.
+func survey(r io.ReadSeeker, roots map[string]*os.Root, room int64, entries int) (map[string]byte, error) {
+	kinds := map[string]byte{}
+	err := eachEntry(r, func(header *tar.Header, _ io.Reader) error {
+		name, base := header.Name, path.Base(header.Name)
+		_, repeated := kinds[name]
+		switch {
+		case !slices.Contains([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink}, header.Typeflag):
+			return errors.New("it is not a file, folder or symbolic link")
+		case repeated || name != path.Clean(name) || !filepath.IsLocal(base) || filepath.Base(base) != base:
+			return errors.New("the name is repeated or unsafe")
+		case roots[name] == nil && kinds[path.Dir(name)] != tar.TypeDir:
+			return errors.New("it is not in a writable folder")
+		case header.Size < 0 || header.Size > room || len(kinds) >= entries:
+			return errors.New("it passes the disk limit")
+		}
+		kinds[name], room = header.Typeflag, room-header.Size
+		return nil
+	})
+	for top := range roots {
+		if err == nil && kinds[top] != tar.TypeDir {
+			err = fmt.Errorf("the %s folder is missing", top)
+		}
+	}
+	return kinds, err
+}
+
+// discard removes an entry. Its parents must be known to be real folders.
+func discard(root *os.Root, name string) error {
+	if err := root.RemoveAll(name); err == nil {
+		return nil
+	}
+	return sandbox.RemoveAll(filepath.Join(root.Name(), name))
+}
+
+func placeFolder(root *os.Root, name string, mode fs.FileMode) error {
+	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
+		if err := discard(root, name); err != nil {
+			return err
+		}
+		if err := root.Mkdir(name, 0o700); err != nil {
+			return err
+		}
+	}
+	return root.Chmod(name, mode)
+}
+
+// placeFile never writes into the old file, which may be a link to another.
+func placeFile(root *os.Root, name string, header *tar.Header, content io.Reader) error {
+	if err := discard(root, name); err != nil {
+		return err
+	}
+	if header.Typeflag == tar.TypeSymlink {
+		return root.Symlink(header.Linkname, name)
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Chmod(fs.FileMode(header.Mode).Perm()), file.Close()); err != nil {
+		return err
+	}
+	return root.Chtimes(name, header.ModTime, header.ModTime)
+}

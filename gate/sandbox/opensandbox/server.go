@@ -1,0 +1,230 @@
+package opensandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+const (
+	requestTime = 30 * time.Second
+	maxAnswer   = 16 * mib // of anything but a file
+	maxMessage  = 1500
+)
+
+// A server is the only host that a run talks to. It is the transport of every
+// SDK client, because the SDK would follow an endpoint or a redirect anywhere.
+type server struct {
+	url       *url.URL
+	key       string
+	secrets   []string
+	transport *http.Transport
+	peer      atomic.Pointer[net.TCPAddr] // nil until a connection was made
+}
+
+func lookup(environ []string, name string) (value string) {
+	for _, entry := range environ {
+		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
+			value = strings.TrimSpace(rest)
+		}
+	}
+	return value
+}
+
+// newServer reads the SDK's variables. Its errors quote none of them, since a
+// key may have been put in the wrong one.
+func newServer(environ []string) (*server, error) {
+	address, protocol := lookup(environ, "OPEN_SANDBOX_DOMAIN"), lookup(environ, "OPEN_SANDBOX_PROTOCOL")
+	if address == "" {
+		return nil, fmt.Errorf("%w: OPEN_SANDBOX_DOMAIN is not set; set it to the OpenSandbox server's address", sandbox.ErrUnsupported)
+	}
+	if protocol == "" {
+		protocol = sdk.DefaultProtocol
+	}
+	if !strings.Contains(address, "://") {
+		address = protocol + "://" + address
+	}
+	u, err := url.Parse(strings.TrimRight(address, "/"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?#") {
+		return nil, errors.New("OPEN_SANDBOX_DOMAIN must be HOST[:PORT] or an http(s) URL with no user or query, and OPEN_SANDBOX_PROTOCOL http or https")
+	}
+	key := lookup(environ, "OPEN_SANDBOX_API_KEY")
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, errors.New("OPEN_SANDBOX_API_KEY holds a control character")
+	}
+	return connect(u, key), nil
+}
+
+func connect(u *url.URL, key string) *server {
+	s := &server{url: u, key: key, secrets: []string{key}, transport: sdk.DefaultTransport()}
+	dial := s.transport.DialContext
+	s.transport.Proxy = nil // a proxy would see the key, and is named by the process's environment
+	s.transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err == nil {
+			peer, _ := conn.RemoteAddr().(*net.TCPAddr)
+			s.peer.Store(peer)
+		}
+		return conn, err
+	}
+	return s
+}
+
+func (s *server) close() { s.transport.CloseIdleConnections() }
+
+func origin(u *url.URL) string {
+	port := u.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+}
+
+// RoundTrip adds the key, and refuses other hosts and redirects.
+func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
+	if origin(req.URL) != origin(s.url) {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, fmt.Errorf("%s is not the configured server", origin(req.URL))
+	}
+	req = req.Clone(req.Context())
+	req.Header.Del("Open-Sandbox-Client-Ip") // the SDK volunteers this machine's address
+	if s.key != "" {
+		req.Header.Set("Open-Sandbox-Api-Key", s.key)
+	}
+	resp, err := s.transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode/100 == 3 {
+		resp.Body.Close()
+		return nil, fmt.Errorf("the server answered with a redirect (%d), which is not followed", resp.StatusCode)
+	}
+	if resp.StatusCode != http.StatusOK || !strings.HasSuffix(req.URL.Path, "/files/download") {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxAnswer)
+	}
+	return resp, nil
+}
+
+// options leave the SDK's retries off. Its low-level clients, the only ones
+// used here, send no telemetry and read no environment.
+func (s *server) options(timeout time.Duration, headers map[string]string) []sdk.Option {
+	return []sdk.Option{sdk.WithHTTPClient(&http.Client{Transport: s, Timeout: timeout}), sdk.WithHeaders(headers)}
+}
+
+func (s *server) api() *sdk.LifecycleClient { return s.apiWithin(requestTime) }
+
+func (s *server) apiWithin(timeout time.Duration) *sdk.LifecycleClient {
+	return sdk.NewLifecycleClientWithCache(s.url.String()+"/"+sdk.APIVersion, "", nil, s.options(timeout, nil)...)
+}
+
+// endpoint says how to reach a sandbox's port through the server's own proxy.
+func (s *server) endpoint(ctx context.Context, id string, port int) (string, []sdk.Option, error) {
+	proxied := true
+	endpoint, err := s.api().GetEndpoint(ctx, id, port, &proxied)
+	if err != nil {
+		return "", nil, err
+	}
+	for value := range maps.Values(endpoint.Headers) {
+		if len(value) >= 16 { // a token, and not a word that a message needs
+			s.secrets = append(s.secrets, value)
+		}
+	}
+	address := strings.TrimRight(endpoint.Endpoint, "/")
+	if !strings.Contains(address, "://") {
+		address = s.url.Scheme + "://" + address
+	}
+	if u, err := url.Parse(address); err != nil || origin(u) != origin(s.url) {
+		return "", nil, fmt.Errorf("the server sends its clients to %q, but only %s is trusted; set OPEN_SANDBOX_DOMAIN to the address that the server gives for itself", address, origin(s.url))
+	}
+	return address, s.options(requestTime, endpoint.Headers), nil
+}
+
+// scrub makes text that a server had a hand in fit for a log.
+func (s *server) scrub(text string) string {
+	for _, secret := range s.secrets {
+		if secret != "" {
+			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***").Replace(text)
+		}
+	}
+	if len(text) > maxMessage {
+		text = text[:maxMessage] + "..."
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// A failure has scrubbed text, and wraps nothing that could hold the key.
+type failure struct {
+	text string
+	kind error
+}
+
+func (f failure) Error() string { return f.text }
+func (f failure) Unwrap() error { return f.kind }
+
+// public is err as a caller may see it.
+func (s *server) public(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	f := failure{text: s.scrub(err.Error())}
+	for _, kind := range []error{sandbox.ErrUnsupported, sandbox.ErrNoProgram} {
+		if errors.Is(err, kind) {
+			f.kind = kind
+		}
+	}
+	return f
+}
+
+// statusOf is the HTTP status of a refusal, or 0 for any other outcome.
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*sdk.APIError](err); ok {
+		return refusal.StatusCode
+	}
+	return 0
+}
+
+// poll calls try until it is done or time is up, and returns its last error.
+func poll(ctx context.Context, patience time.Duration, try func() (done bool, err error)) error {
+	deadline := time.Now().Add(patience)
+	for pause := 25 * time.Millisecond; ; pause = min(2*pause, time.Second/2) {
+		done, err := try()
+		if done || time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+// copyAtMost copies a download, and fails if it is longer than limit.
+func copyAtMost(w io.Writer, body io.ReadCloser, limit int64) (int64, error) {
+	defer body.Close()
+	n, err := io.Copy(w, io.LimitReader(body, limit+1))
+	if n > limit {
+		return n, fmt.Errorf("the server sent more than %d bytes", limit)
+	}
+	return n, err
+}
