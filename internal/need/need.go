@@ -56,3 +56,22 @@ func DebianWheels(t testing.TB) []string {
 	t.Helper()
 	return Files(t, "debian/usr/share/python-wheels/*.whl")
 }
+
+// Docker returns the variables that lead the docker CLI to the engine that
+// .ci/docker started, and the image there. They go after the test's own, and
+// always set DOCKER_HOST, so that no test uses a default socket. Their PATH has
+// that engine's CLI first.
+func Docker(t testing.TB) (environ []string, image string) {
+	t.Helper()
+	host, image := os.Getenv("SKILLGATE_TEST_DOCKER_HOST"), os.Getenv("SKILLGATE_TEST_DOCKER_IMAGE")
+	if host == "" || image == "" {
+		Missing(t, "SKILLGATE_TEST_DOCKER_HOST and SKILLGATE_TEST_DOCKER_IMAGE are not set; `.ci/docker run COMMAND` sets them")
+	}
+	cli := Files(t, "docker/cli/docker")[0]
+	return []string{
+		"DOCKER_HOST=" + host,
+		"DOCKER_CONTEXT=",
+		"DOCKER_CONFIG=" + t.TempDir(),
+		"PATH=" + filepath.Dir(cli) + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}, image
+}

@@ -1,0 +1,139 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
+)
+
+// spareTasks is added to the process limit, for the keeper, the shell that
+// starts the command, and the threads with which the engine enters a container.
+const spareTasks = 16
+
+// A container is one run.
+type container struct {
+	name   string
+	engine *engine
+	image  image
+	spec   sandbox.Spec
+	inside sandbox.Dirs
+	user   user
+	cpu    float64
+}
+
+func newContainer(e *engine, img image, spec sandbox.Spec, cpu float64) *container {
+	return &container{
+		name: "skillgate-" + strings.ToLower(rand.Text()), engine: e, image: img,
+		spec: spec, inside: system.Mounted(spec.Host), user: currentUser(e), cpu: cpu,
+	}
+}
+
+func (c *container) writable() []string {
+	if c.spec.Host.Out == "" {
+		return []string{c.spec.Host.Work}
+	}
+	return []string{c.spec.Host.Work, c.spec.Host.Out}
+}
+
+func (c *container) tasks() int64 { return int64(min(c.spec.Limits.Processes, 1<<21)) + spareTasks }
+
+// flags returns the options of "docker run". It keeps files in private.
+func (c *container) flags(ctx context.Context, private string) ([]string, error) {
+	profile := filepath.Join(private, "seccomp.json")
+	if err := os.WriteFile(profile, seccompProfile(c.spec.Network), 0o600); err != nil {
+		return nil, err
+	}
+	network := "none"
+	if c.spec.Network {
+		network = "host"
+	}
+	limits := c.spec.Limits
+	flags := []string{
+		"--name=" + c.name, "--label=skillgate", "--rm", "--interactive", "--sig-proxy=false", "--pull=never",
+		"--network=" + network, "--ipc=private", "--cgroupns=private", "--read-only", "--cap-drop=ALL",
+		"--security-opt=no-new-privileges", "--security-opt=seccomp=" + profile,
+		"--log-driver=none", "--no-healthcheck", "--init=false", "--workdir=/", "--entrypoint=/usr/bin/env",
+		"--user=" + c.user.keeper().String(),
+		fmt.Sprint("--memory=", limits.Memory), fmt.Sprint("--memory-swap=", limits.Memory),
+		fmt.Sprint("--pids-limit=", c.tasks()),
+		"--ulimit=core=0", fmt.Sprint("--ulimit=fsize=", min(limits.Disk, 1<<61)+1),
+	}
+	if c.engine.CPUCfsQuota { // an engine without it refuses the flag
+		flags = append(flags, "--cpus="+strconv.FormatFloat(c.cpu, 'f', 3, 64))
+	}
+	if c.engine.has("userns") { // remapped users could not use the gate's folders
+		flags = append(flags, "--userns=host")
+	}
+	mounts, err := c.mounts(ctx, private)
+	return append(flags, mounts...), err
+}
+
+// run makes the container, runs the command in it, and removes it.
+func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, error) {
+	disk := newDiskWatch(ctx, c.writable(), c.spec.Limits.Disk)
+	// Cancelling must not cut off a request to create, which would go on unseen.
+	steady := context.WithoutCancel(ctx)
+	k, err := c.startKeeper(steady, flags)
+	if err != nil {
+		return sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}, err
+	}
+	var result sandbox.Result
+	if err = k.await(ctx); err == nil {
+		result, err = c.execute(ctx, disk)
+	}
+	kernel := k.stop()
+	result.Cleanup = c.remove(steady, k.lost())
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	result.Enforced = c.enforced(kernel)
+	result.Exceeded = cmp.Or(result.Exceeded, kernel.exceeded())
+	if result.Exceeded == "" && disk.exceeded(ctx) {
+		result.Exceeded = sandbox.LimitDisk
+	}
+	switch {
+	case result.Duration > 0 && result.Exceeded != "":
+		err = nil // the limit explains why the command's status is missing
+	case err == nil && !kernel.complete():
+		err = fmt.Errorf("the container ended without saying whether it met a limit: %s", oneLine(k.stderr.Bytes))
+	}
+	return result, cmp.Or(ctx.Err(), err)
+}
+
+// remove sees to it that the engine no longer lists the container. If the answer
+// to its creation was lost, it may yet appear, so it must first be seen.
+func (c *container) remove(ctx context.Context, lost bool) sandbox.Cleanup {
+	const tries = 10
+	var problem string
+	for try := range tries {
+		time.Sleep(time.Duration(try) * 50 * time.Millisecond)
+		listed, err := c.engine.ask(ctx, patience, "ps", "--all", "--quiet", "--filter", "name="+c.name)
+		switch {
+		case err != nil:
+			return sandbox.Cleanup{Problem: fmt.Sprintf("cannot tell whether container %s is gone: %v", c.name, err)}
+		case oneLine(listed) != "":
+			lost, problem = false, "is still there"
+			start := time.Now()
+			if _, err := c.engine.ask(ctx, patience, "rm", "--force", "--volumes", c.name); err != nil {
+				problem += ": " + err.Error()
+			}
+			if time.Since(start) >= patience {
+				return sandbox.Cleanup{Problem: "container " + c.name + " " + problem}
+			}
+		case lost:
+			problem = "may yet appear, as the engine never answered the request to create it"
+		default:
+			return sandbox.Cleanup{Confirmed: true}
+		}
+	}
+	return sandbox.Cleanup{Problem: "container " + c.name + " " + problem}
+}

@@ -1,0 +1,105 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
+)
+
+const killed = 128 + 9
+
+// A breach is the cause of a run that a limit ended.
+type breach sandbox.Limit
+
+func (b breach) Error() string { return "over the limit on " + string(b) }
+
+// execute runs the command in the container, and returns when it has ended or
+// must be ended. Its status comes from the script, never from the CLI. The
+// Result has a Duration only if the command started.
+func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Result, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	start, end := "<"+rand.Text()+">", "</"+rand.Text()+">"
+	flood := func() { stop(breach(sandbox.LimitOutput)) }
+	stdout := watch.Output{Limit: c.spec.Limits.Output, Full: flood}
+	stderr := watch.Output{Limit: c.spec.Limits.Output, Full: flood}
+	outFrame, errFrame := newFrame(start, end, &stdout), newFrame(start, end, &stderr)
+
+	cmd := c.engine.command(ctx, "exec", "--interactive", "--user="+c.user.String(), c.name, "/usr/bin/env", "-i", "/bin/sh", "-c", bootScript)
+	cmd.Stdin = io.MultiReader(strings.NewReader(c.script(start, end)), bytes.NewReader(c.spec.Stdin))
+	cmd.Stdout, cmd.Stderr = outFrame, errFrame
+
+	var result sandbox.Result
+	var group sync.WaitGroup
+	group.Go(func() { result.Duration = c.supervise(ctx, stop, outFrame, errFrame, disk) })
+	runErr := cmd.Run()
+	stop(nil)
+	group.Wait()
+	outFrame.flush()
+	errFrame.flush()
+
+	if !isClosed(outFrame.opened) {
+		if string(outFrame.before.Bytes) == noProgram {
+			return result, fmt.Errorf("%w: the image has no %q", sandbox.ErrNoProgram, c.spec.Argv[0])
+		}
+		said := oneLine(append(outFrame.before.Bytes, errFrame.before.Bytes...))
+		return result, fmt.Errorf("the command did not start in its container: %s", strings.TrimSpace(said+" "+errorText(runErr)))
+	}
+	result.Stdout, result.Stderr, result.ExitCode = stdout.Bytes, stderr.Bytes, killed
+	result.Interpreter = interpreter(string(outFrame.before.Bytes))
+	var limit breach
+	if errors.As(context.Cause(ctx), &limit) {
+		result.Exceeded = sandbox.Limit(limit)
+	} else if stdout.Overflowed || stderr.Overflowed {
+		result.Exceeded = sandbox.LimitOutput
+	}
+	code, ok := errFrame.status()
+	if !ok || !isClosed(outFrame.done) {
+		return result, errors.New(strings.TrimSpace("the container gave no exit status for the command " + errorText(runErr)))
+	}
+	result.ExitCode = code
+	return result, nil
+}
+
+// supervise holds the command to its time and disk limits, from when it starts
+// until it ends or ctx does. It returns how long that was.
+func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc, stdout, stderr *frame, disk *diskWatch) time.Duration {
+	select {
+	case <-stdout.opened:
+	case <-time.After(patience):
+		stop(nil)
+	case <-ctx.Done():
+	}
+	if !isClosed(stdout.opened) {
+		return 0
+	}
+	start := time.Now()
+	timer := time.AfterFunc(c.spec.Limits.Time, func() { stop(breach(sandbox.LimitTime)) })
+	defer timer.Stop()
+	go disk.sample(ctx, func() { stop(breach(sandbox.LimitDisk)) })
+	for _, f := range []*frame{stdout, stderr} {
+		select {
+		case <-f.done:
+		case <-ctx.Done():
+		}
+	}
+	// The CLI would wait for descendants that keep the streams open.
+	stop(nil)
+	return max(time.Since(start), time.Nanosecond)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return "(docker exec: " + err.Error() + ")"
+}

@@ -1,0 +1,70 @@
+package docker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// An image is what "docker image inspect" says of one.
+type image struct {
+	ID     string
+	Config struct {
+		Env     []string
+		Volumes map[string]struct{}
+	}
+}
+
+func isLocal(reference string) bool { return !strings.Contains(reference, "@") }
+
+// checkReference allows only what names one image for ever.
+func checkReference(reference string) error {
+	if reference == "" {
+		return unsupported("docker needs an image: name one as NAME@sha256:HEX with --image, or with sandbox.image in the config")
+	}
+	name, digest, named := strings.Cut(reference, "@")
+	if !named {
+		name, digest = "local", reference
+	}
+	hex, ok := strings.CutPrefix(digest, "sha256:")
+	if !ok || len(hex) != 64 || !madeOf(hex, digits+"abcdef") ||
+		!madeOf(name, letters+digits+"._-/:[]") || name[0] == '-' {
+		return fmt.Errorf("the image %q is not pinned: write NAME@sha256:HEX, or sha256:HEX for a local one", reference)
+	}
+	return nil
+}
+
+// image describes an image, after pulling it if the engine lacks it.
+func (e *engine) image(ctx context.Context, reference string) (image, error) {
+	inspect := []string{"image", "inspect", "--format", "{{json .}}", reference}
+	out, err := e.ask(ctx, patience, inspect...)
+	if err != nil && !isLocal(reference) {
+		if _, err = e.ask(ctx, pullPatience, "pull", "--quiet", reference); err == nil {
+			out, err = e.ask(ctx, patience, inspect...)
+		}
+	}
+	if err != nil {
+		return image{}, unsupported("the image %s is not to be had: check its digest, and load it or log in to its registry: %v", reference, err)
+	}
+	var img image
+	if err := json.Unmarshal(out, &img); err != nil || checkReference(img.ID) != nil {
+		return image{}, fmt.Errorf("docker image inspect did not describe %s: %s", reference, oneLine(out))
+	}
+	return img, nil
+}
+
+// searchPath lists where the image keeps its programs.
+func (img image) searchPath() (dirs []string) {
+	for _, entry := range img.Config.Env {
+		if list, ok := strings.CutPrefix(entry, "PATH="); ok {
+			for dir := range strings.SplitSeq(list, ":") {
+				if path.IsAbs(dir) {
+					dirs = append(dirs, path.Clean(dir))
+				}
+			}
+		}
+	}
+	return append(dirs, "/usr/local/bin", "/usr/bin", "/bin")
+}
