@@ -154,7 +154,7 @@ func BenchmarkStart(b *testing.B) {
 			}
 		})
 	}
-	b.Run("bwrap", func(b *testing.B) {
+	b.Run("bare bubblewrap", func(b *testing.B) {
 		bwrap := need.Program(b, "bwrap")
 		for b.Loop() {
 			must(b, exec.Command(bwrap, "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/lib", "/lib",
