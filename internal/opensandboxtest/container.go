@@ -53,7 +53,7 @@ func bwrapArgs(offline bool) []string {
 			args = append(args, "--ro-bind-try", dir, dir)
 		}
 	}
-	for _, name := range strings.Fields("CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP SYS_CHROOT") {
+	for _, name := range strings.Fields("CHOWN DAC_OVERRIDE FOWNER FSETID KILL SETGID SETUID SETPCAP SETFCAP NET_BIND_SERVICE SYS_CHROOT") {
 		args = append(args, "--cap-add", "CAP_"+name)
 	}
 	if os.Geteuid() != 0 {

@@ -90,6 +90,9 @@ func (s *Server) add(asked createRequest) (*sandbox, error) {
 	if !s.opts.IgnoreLimits {
 		plan.Memory = memoryBytes(asked.ResourceLimits["memory"])
 	}
+	if plan.Memory > 0 && plan.Memory < 6<<20 {
+		return nil, errors.New("the engine allows no memory limit under 6 MiB")
+	}
 	var err error
 	if box.container, err = startContainer(s.bwrap, filepath.Join(s.dir, box.id[:8]), plan); err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func (p *networkPolicy) denies() bool { return p != nil && p.DefaultAction == "d
 // policy answers for the service that enforces a sandbox's network policy.
 func (s *Server) policy(w http.ResponseWriter, r *http.Request, box *sandbox) {
 	if box.egressToken == "" {
-		http.Error(w, "Bad Gateway", http.StatusBadGateway)
+		unreachable(w)
 		return
 	}
 	if r.Header.Get(egressHeader) != box.egressToken {

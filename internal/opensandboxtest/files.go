@@ -13,27 +13,6 @@ import (
 
 const runtimeError = "RUNTIME_ERROR"
 
-// routeSandbox serves what listens inside a sandbox. None of it asks for the
-// API key, not even through the server's proxy.
-func (s *Server) routeSandbox(mux *http.ServeMux, prefix string) {
-	route := func(method, path string, kind Kind, handler sandboxHandler) {
-		mux.HandleFunc(method+" "+prefix+path, s.handle(kind, s.withSandbox(handler)))
-	}
-	route("GET", execdPort+"/ping", Ping, ping)
-	route("POST", execdPort+"/files/upload", Upload, s.upload)
-	route("GET", execdPort+"/files/download", Download, s.download)
-	route("POST", execdPort+"/directories", MakeDir, makeDirs)
-	route("POST", execdPort+"/command", Command, command)
-	route("GET", egressPort+"/policy", Policy, s.policy)
-}
-
-func ping(w http.ResponseWriter, _ *http.Request, box *sandbox) {
-	if box.ended() {
-		panic(http.ErrAbortHandler)
-	}
-	w.WriteHeader(http.StatusOK)
-}
-
 // fileMetadata goes to the agent as it came. Mode is decimal digits that are
 // read as octal.
 type fileMetadata struct {
@@ -94,18 +73,15 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request, box *sandbox) 
 		return
 	}
 	data, err := box.call(r.Context(), "read", fileMetadata{Path: path}, nil)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		refuse(w, http.StatusNotFound, "FILE_NOT_FOUND", err.Error())
-	case err != nil:
-		refuse(w, http.StatusInternalServerError, runtimeError, err.Error())
-	default:
-		if s.opts.Download != nil {
-			data = s.opts.Download(path, data)
-		}
-		w.Header().Set("Content-Type", "application/octet-stream")
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+	if err != nil {
+		refuseFile(w, err)
+		return
 	}
+	if s.opts.Download != nil {
+		data = s.opts.Download(path, data)
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 }
 
 func makeDirs(w http.ResponseWriter, r *http.Request, box *sandbox) {
@@ -122,4 +98,23 @@ func makeDirs(w http.ResponseWriter, r *http.Request, box *sandbox) {
 		}
 	}
 	w.WriteHeader(http.StatusOK)
+}
+
+// stat describes one file, by its size alone.
+func stat(w http.ResponseWriter, r *http.Request, box *sandbox) {
+	path := r.URL.Query().Get("path")
+	data, err := box.call(r.Context(), "read", fileMetadata{Path: path}, nil)
+	if err != nil {
+		refuseFile(w, err)
+		return
+	}
+	reply(w, http.StatusOK, map[string]any{path: map[string]any{"path": path, "size": len(data)}})
+}
+
+func refuseFile(w http.ResponseWriter, err error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		refuse(w, http.StatusNotFound, "FILE_NOT_FOUND", err.Error())
+		return
+	}
+	refuse(w, http.StatusInternalServerError, runtimeError, err.Error())
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,7 +16,8 @@ type sandbox struct {
 	asked       createRequest
 	created     time.Time
 	expiry      *time.Timer // nil if it lives until deleted
-	egressToken string      // empty if it has no policy service
+	listening   atomic.Bool
+	egressToken string // empty if it has no policy service
 }
 
 func (s *Server) routeLifecycle(mux *http.ServeMux) {
@@ -74,7 +76,7 @@ func (b *sandbox) info() map[string]any {
 	}
 	info := map[string]any{
 		"id":         b.id,
-		"image":      b.asked.Image,
+		"image":      map[string]string{"uri": "sha256:5ca1ab1e5ca1"}, // a short id, not the name asked for
 		"status":     map[string]any{"state": state, "lastTransitionAt": b.created},
 		"metadata":   b.asked.Metadata,
 		"entrypoint": b.asked.Entrypoint,
@@ -132,7 +134,7 @@ func (s *Server) destroy(box *sandbox) {
 func (s *Server) endpoint(w http.ResponseWriter, r *http.Request, box *sandbox) {
 	base := s.direct.Listener.Addr().String()
 	if r.URL.Query().Get("use_server_proxy") == "true" {
-		base = r.Host + "/v1/sandboxes"
+		base = r.Host + "/sandboxes"
 	}
 	port := r.PathValue("port")
 	answer := map[string]any{"endpoint": base + "/" + box.id + "/proxy/" + port}

@@ -20,6 +20,8 @@ type Options struct {
 	SurviveDelete bool
 	// IgnoreLimits accepts resource limits and applies none.
 	IgnoreLimits bool
+	// IgnoreToken makes execd serve requests that lack its access token.
+	IgnoreToken bool
 
 	// Download, if set, returns what to serve in place of a file's content.
 	Download func(path string, data []byte) []byte
@@ -58,6 +60,7 @@ const (
 	Ping     Kind = "ping"
 	Upload   Kind = "upload"
 	Download Kind = "download"
+	Stat     Kind = "stat"
 	MakeDir  Kind = "mkdir"
 	Command  Kind = "command"
 	Policy   Kind = "policy"

@@ -23,6 +23,7 @@ import (
 const (
 	keyHeader    = "OPEN-SANDBOX-API-KEY"
 	egressHeader = "OPENSANDBOX-EGRESS-AUTH"
+	execdHeader  = "X-EXECD-ACCESS-TOKEN"
 	execdPort    = "44772"
 	egressPort   = "18080"
 )
@@ -66,7 +67,7 @@ func Start(t testing.TB, opts Options) *Server {
 
 	api, direct := http.NewServeMux(), http.NewServeMux()
 	s.routeLifecycle(api)
-	s.routeSandbox(api, "/v1/sandboxes/{id}/proxy/")
+	s.routeSandbox(api, "/sandboxes/{id}/proxy/")
 	s.routeSandbox(direct, "/{id}/proxy/")
 	api.HandleFunc("/", s.unknown)
 	direct.HandleFunc("/", s.unknown)

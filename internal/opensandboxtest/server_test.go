@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
@@ -20,8 +21,10 @@ func config(s *ost.Server) sdk.ConnectionConfig {
 	return sdk.ConnectionConfig{Domain: s.URL(), Protocol: "http", APIKey: s.Key(), DisableMetrics: true}
 }
 
+const quickly = time.Millisecond
+
 func offline() sdk.SandboxCreateOptions {
-	return sdk.SandboxCreateOptions{Image: ost.Image, NetworkPolicy: &sdk.NetworkPolicy{DefaultAction: "deny"}}
+	return sdk.SandboxCreateOptions{Image: ost.Image, HealthCheckInterval: quickly, NetworkPolicy: &sdk.NetworkPolicy{DefaultAction: "deny"}}
 }
 
 func create(t *testing.T, s *ost.Server, opts sdk.SandboxCreateOptions) *sdk.Sandbox {
@@ -142,6 +145,21 @@ func TestRefusals(t *testing.T) {
 		same(t, name, status(err), c.want)
 	}
 	same(t, "live", s.Live(), 0)
+}
+
+func TestAccessToken(t *testing.T) {
+	for ignore, stranger := range map[bool]int{false: 401, true: 0} {
+		s := ost.Start(t, ost.Options{IgnoreToken: ignore})
+		opts := offline()
+		opts.Env, opts.SkipHealthCheck = map[string]string{"EXECD_ACCESS_TOKEN": "right"}, true
+		address := s.URL() + "/sandboxes/" + create(t, s, opts).ID() + "/proxy/44772"
+		owner := sdk.NewExecdClient(address, "right")
+		same(t, "the first ping", status(owner.Ping(t.Context())), 502)
+		_, err := owner.GetFileInfo(t.Context(), "/absent")
+		same(t, "with the token", status(err), 404)
+		_, err = sdk.NewExecdClient(address, "").GetFileInfo(t.Context(), "/etc/passwd")
+		same(t, "without it", status(err), stranger)
+	}
 }
 
 func TestCommands(t *testing.T) {
