@@ -106,7 +106,7 @@ def run(conn: socket.socket, args: Fields) -> None:
         tell(conn, exit=status)
 
 
-def wait(child: subprocess.Popen[bytes], seconds: float | None) -> int:
+def wait(child: subprocess.Popen[Any], seconds: float | None) -> int:
     """Wait for a command. A timeout kills its process group and nothing else."""
     with io.FileIO(os.pidfd_open(child.pid)) as ended:
         if not select.select([ended], [], [], seconds)[0]:
