@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,13 +96,16 @@ func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, er
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
+	if result.Duration == 0 { // the command never started
+		return result, cmp.Or(err, errors.New("the command did not start in time"))
+	}
 	result.Enforced = c.enforced(kernel)
 	result.Exceeded = cmp.Or(result.Exceeded, kernel.exceeded())
 	if result.Exceeded == "" && disk.exceeded(ctx) {
 		result.Exceeded = sandbox.LimitDisk
 	}
 	switch {
-	case result.Duration > 0 && result.Exceeded != "":
+	case result.Exceeded != "":
 		err = nil // the limit explains why the command's status is missing
 	case err == nil && !kernel.complete():
 		err = fmt.Errorf("the container ended without saying whether it met a limit: %s", oneLine(k.stderr.Bytes))

@@ -124,7 +124,7 @@ func check(spec sandbox.Spec) error {
 	}
 	for name := range spec.Env {
 		if !isShellName(name) {
-			return fmt.Errorf("a container cannot be given the variable %q: use letters, digits and _, and no digit first", name)
+			return fmt.Errorf("a container cannot be given the variable %q: use letters, digits and _, and begin with neither a digit nor skillgate_", name)
 		}
 	}
 	return nil
