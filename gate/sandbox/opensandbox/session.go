@@ -68,7 +68,8 @@ func (s *session) create(ctx context.Context) (*sdk.SandboxInfo, error) {
 		Entrypoint: sdk.DefaultEntrypoint,
 		Timeout:    &seconds,
 		Metadata:   map[string]string{labelKey: s.label},
-		Env:        map[string]string{"EXECD_ACCESS_TOKEN": s.token},
+		// By default execd keeps each stream open for a second after its last event.
+		Env: map[string]string{"EXECD_ACCESS_TOKEN": s.token, "EXECD_API_GRACE_SHUTDOWN": "50ms"},
 		ResourceLimits: sdk.ResourceLimits{
 			"cpu":    fmt.Sprintf("%dm", s.order.millicores),
 			"memory": fmt.Sprintf("%dMi", s.order.memory/mib),
@@ -127,7 +128,12 @@ func (s *session) reachExecd(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	_, err = sdk.NewExecdClient(address, "", options...).GetFileInfo(ctx, resultPath)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	body, err := sdk.NewExecdClient(address, "", options...).DownloadFile(ctx, resultPath, "")
+	if err == nil {
+		body.Close()
+	}
 	switch status := statusOf(err); {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return nil

@@ -73,7 +73,9 @@ def load_filter(network: bool) -> None:
         ]
     )
     buffer = ctypes.create_string_buffer(code)
-    program = ctypes.create_string_buffer(struct.pack("HP", len(code) // 8, ctypes.addressof(buffer)))
+    program = ctypes.create_string_buffer(
+        struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
+    )
     prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(program))
 
 
