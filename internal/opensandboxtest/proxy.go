@@ -14,7 +14,8 @@ func (s *Server) routeSandbox(mux *http.ServeMux, prefix string) {
 	execd("GET", "/files/info", Stat, stat)
 	execd("POST", "/directories", MakeDir, makeDirs)
 	execd("POST", "/command", Command, command)
-	mux.HandleFunc("GET "+prefix+egressPort+"/policy", s.handle(Policy, s.withSandbox(s.policy)))
+	// Under Docker, execd is the way to every other port, and guards them too.
+	mux.HandleFunc("GET "+prefix+egressPort+"/policy", s.handle(Policy, s.withSandbox(s.withExecd(s.policy))))
 }
 
 // withExecd lets a request through if execd is up and the token is right. A

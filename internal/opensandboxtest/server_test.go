@@ -152,13 +152,16 @@ func TestAccessToken(t *testing.T) {
 		s := ost.Start(t, ost.Options{IgnoreToken: ignore})
 		opts := offline()
 		opts.Env, opts.SkipHealthCheck = map[string]string{"EXECD_ACCESS_TOKEN": "right"}, true
-		address := s.URL() + "/sandboxes/" + create(t, s, opts).ID() + "/proxy/44772"
+		box := create(t, s, opts)
+		address := s.URL() + "/sandboxes/" + box.ID() + "/proxy/44772"
 		owner := sdk.NewExecdClient(address, "right")
 		same(t, "the first ping", status(owner.Ping(t.Context())), 502)
 		_, err := owner.GetFileInfo(t.Context(), "/absent")
 		same(t, "with the token", status(err), 404)
 		_, err = sdk.NewExecdClient(address, "").GetFileInfo(t.Context(), "/etc/passwd")
 		same(t, "without it", status(err), stranger)
+		_, err = box.GetEgressPolicy(t.Context())
+		same(t, "the policy without it", status(err), stranger)
 	}
 }
 
