@@ -30,7 +30,8 @@ func entryPointRules() []Rule {
 		ID:      "entry-point-module",
 		Summary: "The module of each entry point is shipped",
 		Doc: "Fires when an entry point names a module that is not in the wheel, in another project's wheel of this release, or in the standard library. " +
-			"It only warns where a dependency or an import hook could supply the module. A dependency cannot supply one under the wheel's own regular package.",
+			"It only warns where a dependency or an import hook could supply the module. A dependency cannot supply one under the wheel's own regular package, " +
+			"nor one that was left behind in the sdist.",
 		Fix:      "correct the entry point, or add its module to the wheel",
 		Severity: Error,
 		check:    share("entry-point-module", "entry points", pass),
@@ -51,13 +52,14 @@ func checkEntryPoints(r *release, t *siteTree) []Finding {
 	if problem != nil {
 		return []Finding{found("entry_points.txt %s", problem.Message).under("entry-point-syntax").inMember(t.entryPointsMember(), problem.Line)}
 	}
-	const most = 1000 // findings, however many entries a file has
 	var all []Finding
+	var limit findingCap
 	for _, e := range file.Entries {
-		if len(all) >= most {
-			break
+		add := func(rule string, f Finding) {
+			if f = f.under(rule); limit.admits(f) {
+				all = append(all, f.inMember(t.entryPointsMember(), e.Line))
+			}
 		}
-		add := func(rule string, f Finding) { all = append(all, f.under(rule).inMember(t.entryPointsMember(), e.Line)) }
 		command := entrypoints.IsScripts(e.Group)
 		if (command || e.Group == "DEFAULT" && file.HasScripts) && !entrypoints.ValidScriptName(e.Name) && (!r.PrivateIndex || strings.ContainsAny(e.Name, `/\`)) {
 			add("entry-point-name", found(`the command name %s has more than letters, digits, "_", "." and "-"`, text.Quote(e.Name)))
@@ -74,7 +76,7 @@ func checkEntryPoints(r *release, t *siteTree) []Finding {
 			}
 		}
 	}
-	return all
+	return append(all, limit.rest()...)
 }
 
 func missingEntryModule(r *release, t *siteTree, e entrypoints.Entry, module string) (f Finding, missing bool) {
@@ -85,7 +87,11 @@ func missingEntryModule(r *release, t *siteTree, e entrypoints.Entry, module str
 	}
 	f = found("the entry point %s needs the module %s, which the wheel does not have", text.Quote(e.Name), text.Quote(module))
 	switch {
-	case state == moduleMissing || t.sourceHas(r, modulePath(module)):
+	case top == "src" && t.modules[modulePath(strings.TrimPrefix(module, "src."))].importable():
+		f.Message += "; did you mean " + text.Quote(strings.TrimPrefix(module, "src.")) + "?"
+	case t.sourceHas(r, modulePath(module)), t.leftBehind(r, top):
+		f.Message += ", though the sdist does"
+	case state == moduleMissing:
 	case state == moduleDynamic || slices.ContainsFunc(t.paths, isPathFile):
 		f.Message += "; other code may make it importable"
 		f = f.asWarning()

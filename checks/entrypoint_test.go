@@ -1,5 +1,11 @@
 package checks
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 func entryPointCases() []ruleCase {
 	with := func(content, meta string, more ...testFile) files {
 		return append(more, wheel{Info: texts{"entry_points.txt": content}, Meta: meta})
@@ -8,7 +14,15 @@ func entryPointCases() []ruleCase {
 		syntax, name, module = "entry-point-syntax", "entry-point-name", "entry-point-module"
 		scripts, dependency  = "[console_scripts]\n", "Requires-Dist: other"
 	)
+	var flood strings.Builder
+	for i := range maxListed + 2 {
+		fmt.Fprintf(&flood, "a%d = 1 + 1\n", i)
+	}
 	return []ruleCase{
+		{rule: syntax, name: "an error after many warnings", files: with("[a]\n"+flood.String()+scripts+"a = demo", ""),
+			fires: append(slices.Repeat(fires("warning"), maxListed), "error", "warning "+demoWheel+"::0: 2 more")},
+		{rule: module, name: "with src", files: with(scripts+"a = src.demo.core:greet", dependency), fires: fires(`did you mean "demo.core"`)},
+		{rule: module, name: "left in the sdist", files: with(scripts+"a = main:run", dependency, sdist{Meta: dependency, Add: texts{"main.py": ""}}), fires: fires("error")},
 		{rule: syntax, name: "not UTF-8", files: with("[a]\n\xe9 = demo", ""), fires: fires("not UTF-8")},
 		{rule: syntax, name: "a byte order mark", files: with("\ufeff[a]\n", ""), fires: fires("must come first")},
 		{rule: syntax, name: "a group twice", files: with("[a]\n[a]\n", ""), fires: fires(":2: ")},

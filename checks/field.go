@@ -40,7 +40,7 @@ func fieldRules() []Rule {
 	}, {
 		ID: "field-classifier", Severity: Error,
 		Summary: "PyPI knows every classifier",
-		Doc: "A classifier blocks if it is deprecated, starts with `Private ::`, or is a near miss of a known one. So does an unknown licence or development status, " +
+		Doc: "A classifier blocks if it is deprecated, starts with `Private ::`, or is a near miss of a known one. So does an unknown development status, or licence outside `OSI Approved`, " +
 			"since those lists are closed. Any other unknown classifier, such as a later Python, warns: PyPI may have added it.",
 		Fix:   "use a classifier from https://pypi.org/classifiers/, and build again",
 		check: eachArchive(checkClassifiers), skip: onPrivateIndex,

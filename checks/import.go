@@ -14,40 +14,63 @@ func importRules() []Rule {
 	return []Rule{{
 		ID:      "import-missing",
 		Summary: "A package ships every module that it always imports from itself",
-		Doc: "Fires when a top-level import statement names a module of the wheel's own package that the wheel does not have. " +
+		Doc: "Fires when a top-level import statement names a module of the wheel's own package that the wheel does not have, " +
+			"or a top-level module that was left behind in the sdist and that no dependency is named after. " +
 			"Imports in any block (`try`, `if`, `with`, a function) do not count, nor do modules that a namespace package, an import hook, " +
 			"an extension or another project's wheel of this release can supply. " +
 			"It only warns when the importing module is not loaded by the top-level package or an entry point, and is a test, an example, " +
-			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen.",
+			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen. " +
+			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
 		Fix:      "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
 		Severity: Error,
-		check:    eachSiteTree(checkSelfImports),
-		skip:     withoutImportFacts,
+		check:    checkImports,
+		skip:     withoutContents,
 	}}
+}
+
+func checkImports(r *release) []Finding {
+	if r.Contents.imports.full() {
+		return []Finding{found("the wheels' imports are past the limit of %d MiB, so none was checked", maxImportFacts>>20).
+			withHint("check fewer packages at a time, or turn this rule off")}
+	}
+	return slices.Concat(eachSiteTree(checkSelfImports)(r), eachSiteTree(checkUnscanned)(r))
+}
+
+func checkUnscanned(r *release, t *siteTree) []Finding {
+	var all []Finding
+	for _, name := range t.paths {
+		if m := t.files[name]; strings.HasSuffix(name, ".py") && scanOf(r, &siteModule{source: m}).Limited {
+			all = append(all, found("the module's imports were not checked: they are past the limit of 4 MiB, or of 128 KiB in one statement").
+				inMember(m.Name, 0).withHint("import the module in a test of the built wheel, and waive this").asWarning())
+		}
+	}
+	return all
 }
 
 // checkSelfImports gives one finding for each missing module, at the first of
 // its gravest imports.
 func checkSelfImports(r *release, t *siteTree) []Finding {
-	const most = 1000 // warnings and errors, each
 	g := newImportGraph(r, t)
 	var all []Finding
-	index, count := map[string]int{}, map[Severity]int{}
+	var limit findingCap
+	index := map[string]int{}
 	for _, importer := range g.names {
 		for _, imp := range scanOf(r, t.modules[importer]).Imports {
+			if f, ok := g.escapes(importer, imp); ok && limit.admits(f) {
+				all = append(all, f)
+			}
 			for _, absent := range g.missing(importer, imp) {
 				severity := g.gravity(importer, absent)
 				at, reported := index[absent]
-				if severity == "" || count[severity] >= most || reported && (severity == Warning || all[at].Severity == Error) {
+				if severity == "" || reported && (severity == Warning || all[at].Severity == Error) || !limit.admits(Finding{Severity: severity}) {
 					continue
 				}
 				f := found("%s imports %s, which the wheel does not have", text.Word(dottedModule(importer)), text.Word(dottedModule(absent)))
-				if t.sourceHas(r, absent) {
+				if t.sourceHas(r, absent) || t.leftBehind(r, absent) {
 					f.Message += ", though the sdist does"
 				}
 				f = f.inMember(t.modules[importer].source.Name, imp.Line)
 				f.Severity = severity
-				count[severity]++
 				if reported {
 					all[at] = f
 				} else {
@@ -56,7 +79,18 @@ func checkSelfImports(r *release, t *siteTree) []Finding {
 			}
 		}
 	}
-	return all
+	return append(all, limit.rest()...)
+}
+
+// escapes finds a relative import that leaves the top-level package, in a module
+// that is sure to be loaded.
+func (g *importGraph) escapes(importer string, imp pyscan.Import) (Finding, bool) {
+	if imp.When != pyscan.Always || imp.Level == 0 || !g.needed[importer] || importer == "__init__" || g.target(importer, imp) != "" {
+		return Finding{}, false
+	}
+	f := found("%s has a relative import that leads outside any package, which Python refuses", text.Word(dottedModule(importer)))
+	f.Severity = Error
+	return f.inMember(g.modules[importer].source.Name, imp.Line).withHint("ship the package that holds the module, or import by the full name"), true
 }
 
 // missing returns the modules of its own that an import is sure to need in vain.
@@ -67,6 +101,9 @@ func (g *importGraph) missing(importer string, imp pyscan.Import) []string {
 	target := g.target(importer, imp)
 	if target == "" {
 		return nil
+	}
+	if top, _, _ := strings.Cut(target, "/"); g.needed[importer] && g.leftBehind(g.r, top) {
+		return []string{top}
 	}
 	var absent []string
 	shipped := func(module string) bool {
@@ -120,8 +157,13 @@ func (g *importGraph) gravity(importer, absent string) Severity {
 func (t *siteTree) dependsOnPart(module string) bool {
 	want := pep440.NormalName(dottedModule(module))
 	return slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool {
-		requirement = strings.TrimSpace(requirement) + " "
-		name := pep440.NormalName(requirement[:strings.IndexAny(requirement, " \t\n[(<>=!~;@")])
+		name := requiredName(requirement)
 		return name == want || strings.HasPrefix(name, want+"-")
 	})
+}
+
+// requiredName returns the normal name that a requirement starts with.
+func requiredName(requirement string) string {
+	requirement = strings.TrimSpace(requirement) + " "
+	return pep440.NormalName(requirement[:strings.IndexAny(requirement, " \t\n[(<>=!~;@")])
 }

@@ -43,7 +43,7 @@ func (i *importInspector) Close() {
 	file, f, key := i.Finish(), i.facts, importKey{i.member.SHA256, isPackageInit(i.member)}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !i.member.Read || f.files[key] != nil || f.kept > maxImportFacts {
+	if !i.member.Read || f.files[key] != nil || f.full() {
 		return
 	}
 	if f.files == nil {
@@ -56,7 +56,7 @@ func (i *importInspector) Close() {
 // scanOf returns what a module's source says, which is Unsure if it has no
 // source or that was not scanned.
 func scanOf(r *release, m *siteModule) *pyscan.File {
-	if m.source != nil && m.source.Read && withoutImportFacts(r) == "" {
+	if m.source != nil && m.source.Read && r.Contents != nil && !r.Contents.imports.full() {
 		if m.source.Size == 0 {
 			return &pyscan.File{}
 		}
@@ -67,9 +67,4 @@ func scanOf(r *release, m *siteModule) *pyscan.File {
 	return &pyscan.File{Unsure: true}
 }
 
-func withoutImportFacts(r *release) string {
-	if r.Contents != nil && r.Contents.imports.kept > maxImportFacts {
-		return "the wheels' imports take more than 192 MiB to list"
-	}
-	return withoutContents(r)
-}
+func (f *importFacts) full() bool { return f.kept > maxImportFacts }

@@ -1,8 +1,10 @@
 package checks
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/need"
@@ -23,7 +25,19 @@ func importCases() []ruleCase {
 	}
 	const root, gone = "__init__.py", "import demo.gone\n"
 	stale := wheel{Add: texts{"demo/__init__.py": gone}}
+	var names strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&names, "n%d = 1\n", i)
+	}
+	beside := func(meta string) files {
+		return files{wheel{Meta: meta, Add: texts{"demo/__init__.py": "import yaml.a"}}, sdist{Meta: meta, Add: texts{"yaml/__init__.py": ""}}}
+	}
 	return []ruleCase{
+		of("after many names", "error", root, names.String()+gone),
+		of("past the limit", "not checked", "a.py", strings.Repeat("import os\n", 50_000)),
+		of("above the top", "outside any package", root, "from .. import a"),
+		{rule: "import-missing", name: "left in the sdist", files: beside("Requires-Dist: click"), fires: fires("error " + demoWheel + ":demo/__init__.py:1: demo imports yaml,")},
+		{rule: "import-missing", name: "a copy of a dependency", files: beside("Requires-Dist: PyYAML")},
 		of("absolute", "error "+demoWheel+":demo/__init__.py:2: demo imports demo.forge,", root, "import os\nfrom demo.forge.client import C\nimport demo.forge.b"),
 		of("relative", "demo.sub imports demo.gone", "sub/__init__.py", "from ..gone import a"),
 		of("a submodule by name", "error", root, "from . import core, gone\ngone.run()"),
@@ -53,6 +67,12 @@ func importCases() []ruleCase {
 		{rule: "import-missing", name: "only the other wheel", files: files{stale, wheel{Tag: "py2-none-any", Add: texts{"demo/gone.py": ""}}}, fires: fires("error " + demoWheel)},
 		{rule: "import-missing", name: "in the sdist", files: files{stale, sdist{Add: texts{"demo/gone.py": ""}}}, fires: fires("though the sdist does"), also: []string{"files-left-out"}},
 	}
+}
+
+func TestImportsPastTheLimitBlock(t *testing.T) {
+	in := ruleCase{}.input(t)
+	in.Contents.imports.kept = maxImportFacts + 1
+	expectFindings(t, Run(in).Findings, fires("error ::0: the wheels' imports are past the limit"))
 }
 
 func TestExtensionsAreModules(t *testing.T) {

@@ -14,7 +14,7 @@ func layoutRules() []Rule {
 		ID:      "wheel-empty",
 		Summary: "A wheel holds the project's code",
 		Doc: "Fires when a wheel has no code though its sdist has some, or when it has no files, no dependencies and no sdist to explain that. " +
-			"It only warns when the sdist has no code either. Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid. " +
+			"It only warns when the sdist has no code either. Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but a `.pth` file or empty files do not stand in for the sdist's code. " +
 			"An sdist's build scripts, tests and documentation do not count as its code.",
 		Fix:      "tell the build backend where the package is, and build again",
 		Severity: Error,
@@ -58,6 +58,9 @@ func checkEmptyWheel(_ *release, t *siteTree) []Finding {
 		return slices.Contains([]string{".py", ".pyw", ".pyc", ".pyi", ".pth", ".so", ".pyd", ".dll", ".dylib", ".exe"}, path.Ext(name))
 	}
 	isScript := func(name string) bool { return strings.Contains(name, ".data/scripts/") }
+	if code := t.hollow(); len(code) > 0 {
+		return []Finding{found("the wheel has only empty files or a .pth file, but the sdist has %s", listOf(code, text.Quote))}
+	}
 	if slices.ContainsFunc(t.paths, runs) || slices.ContainsFunc(t.elsewhere, isScript) {
 		return nil
 	}
@@ -79,6 +82,17 @@ func checkEmptyWheel(_ *release, t *siteTree) []Finding {
 		f = f.asWarning()
 	}
 	return []Finding{f}
+}
+
+// hollow returns the sdist's code, if the wheel has only what stands in for it:
+// the .pth file of an editable build, or an empty __init__.py.
+func (t *siteTree) hollow() []string {
+	solid := func(name string) bool { return t.files[name].Size > 0 && !isPathFile(name) }
+	if t.source == nil || len(t.paths) == 0 || len(t.elsewhere) > 0 || slices.ContainsFunc(t.paths, solid) {
+		return nil
+	}
+	code, _ := t.source.code(t.project)
+	return slices.DeleteFunc(code, func(name string) bool { return t.source.files[name].Size == 0 })
 }
 
 // commonTopLevel returns how bad a name is in site-packages, or "" if it is fine.

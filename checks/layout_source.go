@@ -106,6 +106,27 @@ func (t *siteTree) sourceHas(r *release, module string) bool {
 	return t.source.files[folder+"/"+below+".py"] != nil || t.source.files[folder+"/"+below+"/__init__.py"] != nil
 }
 
+// leftBehind reports whether a top-level module lies in the sdist where builds
+// look for one, and nothing else seems to supply it.
+func (t *siteTree) leftBehind(r *release, top string) bool {
+	if t.source == nil || t.modules[top] != nil || strings.Contains(top, "/") {
+		return false
+	}
+	inSource := slices.ContainsFunc([]string{top, "src/" + top}, func(stem string) bool {
+		return t.source.files[stem+".py"] != nil || t.source.files[stem+"/__init__.py"] != nil
+	})
+	if !inSource || inStandardLibrary(top) || t.siblingHas(r, top) || slices.ContainsFunc(t.paths, isPathFile) {
+		return false
+	}
+	// A monorepo's sdist may hold the source of the project's other packages.
+	module := pep440.NormalName(strings.Trim(top, "_"))
+	family, _, _ := strings.Cut(t.project, "-")
+	return !slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool {
+		name := requiredName(requirement)
+		return strings.Contains(name, module) || strings.Contains(module, name) || name != t.project && strings.HasPrefix(name, family)
+	})
+}
+
 // leftOut returns the files of the sdist's packages that the wheel lacks, sorted,
 // by the paths that they would be installed at.
 func (t *siteTree) leftOut(r *release) []string {

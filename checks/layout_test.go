@@ -7,6 +7,8 @@ func layoutCases() []ruleCase {
 	const dependency = "Requires-Dist: other"
 	srcLayout := texts{"src/demo/__init__.py": "", "src/demo/core.py": "", "src/demo/py.typed": ""}
 	return slices.Concat(entryPointCases(), []ruleCase{
+		{rule: "wheel-empty", name: "an editable build", files: files{wheel{Files: texts{"_demo.pth": "/src"}}, sdist{}}, fires: fires("error")},
+		{rule: "wheel-empty", name: "an empty package", files: files{wheel{Files: texts{"demo/__init__.py": ""}}, sdist{}}, fires: fires("error"), also: []string{"files-left-out"}},
 		{rule: "wheel-empty", name: "the sdist has code", files: files{wheel{Files: none}, sdist{}}, fires: fires(`the sdist has "demo/__init__.py"`)},
 		{rule: "wheel-empty", name: "dependencies are no excuse", files: files{wheel{Files: none, Meta: dependency}, sdist{Files: texts{"src/named/a.py": ""}, Meta: dependency}}, fires: fires("error")},
 		{rule: "wheel-empty", name: "only the data came", files: files{wheel{Files: texts{"demo/a.json": ""}}, sdist{}}, fires: fires("error")},
@@ -16,7 +18,7 @@ func layoutCases() []ruleCase {
 		{rule: "wheel-empty", name: "stubs", files: files{wheel{Files: texts{"demo-stubs/__init__.pyi": ""}}}},
 		{rule: "wheel-empty", name: "data", files: files{wheel{Files: texts{"demo-1.2.3.data/data/share/a.json": ""}}}},
 		{rule: "wheel-empty", name: "a program", files: files{wheel{Files: texts{"demo-1.2.3.data/scripts/demo": "#!/bin/sh\n"}}, sdist{}}},
-		{rule: "wheel-empty", name: "purelib", files: files{wheel{Files: texts{"demo-1.2.3.data/purelib/demo.py": ""}}, sdist{}}},
+		{rule: "wheel-empty", name: "purelib", files: files{wheel{Files: texts{"demo-1.2.3.data/purelib/demo.py": "a = 1"}}, sdist{}}},
 
 		{rule: "typed-marker", name: "flat", files: files{wheel{}, sdist{Add: texts{"demo/py.typed": ""}}}, fires: fires(`"demo/py.typed"`)},
 		{rule: "typed-marker", name: "src", files: files{wheel{}, sdist{Files: srcLayout}}, fires: fires("error")},

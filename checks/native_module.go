@@ -37,6 +37,11 @@ func parseNativeName(member string) (nativeName, bool) {
 	return n, inSite && known && !strings.ContainsAny(n.tag, "./")
 }
 
+func (n nativeName) private() bool {
+	base := path.Base(n.module)
+	return strings.HasPrefix(base, "_") && base != "__init__" && !strings.HasPrefix(base, "_lib")
+}
+
 func (n nativeName) stable() bool { return strings.HasPrefix(n.tag, "abi3") }
 
 // python returns the interpreter that the suffix is for, as a wheel's tags name
@@ -73,7 +78,7 @@ func (facts *nativeFacts) inspect(a *dist.Archive, m *dist.Member) dist.Inspecto
 		return nil
 	}
 	i := &nativeInspector{facts: facts, wheel: a.Name, member: m, name: name}
-	if name.tag == "" && name.ext == ".so" {
+	if name.tag == "" && name.ext == ".so" && !name.private() {
 		i.symbol = []byte("PyInit_" + path.Base(strings.TrimSuffix(name.module, "/__init__")) + "\x00")
 	}
 	return i
@@ -85,8 +90,9 @@ func (facts *nativeFacts) of(a *dist.Archive) []nativeFile {
 }
 
 // A nativeInspector reads a header and declines the rest. Only in a plain
-// NAME.so does it read on, for the function that Python would call: nothing
-// else tells an extension from a library that is loaded with ctypes.
+// NAME.so, without the leading underscore that marks an extension, does it read
+// on, for the function that Python would call: nothing else tells an extension
+// from a library that is loaded with ctypes.
 type nativeInspector struct {
 	facts      *nativeFacts
 	wheel      string

@@ -23,7 +23,8 @@ func nativeCases() []ruleCase {
 	w := func(tag string, add texts) files { return files{wheel{Tag: tag, Add: add}} }
 	cases := []ruleCase{
 		{rule: "native-pure", name: "an extension", files: w("", texts{ext: nativeELF}), fires: fires("error " + demoWheel + ":" + ext + ":0: the wheel is tagged for any platform, but this extension module is ELF for x86_64")},
-		{rule: "native-pure", name: "a plain name", files: w("", texts{"demo/_c.so": nativeELF + zeros(70_000) + "PyInit__c\x00"}), fires: fires("error ")},
+		{rule: "native-pure", name: "a plain name", files: w("", texts{"demo/c.so": nativeELF + zeros(70_000) + "PyInit_c\x00"}), fires: fires("error ")},
+		{rule: "native-pure", name: "a private name", files: w("", texts{"demo/_c.so": nativeELF}), fires: fires("error ")},
 		{rule: "native-pure", name: "in platlib", files: w("", texts{"demo-1.2.3.data/platlib/demo/_c.pyd": pe}), fires: fires("PE for x86_64")},
 		{rule: "native-pure", name: "launchers and libraries", files: w("", texts{"demo/t64.exe": pe, "demo/helper.so": nativeELF, "demo/x.dll": pe, "demo.libs/a.abi3.so": nativeELF, "demo/test-data/a.abi3.so": nativeELF})},
 		{rule: "native-pure", name: "a fallback", files: w("", texts{"demo/core.abi3.so": nativeELF}), fires: fires("warning ")},

@@ -19,7 +19,7 @@ func obfuscationRule() Rule {
 			var all []Finding
 			for i := range a.Members {
 				name := a.Members[i].Name
-				if tool := r.Contents.secrets.found[secretPlace{a, name}].obfuscator; tool != "" && len(all) < maxSecretFindings {
+				if tool := r.Contents.secrets.found[secretPlace{a, name}].obfuscator; tool != "" {
 					all = append(all, found("has the marks of code encrypted with %s, which PyPI refuses", tool).inMember(name, 0))
 				}
 			}

@@ -90,11 +90,26 @@ func Run(in Input) Outcome {
 			}
 		}
 		out.Ran = append(out.Ran, rule.ID)
-		for _, f := range rule.check(r) {
+		for _, f := range distinctFirst(rule.check(r)) {
 			out.Findings = append(out.Findings, rule.complete(f))
 		}
 	}
 	return out
+}
+
+// distinctFirst moves to the end what an earlier file's finding already said,
+// so that one fault in many wheels does not push the others out of view.
+func distinctFirst(findings []Finding) []Finding {
+	var first, again []Finding
+	firstFile := map[string]string{}
+	for _, f := range findings {
+		if file, said := firstFile[f.Message]; said && file != f.File {
+			again = append(again, f)
+		} else {
+			first, firstFile[f.Message] = append(first, f), f.File
+		}
+	}
+	return append(first, again...)
 }
 
 // New returns a finding with its rule's severity and hint. A finding for an

@@ -63,3 +63,10 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
+
+func TestRepeatsComeLast(t *testing.T) {
+	c := ruleCase{files: files{
+		wheel{Tag: "py2-none-any", Add: texts{"docs/a": ""}}, wheel{Add: texts{"docs/a": "", "tests/a": ""}},
+	}}
+	expectFindings(t, Run(c.input(t)).Findings, fires("py2-none-any.whl:docs/a", "py3-none-any.whl:tests/a", "py3-none-any.whl:docs/a"))
+}

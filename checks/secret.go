@@ -1,15 +1,12 @@
 package checks
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/secrets"
-	"github.com/skillgate/skillgate/checks/internal/text"
 )
 
 func secretRules() []Rule {
@@ -30,9 +27,9 @@ func secretRules() []Rule {
 		ID:      "secret-file",
 		Summary: "No member is a private key or a file of credentials",
 		Doc: "Fires on a PEM, OpenSSH, PGP or PuTTY private key in any member, and on a live-looking value in the first 128 KiB of " +
-			"`.pypirc`, `.netrc`, `.git-credentials`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.env` and the like. " +
+			"`.pypirc`, `.netrc`, `.git-credentials`, `.git/config`, `secrets.toml`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.env` and the like. " +
 			"Templates such as `.env.example` pass. DER and PKCS #12 keys are not recognised.\n\n" +
-			"It only warns, once for an archive, about those whose folder or name says test, example or documentation, " +
+			"It only warns, once for a member, about those whose folder or name says test, example or documentation, " +
 			"keys under a passphrase, and keys inside binaries, where cryptographic libraries keep them for self-tests.",
 		Fix:      "revoke or replace the credential now, exclude the file from the build, and build again",
 		Severity: Error,
@@ -40,9 +37,6 @@ func secretRules() []Rule {
 		skip:     withoutContents,
 	}, obfuscationRule()}
 }
-
-// maxSecretFindings bounds what one rule lists for an archive.
-const maxSecretFindings = 1000
 
 // secretFacts holds the few members in which something was found.
 type secretFacts struct {
@@ -96,39 +90,19 @@ func (s *secretInspector) Close() {
 }
 
 func secretFindings(r *release, a *dist.Archive) []Finding {
-	var all, mild []Finding
-	blocking := map[string]int{}
+	var all []Finding
+	var limit findingCap
 	for i := range a.Members {
 		name := a.Members[i].Name
-		hits := r.Contents.secrets.found[secretPlace{a, name}].hits
-		if hits == nil {
-			continue
-		}
-		own := memberSecretFindings(a, name, hits)
-		if own[0].Severity == Warning {
-			mild = append(mild, own[0])
-			continue
-		}
-		for _, f := range own {
-			if blocking[f.Rule]++; blocking[f.Rule] <= maxSecretFindings {
-				all = append(all, f)
+		if hits := r.Contents.secrets.found[secretPlace{a, name}].hits; hits != nil {
+			for _, f := range memberSecretFindings(a, name, hits) {
+				if limit.admits(f) {
+					all = append(all, f)
+				}
 			}
 		}
 	}
-	for rule, n := range blocking {
-		if n > maxSecretFindings {
-			all = append(all, found("%d more secrets are not listed", n-maxSecretFindings).under(rule))
-		}
-	}
-	if len(mild) > 0 {
-		slices.SortFunc(mild, func(a, b Finding) int { return cmp.Compare(a.Member, b.Member) })
-		f := mild[0]
-		if len(mild) > 1 {
-			f.Message += fmt.Sprintf("; %d members are like this: %s", len(mild), listOf(mild, func(f Finding) string { return text.Quote(f.Member) }))
-		}
-		all = append(all, f.withHint("if it guards anything real, revoke it and exclude the file; if not, waive this"))
-	}
-	return all
+	return append(all, limit.rest()...)
 }
 
 // memberSecretFindings returns a member's errors, or else one warning.
@@ -161,5 +135,5 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 	if errs != nil {
 		return errs
 	}
-	return mild[:1]
+	return []Finding{mild[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}
 }

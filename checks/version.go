@@ -23,7 +23,8 @@ func versionRules() []Rule {
 		Summary: "The version that was built is the one that was tagged",
 		Doc: "The expected version is `--release-version`, or else the tag's. Tags may look like `v1.2.3`, `1.2.3`, `v1.2.3-rc.1`, " +
 			"`pkg==1.2.3`, `pkg-v1.2.3` or `libs/pkg/v1.2.3`. A tag that names a package binds that package; otherwise one package " +
-			"at least must have the version. A local part such as `+cpu` counts only if both sides have one. A tag with no version in it warns.",
+			"at least must have the version. A local part such as `+cpu` counts only if both sides have one. A tag with no version in it warns. " +
+			"So does one such as `v1.2.3-python`, unless no package has its numbers, which blocks.",
 		Fix:   "bump the version before tagging, or clear dist/ and build again",
 		check: checkTag,
 		skip: func(r *release) string {
@@ -93,6 +94,12 @@ func checkTag(r *release) []Finding {
 	switch {
 	case !ok && r.ReleaseVersion != "":
 		return []Finding{found("--release-version is %s, which is not a version", text.Quote(tag.Version)).withHint("give a PEP 440 version such as 1.2.3")}
+	case !ok && tag.Numbers != "" && len(r.packages) > 0 && !slices.ContainsFunc(r.packages, func(p Package) bool { return hasNumbers(p.Version, tag.Numbers) }):
+		return []Finding{found("%s says %s, but the release has %s", source, tag.Numbers, listOf(r.packages, showPackage)).
+			withHint("bump the version before tagging, or give the expected version with --release-version")}
+	case !ok && tag.Numbers != "":
+		return []Finding{found("the tag %s does not end in a PEP 440 version, so only its numbers, %s, were checked", shown, tag.Numbers).
+			withHint("give the expected version with --release-version").asWarning()}
 	case !ok:
 		return []Finding{found("the tag %s has no version in it, so no version was checked", shown).
 			withHint("give the expected version with --release-version").asWarning()}
@@ -118,6 +125,13 @@ func checkTag(r *release) []Finding {
 		f.Message = text.Word(bound[0].Name) + "'s " + f.Message
 	}
 	return []Finding{f}
+}
+
+// hasNumbers reports whether a version is of this release, whatever follows its numbers.
+func hasNumbers(version, numbers string) bool {
+	v, ok := pep440.Parse(version)
+	want, _ := pep440.Parse(numbers)
+	return ok && pep440.Version{Epoch: want.Epoch, Release: v.Release}.Compare(want) == 0
 }
 
 // fits leaves out a local part that only one side has: v1.2.3 is the tag of

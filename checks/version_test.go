@@ -58,6 +58,8 @@ func TestTags(t *testing.T) {
 		{"pkg=24", "24 v24 pkg-24", "24", pass},
 		{"pkg=23", "24 v24 pkg-24", "24", block},
 		{"pkg=1.2.3", "providers/2025-10-31 2025-10 nightly build-42 20251031 v1.2.3-cuda-12.1 v - pkg==", "", warn},
+		{"pkg=1.2.3.dev4", "v1.2.3-python v1.2.3-nightly release1.2.3 r1.2.3 pkg1.2.3 nightly-py3.12 cuda12.1-build", "", warn},
+		{"pkg=1.2.2", "v1.2.3-python sdk-v1.2.3-final release1.2.3 r1.2.3 pkg1.2.3 a/v1.2.3-cuda-12.1", "", block},
 		{"pkg=23", "providers/2025-10-31", "", warn},
 	} {
 		var packages []Package

@@ -37,7 +37,9 @@ type index struct {
 }
 
 // The index is needed only for a classifier that is not in the list.
-var load = sync.OnceValue(func() index {
+var load = sync.OnceValue(func() index { return newIndex(list) })
+
+func newIndex(list string) index {
 	x := index{map[string]string{}, map[string][]string{}, map[string][]string{}}
 	for line := range strings.Lines(list) {
 		if line[0] == '#' || strings.Contains(line, "\t") {
@@ -54,7 +56,7 @@ var load = sync.OnceValue(func() index {
 		}
 	}
 	return x
-})
+}
 
 // listed maps each classifier to "" or, if it is deprecated, to what follows it.
 var listed = sync.OnceValue(func() map[string]string {
@@ -75,7 +77,11 @@ func Judge(c string) (v Verdict, instead string) {
 	} else if ok {
 		return Deprecated, strings.TrimPrefix(after, "-")
 	}
-	x := load()
+	return load().judge(c)
+}
+
+// judge is Judge for a classifier that is not in the index.
+func (x index) judge(c string) (v Verdict, instead string) {
 	if known, ok := x.bySquash[squash(c)]; ok {
 		return Mistaken, known
 	}
@@ -93,8 +99,8 @@ func Judge(c string) (v Verdict, instead string) {
 		return Mistaken, known
 	}
 	mended, fresh := x.mend(levels)
-	// No stage will be added, and PEP 639 has closed the list of licences.
-	closed := levels[0] == "License" || levels[0] == "Development Status"
+	// No stage will be added, and a new licence would be one that the OSI approved.
+	closed := levels[0] == "License" && (len(levels) != 3 || levels[1] != "OSI Approved") || levels[0] == "Development Status"
 	switch {
 	case mended != c:
 		return Mistaken, mended
@@ -137,6 +143,9 @@ func (x index) mend(levels []string) (mended string, fresh bool) {
 			continue
 		}
 		meant := meantLevel(level, siblings)
+		if meant == "" && i > 0 && levels[0] != "Framework" && levels[0] != "Programming Language" { // there, Django is not short for Django CMS
+			meant = abridged(level, siblings, levels[0] == "License")
+		}
 		if fresh = meant == ""; fresh {
 			break
 		}
@@ -151,7 +160,7 @@ func meantLevel(level string, siblings []string) string {
 	}
 	for _, s := range siblings {
 		// "3.10+", "3.x", or a stage with the wrong number or name.
-		loose := isNumber(s) && strings.TrimRight(level, "+.x*") == s
+		loose := isNumber(s) && strings.TrimLeft(strings.TrimRight(level, "+.x*"), "<>=~^ ") == s
 		number, name, stage := strings.Cut(s, " - ")
 		if loose || squash(s) == squash(level) || stage && (strings.HasSuffix(level, name) || strings.HasPrefix(level, number+" ")) {
 			return s

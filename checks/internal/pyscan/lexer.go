@@ -89,7 +89,7 @@ func (s *Scanner) Finish() File {
 	pool.Put(s.buffers)
 	s.buffers = nil
 	if s.file.Unsure || len(s.stack) > 0 || s.top.depth > 0 {
-		return File{Unsure: true}
+		return File{Unsure: true, Limited: s.file.Limited}
 	}
 	return s.file
 }

@@ -11,8 +11,10 @@ const maxKept = 4 << 20
 // A File is what a module's source says about importing.
 type File struct {
 	// Unsure says that the text is not Python, or is past a limit. Nothing
-	// else is then set.
-	Unsure  bool
+	// else but Limited is then set.
+	Unsure bool
+	// Limited says that the reason for Unsure is a limit.
+	Limited bool
 	Imports []Import
 	// Hooks says that it changes sys.modules, a __path__ or the finders.
 	Hooks bool
@@ -76,7 +78,13 @@ func assigns(b []byte) bool { return starts(b, "=") && !starts(b, "==") || start
 
 func (s *Scanner) spend(n int) {
 	s.file.Kept += n + 24
-	s.file.Unsure = s.file.Unsure || s.file.Kept > maxKept
+	s.limit(s.file.Kept > maxKept)
+}
+
+func (s *Scanner) limit(passed bool) {
+	if passed {
+		s.file.Unsure, s.file.Limited = true, true
+	}
 }
 
 func (s *Scanner) logicalLine(line []byte) {
@@ -123,7 +131,7 @@ func (s *Scanner) logicalLine(line []byte) {
 		s.statement(trim(statement), when)
 	}
 	// The end of the line was dropped, perhaps in the middle of a name.
-	s.file.Unsure = s.file.Unsure || len(line) == maxLine
+	s.limit(len(line) == maxLine)
 }
 
 func (s *Scanner) attribute(first, rest []byte) {
@@ -156,6 +164,10 @@ func (s *Scanner) names(code []byte, cut bool) {
 			open = open || starts(rest, "*")
 		}
 		if s.file.Names[string(name)] == 0 && name[0]-'0' >= 10 {
+			if s.file.Kept > maxKept/2 { // the rest of the room is for imports
+				open = true
+				break
+			}
 			s.file.Names[string(name)] = s.start
 			s.spend(len(name) + 24)
 		}

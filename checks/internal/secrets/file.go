@@ -43,7 +43,7 @@ func lineTest(name string) func(line string) bool {
 		return setting("=:", "password")
 	case base == ".netrc", base == "_netrc":
 		return netrcLine
-	case base == ".git-credentials":
+	case base == ".git-credentials", strings.HasSuffix(name, ".git/config"):
 		return urlLine
 	case base == ".npmrc":
 		return setting("=", "_authtoken", "_auth", "_password")
@@ -51,6 +51,8 @@ func lineTest(name string) func(line string) bool {
 		return setting("=", "aws_secret_access_key", "aws_session_token")
 	case base == ".dockercfg", strings.HasSuffix(name, ".docker/config.json"):
 		return dockerLine
+	case base == "secrets.toml", base == ".secrets.toml", base == ".secrets":
+		return envLine
 	case base == ".envrc", strings.HasPrefix(base, ".env."), strings.HasPrefix(base, ".env-"), strings.HasSuffix(base, ".env"):
 		if !containsAny(base, "example", "sample", "template", ".tpl", ".tmpl", ".dist", "default") {
 			return envLine

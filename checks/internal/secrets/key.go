@@ -45,9 +45,9 @@ func base64Width(data []byte) int {
 }
 
 // keyBody returns the lines of base64 that begin within lead bytes of i, however
-// a language has quoted and joined them, or nil if they are too few for a key.
-func keyBody(data []byte, i, lead int) []span {
-	const line, gap, least = 40, 80, 60
+// a language has quoted and joined them, or nil if they have fewer than least bytes.
+func keyBody(data []byte, i, lead, least int) []span {
+	const line, gap = 40, 80
 	var parts []span
 	var last span
 	size, limit := 0, i+lead
@@ -98,7 +98,7 @@ func matchPEM(data []byte, at int) match {
 	if label == head || !strings.HasSuffix(strings.TrimSuffix(label, " BLOCK"), "PRIVATE KEY") {
 		return match{}
 	}
-	parts := keyBody(data, at+len("-----BEGIN -----")+len(label), 200)
+	parts := keyBody(data, at+len("-----BEGIN -----")+len(label), 200, 60)
 	switch {
 	case parts == nil:
 		return match{}
@@ -124,7 +124,7 @@ func matchPuTTY(data []byte, at int) match {
 	if !ok {
 		return match{}
 	}
-	parts := keyBody(data, at+len(head)+len(mark), 16)
+	parts := keyBody(data, at+len(head)+len(mark), 16, 48) // an Ed25519 key is one line of 48
 	if bytes.Contains(head, []byte("Encryption: none")) {
 		return match{"private key", Key, parts}
 	}

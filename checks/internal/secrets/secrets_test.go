@@ -25,6 +25,14 @@ func samples() [][2]string {
 		{"https://u:" + noise(14) + "@host.corp/simple", noise(14)},
 		{"xoxb-" + "2837465-9182736-" + noise(24), noise(24)},
 		{"-----BEGIN " + "PRIVATE KEY-----\n" + noise(64) + "\n" + noise(12) + "\n-----END PRIVATE KEY-----", noise(12)},
+		{"-----BEGIN " + "PGP PRIVATE KEY BLOCK-----\nVersion: 2\n\n" + noise(64) + "\n=abcd\n-----END PGP PRIVATE KEY BLOCK-----", noise(64)},
+		{"-----BEGIN " + "OPENSSH PRIVATE KEY-----\n" + noise(70) + "\n-----END OPENSSH PRIVATE KEY-----", noise(70)},
+		{"PuTTY-User-" + "Key-File-3: ssh-rsa\nEncryption: none\nPublic-Lines: 1\n" + noise(63) + "\nPrivate-Lines: 1\n" + noise(64) + "\nPrivate-MAC: 0", noise(64)},
+		{"PuTTY-User-" + "Key-File-3: ssh-ed25519\nEncryption: none\nPrivate-Lines: 1\n" + noise(48) + "\nPrivate-MAC: 0", noise(48)},
+		{"-----BEGIN " + "PRIVATE KEY-----\n" + noise(64) + "\n-----END PRIVATE KEY-----", noise(64)},
+		{"sk-" + noise(20) + "T3Blb" + "kFJ" + noise(21)[:20], noise(20)},
+		{"SG." + noise(22) + "." + noise(43), noise(43)},
+		{"hooks.slack" + ".com/services/T0A1B2C3D/B0E4F5G6H/" + noise(24), noise(24)},
 	}
 	for _, f := range forms() {
 		if f.custom == nil && f.shape == nil {

@@ -20,6 +20,9 @@ type Tag struct {
 	Package string // the normal name of the package that it names, if any
 	// Stranger is the NAME of a tag NAME==VERSION, if it fits no package.
 	Stranger string
+	// Numbers is set if there is no Version, but the tag plainly has a release's
+	// numbers: 1.2.3 for v1.2.3-python or release1.2.3.
+	Numbers string
 }
 
 // Parse reads a tag: anything, then a separator, then a version. The packages
@@ -58,7 +61,26 @@ func Parse(tag string, packages []Package) Tag {
 			}
 		}
 	}
+	if found.Version == "" {
+		found.Numbers = numbers(tag[strings.LastIndex(tag, "/")+1:], names)
+	}
 	return found
+}
+
+// numbers returns the first dotted number, if the word before it announces a version.
+func numbers(s string, names map[string]bool) string {
+	start := strings.IndexAny(s, "0123456789")
+	if start < 0 {
+		return ""
+	}
+	rest := s[start:]
+	number := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789."))], ".")
+	word := strings.ToLower(s[strings.LastIndexAny(s[:start], separators)+1 : start])
+	announced := slices.Contains([]string{"v", "r", "rel", "release", "ver", "version"}, word) || names[pep440.NormalName(s[:start])]
+	if !announced || !hasDottedNumber(number) || !pep440.Valid(number) {
+		return ""
+	}
+	return number
 }
 
 const separators = "/-_@=:"
