@@ -45,7 +45,7 @@ func (s *session) receive(ctx context.Context, spec sandbox.Spec, sent *inventor
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	defer os.Remove(spool.Name())
+	defer func() { _ = os.Remove(spool.Name()) }()
 	defer spool.Close()
 	limit := sent.bytes + spec.Limits.Disk + 2*spec.Limits.Output + int64(len(sent.names)+maxNewEntries)*entryOverhead
 	size, err := s.download(ctx, spool, resultPath, limit)

@@ -35,26 +35,29 @@ func restore(r io.ReadSeeker, spec sandbox.Spec, sent *inventory) error {
 	if err != nil {
 		return err
 	}
-	if err := eachEntry(r, func(header *tar.Header, content io.Reader) error {
-		if top, name, ok := strings.Cut(header.Name, "/"); ok && header.Typeflag == tar.TypeDir {
-			return placeFolder(roots[top], name, 0o700|fs.FileMode(header.Mode).Perm())
-		} else if ok {
-			return placeFile(roots[top], name, header, content)
-		}
-		return nil
-	}); err != nil {
-		return err
-	}
+	// Deletions go first: on some file systems, a new name may differ from an old one only in case.
 	for _, gone := range sent.names {
-		// What was below a folder that is gone, or is now a link, went with it.
+		// What was below a folder that is gone, or is now a link, goes with it.
 		if _, kept := kinds[gone]; !kept && kinds[path.Dir(gone)] == tar.TypeDir {
 			top, name, _ := strings.Cut(gone, "/")
+			if parent := path.Dir(name); parent != "." {
+				_ = roots[top].Chmod(parent, 0o700) // its own mode comes back below
+			}
 			if err := discard(roots[top], name); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return eachEntry(r, func(header *tar.Header, content io.Reader) error {
+		top, name, below := strings.Cut(header.Name, "/")
+		switch {
+		case !below:
+			return nil
+		case header.Typeflag == tar.TypeDir:
+			return placeFolder(roots[top], name, 0o700|fs.FileMode(header.Mode).Perm())
+		}
+		return placeFile(roots[top], name, header, content)
+	})
 }
 
 // eachEntry visits what follows the report, stdout and stderr.
@@ -108,10 +111,13 @@ func survey(r io.ReadSeeker, roots map[string]*os.Root, room int64, entries int)
 	return kinds, err
 }
 
-// discard removes an entry. Its parents must be known to be real folders.
+// discard removes an entry, whatever the modes of the folders in it.
 func discard(root *os.Root, name string) error {
-	if err := root.RemoveAll(name); err == nil {
+	// This also shows that the path stays in root, which RemoveAll takes on trust.
+	if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	return sandbox.RemoveAll(filepath.Join(root.Name(), name))
 }

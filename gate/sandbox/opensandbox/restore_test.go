@@ -85,3 +85,18 @@ func FuzzResult(f *testing.F) {
 	f.Add(result(f, success, "work/", "work/l>..", "work/l/a"))
 	f.Fuzz(func(t *testing.T, archive []byte) { _, _ = apply(t, archive) })
 }
+
+// Where names ignore case, a link can take the place of a folder that was surveyed.
+func TestDiscardStaysInside(t *testing.T) {
+	work, outside := t.TempDir(), t.TempDir()
+	must(t, os.WriteFile(outside+"/file", nil, 0o644))
+	must(t, os.Symlink(outside, work+"/link"))
+	root, err := os.OpenRoot(work)
+	must(t, err)
+	defer root.Close()
+	if discard(root, "link/file") == nil {
+		t.Error("a path through a link was accepted")
+	}
+	_, err = os.Stat(outside + "/file")
+	must(t, err)
+}

@@ -121,7 +121,7 @@ func (s *session) upload(ctx context.Context, path string, write func(io.Writer)
 	}()
 	// The API reads a mode's decimal digits as octal.
 	err := s.execd.UploadFile(ctx, r, sdk.UploadFileOptions{Metadata: sdk.FileMetadata{Path: path, Mode: 600}})
-	r.Close()
+	_ = r.Close() // stops the writer if the upload ended early
 	if writeErr := <-written; writeErr != nil && (err == nil || !errors.Is(writeErr, io.ErrClosedPipe)) {
 		return writeErr
 	}

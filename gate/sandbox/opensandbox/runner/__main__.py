@@ -69,7 +69,9 @@ def run(job: dict[str, Any]) -> tuple[dict[str, object], bytes, bytes]:
         env[name] = value
     cwd = base64.b64decode(job["dir"])
     program = (
-        os.path.join(cwd, argv[0]) if b"/" in argv[0] else shutil.which(argv[0], path=search_path())
+        os.path.join(cwd, argv[0])
+        if b"/" in argv[0]
+        else shutil.which(argv[0], path=os.fsdecode(search_path()))
     )
     if program is None:
         return {"refused": "program"}, b"", b""
