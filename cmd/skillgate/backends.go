@@ -8,8 +8,11 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/bwrap"
+	"github.com/skillgate/skillgate/gate/sandbox/docker"
 	"github.com/skillgate/skillgate/gate/sandbox/landlock"
 	"github.com/skillgate/skillgate/gate/sandbox/native"
+	"github.com/skillgate/skillgate/gate/sandbox/opensandbox"
 )
 
 const sandboxNames = "auto, native, landlock, bwrap, docker or opensandbox"
@@ -36,10 +39,13 @@ func (f sandboxFlags) all(file *config.File) ([]sandbox.Backend, error) {
 			return nil, usagef("--image: %w", err)
 		}
 	}
-	environ := os.Environ()
+	environ, container := os.Environ(), f.container(file)
 	return []sandbox.Backend{
 		native.New(native.Options{Environ: environ}),
 		landlock.New(landlock.Options{Environ: environ}),
+		bwrap.New(bwrap.Options{Environ: environ}),
+		docker.New(docker.Options{Environ: environ, Image: container.Image, CPU: container.CPU}),
+		opensandbox.New(opensandbox.Options{Environ: environ, Image: container.Image, CPU: container.CPU}),
 	}, nil
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/disttest"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/opensandboxtest"
 )
 
 const (
@@ -64,18 +66,32 @@ func (u *user) lastStepRan(backend string, exitCode int) {
 }
 
 func TestScenarios(t *testing.T) {
-	for _, backend := range []string{"native", "landlock"} {
-		t.Run(backend, func(t *testing.T) { scenarios(t, backend, func(*user) {}) })
-	}
+	t.Run("native", func(t *testing.T) { scenarios(t, "native", nil) })
+	t.Run("landlock", func(t *testing.T) { scenarios(t, "landlock", nil) })
+	t.Run("bwrap", func(t *testing.T) {
+		need.Program(t, "bwrap")
+		scenarios(t, "bwrap", nil)
+	})
+	t.Run("docker", func(t *testing.T) {
+		environ, image := need.Docker(t)
+		scenarios(t, "docker", environ, "--image", image)
+	})
+	t.Run("opensandbox", func(t *testing.T) {
+		server := opensandboxtest.Start(t, opensandboxtest.Options{})
+		scenarios(t, "opensandbox", server.Environ(), "--image", opensandboxtest.Image)
+		if live := server.Live(); live != 0 {
+			t.Errorf("%d sandboxes are left", live)
+		}
+	})
 }
 
 // scenarios are the three runs that every back end must get right.
-func scenarios(t *testing.T, backend string, prepare func(*user), flags ...string) {
+func scenarios(t *testing.T, backend string, environ []string, flags ...string) {
 	check := append([]string{"check", "--sandbox", backend, "--tag", "v1.2.3"}, flags...)
 	start := func(t *testing.T, manifest string) *user {
 		u := newRelease(t)
 		u.write("dist/release-manifest.csv", manifest)
-		prepare(u)
+		u.env = append(u.env, environ...)
 		return u
 	}
 	t.Run("valid", func(t *testing.T) {

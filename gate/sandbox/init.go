@@ -15,7 +15,7 @@ var ErrUnsupported = errors.New("sandbox not available")
 var ErrNoProgram = errors.New("no such program")
 
 // Init must be the first call of main, and of TestMain, in a program that uses
-// the native or landlock back end. They run the program's own binary again as
+// the native, landlock or bwrap back end. They run the program's own binary again as
 // the first process of each sandbox, and there Init never returns. Anywhere
 // else it returns at once. It reads no environment variable.
 func Init() { child.Init() }
