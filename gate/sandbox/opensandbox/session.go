@@ -152,6 +152,8 @@ func (s *session) checkPolicy(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
+	// Under Docker the way to the sidecar leads through execd.
+	options = append(options, sdk.WithHeaders(map[string]string{"X-EXECD-ACCESS-TOKEN": s.token}))
 	status, err := sdk.NewEgressClient(address, "", options...).GetPolicy(ctx)
 	if err != nil {
 		return fmt.Errorf("asking its egress sidecar: %w", err)
