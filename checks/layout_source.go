@@ -80,6 +80,13 @@ func sourceFolders(r *release, t *siteTree) map[string]string {
 				rest, nested = below, more
 			}
 		}
+		// A wheel may have only what was compiled, and none of the sdist's files.
+		own := strings.ReplaceAll(t.project, "-", "_")
+		for _, folder := range []string{own, "src/" + own, "python/" + own} {
+			if t.modules[own] != nil && t.modules[own].folder && best[own] == "" && t.source.files[folder+"/__init__.py"] != nil {
+				best[own] = folder
+			}
+		}
 		// A build may also install src/ itself under the package's name.
 		for _, folder := range []string{"src", "lib", "python"} {
 			init := t.source.files[folder+"/__init__.py"]
