@@ -17,7 +17,7 @@ func TestRulesAreWellFormed(t *testing.T) {
 			"documentation in sentences":            strings.HasSuffix(rule.Doc, "."),
 			"a fix with no period":                  rule.Fix != "" && !strings.HasSuffix(rule.Fix, "."),
 			"the severity error or warning":         rule.Severity == Error || rule.Severity == Warning,
-			"a check, unless the gate raises it":    rule.check != nil || rule.skip == nil && (Integrity(rule.ID) || rule.ID == "stray-file" || strings.HasPrefix(rule.ID, "waiver-")),
+			"a check, unless the gate raises it":    rule.check != nil || rule.skip == nil && (Integrity(rule.ID) || rule.ID == "stray-file" || rule.ID == "install-skipped" || strings.HasPrefix(rule.ID, "waiver-")),
 		} {
 			if !ok {
 				t.Errorf("%s needs %s", rule.ID, what)

@@ -43,6 +43,11 @@ func stepRules() []Rule {
 		Doc:     "The helper went past one of the sandbox's limits. The finding names it.",
 		Fix:     "make the helper use less or, for memory, raise the step's limit",
 	}, {
+		ID: "install-skipped", Severity: Warning,
+		Summary: "The install step tries everything",
+		Doc:     "The bundled `install` step could not try a wheel, a module or an entry point, because it is for another platform or needs a dependency that is not there. That is neither a pass nor a fault.",
+		Fix:     "give the step a wheelhouse with the dependencies, or run it on that platform",
+	}, {
 		ID: "sandbox-cleanup", Severity: Error,
 		Summary: "Each sandbox is confirmed to be gone",
 		Doc:     "The gate could not confirm that a sandbox was destroyed, so a helper may still be running.",

@@ -45,6 +45,9 @@ type CheckOptions struct {
 	// ReportOnly records the findings without deciding.
 	ReportOnly bool
 
+	// SignKey, if set, signs the record.
+	SignKey *evidence.PrivateKey
+
 	// Backends are tried in order, until one works on this machine.
 	Backends []sandbox.Backend
 	// Now and Version are the time and the gate's version, for the record.
@@ -79,7 +82,7 @@ func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
 	if err := c.stageAccepted(ctx); err != nil {
 		c.incomplete(ctx, "staging", err)
 	}
-	return c.commit()
+	return c.commit(ctx)
 }
 
 // ClearEvidence removes an earlier run's record, as Check does first. A caller
@@ -112,6 +115,8 @@ type check struct {
 	folder *evidence.Folder
 	steps  []plannedStep
 	policy *policy
+	// stepsOnly leaves the rules out.
+	stepsOnly bool
 
 	manifest  *givenManifest
 	candidate *candidate
@@ -205,6 +210,9 @@ func (c *check) examine(ctx context.Context) (err error) {
 }
 
 func (c *check) applyRules(ctx context.Context, input checks.Input) (err error) {
+	if c.stepsOnly {
+		return nil
+	}
 	if input.Baseline, err = c.readReference(ctx, "baseline", c.opts.Baseline); err != nil {
 		return err
 	}
@@ -212,7 +220,7 @@ func (c *check) applyRules(ctx context.Context, input checks.Input) (err error) 
 		return err
 	}
 	outcome := checks.Run(input)
-	c.add(outcome.Findings...)
+	c.add(c.policy.soften(outcome.Findings)...)
 	c.add(c.policy.stale()...)
 	c.result.Record.Predicate.Rules = c.policy.account(outcome)
 	return nil
@@ -244,18 +252,38 @@ func (c *check) stageAccepted(ctx context.Context) (err error) {
 	return nil
 }
 
-func (c *check) commit() (*Result, error) {
+func (c *check) commit(ctx context.Context) (*Result, error) {
 	c.conclude()
 	data, err := evidence.Marshal(&c.result.Record)
 	if err == nil {
 		data = checks.Mask(data)
-		err = c.folder.Commit(data)
+		err = c.write(ctx, data)
 	}
 	if err != nil {
 		return c.unrecorded(err)
 	}
 	c.result.JSON, c.result.Digest = data, evidence.DigestOf(data)
 	return &c.result, nil
+}
+
+// write puts the record last, so that all else is there once it is.
+func (c *check) write(ctx context.Context, record []byte) error {
+	if c.opts.SignKey != nil {
+		envelope, err := c.opts.SignKey.Sign(ctx, record)
+		if err != nil {
+			return err
+		}
+		if _, err := c.folder.Add(evidence.EnvelopeName, envelope); err != nil {
+			return err
+		}
+	}
+	// Tools that verify an attestation do not read its decision.
+	if c.decision() == evidence.Accepted {
+		if err := c.folder.AddAttestation(record); err != nil {
+			return err
+		}
+	}
+	return c.folder.Commit(record)
 }
 
 // unrecorded ends a run whose record cannot be written, which accepts nothing.

@@ -40,6 +40,9 @@ func (j job) judge(done *run, archives []*dist.Archive) outcome {
 			o.findings = append(o.findings, findings...)
 		}
 	}
+	if j.step.Skill == installSkill {
+		o.findings = append(o.findings, installSkips(done.Stdout)...)
+	}
 	for i, finding := range o.findings {
 		o.findings[i].Message = fmt.Sprintf("step %s: %s", j.step.Name, done.portable(finding.Message))
 	}

@@ -79,6 +79,8 @@ func (r *runner) volume(ctx context.Context, j job, placeholder string) (dir str
 		return j.inputs.distDir, nil
 	case "manifest":
 		return j.inputs.manifestDir, nil
+	case "wheelhouse":
+		return r.wheelhouse(ctx, j.step.Wheelhouse)
 	case "unpacked":
 		return j.inputs.unpack(ctx, r.workspace)
 	}

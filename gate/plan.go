@@ -24,6 +24,8 @@ type plannedStep struct {
 	pinned bool
 	// unreviewed is how the step differs from the lock.
 	unreviewed []skill.Change
+	// unreplayable is why a recorded step cannot run again here.
+	unreplayable error
 }
 
 // planSteps reads the steps' skills and holds them against the lock.
@@ -82,12 +84,16 @@ func (s *plannedStep) loadBuiltin(name string) error {
 	if len(s.Run) == 0 {
 		s.Run = defaults.Run
 	}
+	s.Timeout, s.Memory = cmp.Or(s.Timeout, defaults.Timeout), cmp.Or(s.Memory, defaults.Memory)
 	return nil
 }
 
 // objections returns the findings against the step's code, and whether the
 // step may run all the same.
 func (s *plannedStep) objections() (findings []checks.Finding, mayRun bool) {
+	if s.unreplayable != nil {
+		return []checks.Finding{findingf("gate-incomplete", "", "step %s cannot be replayed: %v", s.Name, s.unreplayable)}, false
+	}
 	if s.treeErr != nil {
 		return []checks.Finding{findingf("skill-invalid", s.Skill, "step %s: %v", s.Name, fsx.Cause(s.treeErr))}, false
 	}

@@ -23,6 +23,8 @@ type policy struct {
 	file  *config.File
 	today string       // in UTC, spelled as a waiver's end is, so that the two compare
 	used  map[int]bool // by waiver
+	// known, in a replay, lists the rules that the recorded check had.
+	known []string
 }
 
 func newPolicy(file *config.File, now time.Time) *policy {
@@ -109,6 +111,16 @@ func (p *policy) stale() []checks.Finding {
 		}
 		f.Line = p.file.Line(fmt.Sprintf("waivers[%d]", i))
 		findings = append(findings, f)
+	}
+	return findings
+}
+
+// soften turns the findings of rules that a replayed check did not have into warnings.
+func (p *policy) soften(findings []checks.Finding) []checks.Finding {
+	for i, f := range findings {
+		if p.known != nil && !slices.Contains(p.known, f.Rule) {
+			findings[i].Severity, findings[i].Hint = checks.Warning, "this rule is newer than the record"
+		}
 	}
 	return findings
 }

@@ -95,13 +95,17 @@ func raised() map[string]func(*project) {
 			p.write("ours/SKILL.md", "no front matter")
 			p.configure("", "")
 		},
-		"helper-input":        func(p *project) { p.configure(`, stdin: "{skill}/absent"`, "") },
-		"helper-exit":         func(p *project) { p.backend.result.ExitCode = 1 },
-		"helper-timeout":      exceeding(sandbox.LimitTime),
-		"helper-output":       exceeding(sandbox.LimitOutput),
-		"helper-limit":        exceeding(sandbox.LimitMemory),
-		"report-invalid":      func(p *project) { p.backend.result.Stdout = []byte("ok") },
-		"report-mismatch":     func(p *project) { p.backend.result.Stdout = []byte(strings.Replace(goodReport, "1,", "2,", 1)) },
+		"helper-input":    func(p *project) { p.configure(`, stdin: "{skill}/absent"`, "") },
+		"helper-exit":     func(p *project) { p.backend.result.ExitCode = 1 },
+		"helper-timeout":  exceeding(sandbox.LimitTime),
+		"helper-output":   exceeding(sandbox.LimitOutput),
+		"helper-limit":    exceeding(sandbox.LimitMemory),
+		"report-invalid":  func(p *project) { p.backend.result.Stdout = []byte("ok") },
+		"report-mismatch": func(p *project) { p.backend.result.Stdout = []byte(strings.Replace(goodReport, "1,", "2,", 1)) },
+		"install-skipped": func(p *project) {
+			p.configure("}, {name: install, skill: builtin:install", "")
+			p.backend.result.Stdout = []byte(strings.Replace(goodReport, "{", `{"skipped": [{"what": "demo", "reason": "r"}], `, 1))
+		},
 		"sandbox-cleanup":     func(p *project) { p.backend.result.Cleanup.Confirmed = false },
 		"sandbox-unavailable": func(p *project) { p.backend.err = sandbox.ErrUnsupported },
 		"gate-incomplete": func(p *project) {

@@ -71,7 +71,7 @@ func (c *check) runStep(ctx context.Context, r *runner, j job, scan *scan) (evid
 	if err := c.keep(&record, done, outcome); err != nil {
 		return record, err
 	}
-	if len(findings)+len(outcome.findings) > 0 {
+	if slices.ContainsFunc(slices.Concat(findings, outcome.findings), checks.Finding.Blocks) {
 		record.Status = evidence.StepFailed
 		c.result.Stderr[record.Name] = done.portable(string(tail(done.Stderr, 4<<10)))
 		return record, nil

@@ -21,6 +21,8 @@ type VerifyOptions struct {
 
 	// Digest, if set, is the record's digest, as it arrived by another road.
 	Digest string
+	// Key, if set, must have signed the record.
+	Key *evidence.PublicKey
 	// Commit and Tag, if set, must be the record's.
 	Commit string
 	Tag    string
@@ -68,7 +70,7 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	defer files.close()
 
 	v := &Verification{Paths: found.paths()}
-	v.readRecord(opts)
+	v.readRecord(ctx, opts)
 	if v.Record == nil {
 		return v, nil
 	}
@@ -102,7 +104,7 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 		v.Staged = opts.Stage
 	}
 	v.Proof = Consistent
-	if opts.Digest != "" {
+	if opts.Digest != "" || opts.Key != nil {
 		v.Proof = Authentic
 	}
 	return v, nil
@@ -131,7 +133,7 @@ func (v *Verification) report(rule, file, format string, args ...any) {
 
 func (v *Verification) refused() bool { return slices.ContainsFunc(v.Findings, checks.Finding.Blocks) }
 
-func (v *Verification) readRecord(opts VerifyOptions) {
+func (v *Verification) readRecord(ctx context.Context, opts VerifyOptions) {
 	const name = evidence.RecordName
 	v.Paths[name] = filepath.Join(opts.Evidence, name)
 	data, err := fsx.Read(v.Paths[name], evidence.MaxRecordSize)
@@ -143,12 +145,25 @@ func (v *Verification) readRecord(opts VerifyOptions) {
 	if opts.Digest != "" && opts.Digest != v.Digest {
 		v.report("evidence-untrusted", name, "its digest is %s, but %s was expected", v.Digest, opts.Digest)
 	}
+	if opts.Key != nil {
+		v.checkSignature(ctx, opts, data)
+	}
 	if v.Record, err = evidence.Parse(data); err != nil {
 		v.report("evidence-invalid", name, "%v", err)
 	} else if decision := v.Record.Predicate.Decision; decision != evidence.Accepted {
 		v.report("evidence-decision", name, "the decision is %.40q, not %q", decision, evidence.Accepted)
 	} else if err := v.Record.Contradiction(); err != nil {
 		v.report("evidence-invalid", name, "it says %q, but %v", decision, err)
+	}
+}
+
+func (v *Verification) checkSignature(ctx context.Context, opts VerifyOptions, record []byte) {
+	const name = evidence.EnvelopeName
+	v.Paths[name] = filepath.Join(opts.Evidence, name)
+	if envelope, err := fsx.Read(v.Paths[name], 2*evidence.MaxRecordSize); err != nil {
+		v.report("evidence-untrusted", name, "the record's signature cannot be read: %v", fsx.Cause(err))
+	} else if err := opts.Key.Verify(ctx, envelope, record); err != nil {
+		v.report("evidence-untrusted", name, "%v", err)
 	}
 }
 

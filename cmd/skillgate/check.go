@@ -24,6 +24,7 @@ type checkCommand struct {
 	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
 	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
 
+	SignKey  string `placeholder:"FILE" help:"Sign the record with this Ed25519 or ECDSA private key (PEM)."`
 	Baseline string `placeholder:"DIR" help:"The previous release, to compare with."`
 	Rebuild  string `placeholder:"DIR" help:"A second build, which must be byte-identical."`
 	Format   string `default:"text" placeholder:"text|json|sarif" help:"What to print. json is the record itself."`
@@ -112,6 +113,11 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 	if con.runner != nil && c.Config == "" && opts.Config == nil && checkoutRoot() == "" {
 		return opts, usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
 			"add actions/checkout before the gate, or set `config: none` (--config none)")
+	}
+	if c.SignKey != "" {
+		if opts.SignKey, err = readKey("--sign-key", c.SignKey, evidence.ParsePrivateKey); err != nil {
+			return opts, err
+		}
 	}
 	if opts.Backends, err = c.backends(opts.Config); err != nil {
 		return opts, err

@@ -20,6 +20,9 @@ import (
 type commands struct {
 	Check   checkCommand   `cmd:"" help:"Decide whether the built files may be published."`
 	Verify  verifyCommand  `cmd:"" help:"Prove that the files are the ones that a check accepted."`
+	Publish publishCommand `cmd:"" help:"Verify, then make a GitHub Release of the accepted files."`
+	Audit   auditCommand   `cmd:"" help:"Check a published release, with no credentials."`
+	Init    initCommand    `cmd:"" help:"Write a starting configuration and workflow."`
 	Lock    lockCommand    `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
 	Exec    execCommand    `cmd:"" help:"Run any command in the sandbox."`
 	Doctor  doctorCommand  `cmd:"" help:"Say what this machine can isolate."`

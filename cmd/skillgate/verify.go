@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
@@ -14,8 +13,8 @@ import (
 type verifyCommand struct {
 	Dist string `arg:"" default:"dist" help:"The folder of wheels and sdists (default: dist)."`
 
-	Evidence string  `default:"skillgate-evidence" placeholder:"DIR" help:"The folder that check wrote (default: skillgate-evidence)."`
-	Digest   *string `placeholder:"sha256:HEX" help:"The digest that check printed. It makes the proof authentic."`
+	Evidence string `default:"skillgate-evidence" placeholder:"DIR" help:"The folder that check wrote (default: skillgate-evidence)."`
+	trustFlags
 	sourceFlags
 	Stage string `placeholder:"DIR" help:"Copy the verified files into this new folder."`
 }
@@ -38,13 +37,12 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 
 func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyOptions, error) {
 	opts := gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage}
-	if c.Digest != nil {
-		// The runner drops an empty or masked job output without a word.
-		if opts.Digest = strings.TrimSpace(*c.Digest); opts.Digest == "" {
-			return opts, usagef("--digest is empty; pass the digest output of the check")
-		}
-	} else if con.runner != nil {
-		return opts, usagef("in Actions --digest is required, since any job can replace an artifact; pass the digest output of the check")
+	var err error
+	if opts.Digest, opts.Key, err = c.trust(); err != nil {
+		return opts, err
+	}
+	if con.runner != nil && opts.Digest == "" && opts.Key == nil {
+		return opts, usagef("in Actions --digest or --key is required, since any job can replace an artifact; pass the digest output of the check")
 	}
 	source, err := c.source(ctx, con)
 	opts.Commit, opts.Tag = source.Commit, source.Tag
@@ -66,9 +64,9 @@ func (c *verifyCommand) show(con *console, v *gate.Verification) error {
 
 	files := count(len(v.Record.Subject), "file")
 	if v.Proof == gate.Authentic {
-		con.say("verified, authentic: the accepted record has the expected digest, and matches %s", files)
+		con.say("verified, authentic: the accepted record is the expected one, and matches %s", files)
 	} else {
-		con.say("verified, consistent: the accepted record matches %s (--digest would also prove whose record it is)", files)
+		con.say("verified, consistent: the accepted record matches %s (--digest or --key would also prove whose record it is)", files)
 	}
 	if v.Staged != "" {
 		con.say("staged %s in %s", files, v.Staged)

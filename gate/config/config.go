@@ -32,6 +32,8 @@ type Step struct {
 	// Stdin names the file that the helper reads as its standard input.
 	Stdin       string `json:"stdin,omitempty"`
 	Environment string `json:"environment,omitempty"`
+	// Wheelhouse is a folder, relative to the config, whose wheels are {wheelhouse}.
+	Wheelhouse string `json:"wheelhouse,omitempty"`
 
 	Report Report `json:"report,omitempty"`
 	// ReportFile names the file that holds the report, in place of stdout.

@@ -47,7 +47,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 			Name: "manifest", Skill: "skills/our-manifest",
 			Run: []string{"python3", "{skill}/scripts/validate.py", "{manifest}", "--python", "3.10"},
 			Cwd: "{work}", Env: map[string]string{"PYTHONPATH": "{skill}", "STRICT": "true"},
-			Stdin: "{manifest}", Environment: "tools",
+			Stdin: "{manifest}", Environment: "tools", Wheelhouse: "wheels",
 			Report: config.ReportJSON, ReportFile: "{out}/report.json", Expect: []string{"report.rows > 0"},
 			Timeout: config.Duration(90 * time.Second), Memory: 512 << 20, Repeat: 2,
 			Permissions: config.Permissions{Read: []string{"/opt/data"}, Env: []string{"LANG"}, Network: true},
@@ -71,7 +71,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if !reflect.DeepEqual(f.Config, want) {
 		t.Errorf("got  %+v\nwant %+v", f.Config, want)
 	}
-	for key, line := range map[string]int{"waivers[0].rule": 30, "rules.top-level-name": 28, "steps[0].test.absent": 21} {
+	for key, line := range map[string]int{"waivers[0].rule": 31, "rules.top-level-name": 29, "steps[0].test.absent": 22} {
 		if got, want := f.Errorf(key, "no %d", 1).Error(), fmt.Sprintf("%s:%d: no 1", sample, line); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -39,7 +39,7 @@ func (s Step) NeedsLock() bool {
 	}
 	return !reflect.DeepEqual(s, Step{
 		Name: s.Name, Skill: s.Skill, Report: s.Report, Expect: s.Expect,
-		Timeout: s.Timeout, Memory: s.Memory, Repeat: s.Repeat, Controls: s.Controls,
+		Timeout: s.Timeout, Memory: s.Memory, Repeat: s.Repeat, Controls: s.Controls, Wheelhouse: s.Wheelhouse,
 	})
 }
 

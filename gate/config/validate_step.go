@@ -24,7 +24,7 @@ type stepChecker struct {
 }
 
 func (r *reader) validateSteps() {
-	c := stepChecker{r, []string{"skill", "dist", "files", "manifest", "unpacked", "work", "out"}}
+	c := stepChecker{r, []string{"skill", "dist", "files", "manifest", "unpacked", "wheelhouse", "work", "out"}}
 	if r.runsBundled() {
 		c.known = append(c.known, "out."+bundledName)
 	}
@@ -111,6 +111,7 @@ func (c *stepChecker) command(key string, s Step) {
 	if root, rest, ok := c.place(key+".stdin", s.Stdin); ok && root != "manifest" && rest == "." {
 		c.fail(key+".stdin", "%q is a folder, and a file is needed", s.Stdin)
 	}
+	c.relative(key+".wheelhouse", s.Wheelhouse)
 	if _, ok := c.Environments[s.Environment]; c.has(key+".environment") && !ok && !c.unread["environments"] {
 		known := strings.Join(slices.Sorted(maps.Keys(c.Environments)), ", ")
 		if known == "" {

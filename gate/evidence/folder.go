@@ -84,17 +84,20 @@ func (f *Folder) clear() error {
 	}
 	var earlier []string
 	if record, err := Parse(journal); err == nil {
+		earlier = derived()
 		for _, file := range record.Attachments() {
 			earlier = append(earlier, file.Path)
 		}
 	} else {
 		earlier = strings.Split(string(journal), "\n")
 	}
-	if err := f.remove(slices.DeleteFunc(earlier, func(name string) bool { return !attachable(name) })); err != nil {
+	if err := f.remove(slices.DeleteFunc(earlier, func(name string) bool { return !ours(name) })); err != nil {
 		return err
 	}
 	return f.root.WriteFile(journalName, nil, 0o666)
 }
+
+func ours(name string) bool { return attachable(name) || slices.Contains(derived(), name) }
 
 // remove deletes files of ours, and the folders that this leaves empty.
 func (f *Folder) remove(names []string) error {
@@ -113,7 +116,7 @@ func (f *Folder) remove(names []string) error {
 
 // Add writes a file that the record will list. It replaces nothing.
 func (f *Folder) Add(name string, data []byte) (File, error) {
-	if !attachable(name) || strings.Contains(name, "\n") {
+	if !ours(name) || strings.Contains(name, "\n") {
 		return File{}, fmt.Errorf("%q cannot be the name of an evidence file", name)
 	}
 	if _, err := f.root.Lstat(name); err == nil {

@@ -115,8 +115,8 @@ type Result struct {
 	// know, such as "Python 3.11.2". It holds no path.
 	Interpreter string
 	// Enforced says how each promise was kept in this run. Its keys are
-	// "filesystem", "network", "signals" and the Limit names; a key is absent
-	// where the back end could not keep that promise. It holds no host path.
+	// "filesystem", "network", "signals", "cpu" and the Limit names; a key is
+	// absent where the back end could not keep that promise. It holds no host path.
 	Enforced map[string]string
 	// Cleanup is the state of the sandbox after the run.
 	Cleanup Cleanup

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/skills"
@@ -38,11 +39,21 @@ type File struct {
 
 // Builtin returns a bundled skill, and the step that runs it by default.
 func Builtin(name string) (*Tree, config.Step, error) {
-	commands := map[string][]string{
-		"release-manifest": {"python3", "-I", "-S", "{skill}/scripts/validate.py", "{manifest}", "{dist}"},
+	steps := map[string]config.Step{
+		"release-manifest": {
+			Run:    []string{"python3", "-I", "-S", "{skill}/scripts/validate.py", "{manifest}", "{dist}"},
+			Report: config.ReportPackages,
+		},
+		"install": {
+			Run:     []string{"python3", "-I", "{skill}/scripts/install.py", "{dist}", "{wheelhouse}"},
+			Report:  config.ReportJSON,
+			Timeout: config.Duration(10 * time.Minute),
+			Memory:  2 << 30,
+		},
 	}
-	if commands[name] == nil {
-		known := strings.Join(slices.Sorted(maps.Keys(commands)), ", ")
+	step, ok := steps[name]
+	if !ok {
+		known := strings.Join(slices.Sorted(maps.Keys(steps)), ", ")
 		return nil, config.Step{}, fmt.Errorf("no bundled skill is named %q; known: %s", name, known)
 	}
 	t := &Tree{folder: name}
@@ -58,7 +69,8 @@ func Builtin(name string) (*Tree, config.Step, error) {
 		return nil, config.Step{}, err
 	}
 	t.sort()
-	return t, config.Step{Name: name, Skill: "builtin:" + name, Run: commands[name], Report: config.ReportPackages}, nil
+	step.Name, step.Skill = name, "builtin:"+name
+	return t, step, nil
 }
 
 func (t *Tree) add(name string, data []byte) {

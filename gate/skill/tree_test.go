@@ -137,7 +137,7 @@ func TestBuiltin(t *testing.T) {
 	if len(tree.Warnings()) > 0 || !slices.Equal(step.Placeholders(), []string{"dist", "manifest", "skill"}) {
 		t.Errorf("got %q, %+v", tree.Warnings(), step)
 	}
-	if _, _, err := skill.Builtin("."); err == nil || !strings.Contains(err.Error(), "known: release-manifest") {
+	if _, _, err := skill.Builtin("."); err == nil || !strings.Contains(err.Error(), "known: install, release-manifest") {
 		t.Errorf("got %v", err)
 	}
 }

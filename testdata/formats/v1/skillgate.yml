@@ -9,6 +9,7 @@ steps:
     env: {PYTHONPATH: "{skill}", STRICT: true}
     stdin: "{manifest}"
     environment: tools
+    wheelhouse: wheels
     report: json
     report_file: "{out}/report.json"
     expect: ["report.rows > 0"]

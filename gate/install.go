@@ -1,0 +1,47 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/skillgate/skillgate/checks"
+)
+
+const installSkill = "builtin:install"
+
+// wheelhouse lays out the distributions of a step's wheelhouse, flat, and
+// nothing else that lies there. With no wheelhouse the folder is empty.
+func (r *runner) wheelhouse(ctx context.Context, given string) (string, error) {
+	dir, err := r.workspace.folder("wheelhouse")
+	if err != nil || given == "" {
+		return dir, err
+	}
+	if info, err := os.Stat(r.config.Locate(given)); err != nil || !info.IsDir() {
+		return "", inputError{fmt.Errorf("its wheelhouse %s is not a folder", given)}
+	}
+	found, err := findCandidate(ctx, r.config.Locate(given))
+	if err != nil {
+		return "", err
+	}
+	files, err := found.hold()
+	if err != nil {
+		return "", err
+	}
+	defer files.close()
+	return dir, files.flatten(ctx, dir)
+}
+
+// installSkips shows what the install step could not try, so that it is not
+// taken for a pass.
+func installSkips(stdout []byte) (findings []checks.Finding) {
+	var report struct {
+		Skipped []struct{ File, What, Reason string }
+	}
+	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
+	for _, skip := range report.Skipped {
+		findings = append(findings, findingf("install-skipped", fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
+	}
+	return findings
+}

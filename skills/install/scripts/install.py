@@ -1,0 +1,3 @@
+"""Installs wheels."""
+
+raise SystemExit("not written yet")
