@@ -77,7 +77,7 @@ func TestScenarios(t *testing.T) {
 		scenarios(t, "docker", environ, "--image", image)
 	})
 	t.Run("opensandbox", func(t *testing.T) {
-		server := opensandboxtest.Start(t, opensandboxtest.Options{})
+		server := opensandboxtest.Start(t, opensandboxtest.Options{OtherUsers: true})
 		scenarios(t, "opensandbox", server.Environ(), "--image", opensandboxtest.Image)
 		if live := server.Live(); live != 0 {
 			t.Errorf("%d sandboxes are left", live)
