@@ -1,0 +1,177 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/skillgate/skillgate/gate"
+)
+
+// GitHub says how to reach a repository. Repository is required.
+type GitHub struct {
+	// APIURL is the API's address; empty means https://api.github.com.
+	APIURL string
+	// Token, if set, is sent to the API and its upload host, and nowhere else.
+	Token string
+	// Repository is OWNER/NAME.
+	Repository string
+
+	// Sleep waits between the tries of a request. If nil, it really waits.
+	Sleep func(context.Context, time.Duration) error
+	// Notify, if set, is told why a request is tried again, and other things
+	// that a person may want to know. The text can hold a server's words.
+	Notify func(string)
+}
+
+const (
+	maxAnswerSize = 64 << 20
+	maxPages      = 1000
+)
+
+type client struct {
+	GitHub
+	base      *url.URL
+	transport *transport
+	http      *http.Client
+}
+
+func usagef(format string, args ...any) error {
+	return &gate.UsageError{Err: fmt.Errorf(format, args...)}
+}
+
+// connect checks the options. It sends nothing.
+func (g GitHub) connect() (*client, error) {
+	owner, name, _ := strings.Cut(g.Repository, "/")
+	if !isRepositoryPart(owner) || !isRepositoryPart(name) {
+		return nil, usagef("the repository %.200q is not OWNER/NAME", g.Repository)
+	}
+	base, err := url.Parse(strings.TrimRight(cmp.Or(g.APIURL, "https://api.github.com"), "/") + "/")
+	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.Hostname() == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		return nil, usagef("the API's address must look like https://api.github.com or https://HOST/api/v3, with no user or query")
+	}
+	if g.Token != "" && base.Scheme == "http" && !isLoopback(base.Hostname()) {
+		return nil, usagef("the API's address %s is plain http, which would expose the token; use https", base)
+	}
+	if strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, usagef("the token holds a space, a line end or another character that no token has")
+	}
+	t := &transport{next: http.DefaultTransport, token: g.Token, trusted: ownOrigins(base), stall: stallTimeout}
+	return &client{GitHub: g, base: base, transport: t, http: &http.Client{Transport: t, CheckRedirect: checkRedirect}}, nil
+}
+
+func isRepositoryPart(part string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	return strings.Trim(part, ".") != "" && strings.Trim(part, allowed) == ""
+}
+
+func (c *client) notify(format string, args ...any) {
+	if c.Notify != nil {
+		c.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+// api returns a new library client. One that is kept remembers a rate limit and
+// then refuses by its own clock, but the waiting is retry's job.
+func (c *client) api() *github.Client {
+	api := github.NewClient(c.http)
+	api.BaseURL, api.UploadURL, api.UserAgent = c.base, c.base, "skillgate"
+	return api
+}
+
+// request makes a request for a path below the repository, such as "/releases".
+func (c *client) request(method, path string, body any) (*http.Request, error) {
+	return c.api().NewRequest(method, "repos/"+c.Repository+path, body)
+}
+
+// send sends a request once. If there is no error, the caller closes the body.
+func (c *client) send(ctx context.Context, req *http.Request) (*github.Response, error) {
+	resp, err := c.api().BareDo(ctx, req)
+	switch {
+	case err == nil:
+		return resp, nil
+	case resp != nil:
+		return nil, c.newStatusError(resp.Response, err)
+	}
+	// The address of a redirect may be signed, so only its host is shown.
+	host := req.URL.Host
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		if at, err := url.Parse(failed.URL); err == nil {
+			host = at.Host
+		}
+		err = failed.Err
+	}
+	if err = fmt.Errorf("no answer from %s: %w", host, err); isLasting(err) {
+		return nil, err
+	}
+	return nil, &brokenError{err}
+}
+
+// exchange sends a request once, and decodes the answer into out, unless nil.
+func (c *client) exchange(ctx context.Context, req *http.Request, out any) (nextPage int, err error) {
+	resp, err := c.send(ctx, req)
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	if out != nil {
+		if err := json.NewDecoder(io.LimitReader(resp.Body, maxAnswerSize)).Decode(out); err != nil {
+			return 0, &brokenError{fmt.Errorf("the answer from %s cannot be read: %w", req.URL.Host, err)}
+		}
+	}
+	return resp.NextPage, nil
+}
+
+// once is call without retries, for a request that must not be repeated blindly.
+func (c *client) once(ctx context.Context, method, path string, body, out any) error {
+	req, err := c.request(method, path, body)
+	if err == nil {
+		_, err = c.exchange(ctx, req, out)
+	}
+	return err
+}
+
+// call makes a request that is safe to repeat. Errors start with what.
+func (c *client) call(ctx context.Context, what, method, path string, body, out any) error {
+	return c.retry(ctx, what, func() error { return c.once(ctx, method, path, body, out) })
+}
+
+// listAll reads every page of a list, and returns the items that keep wants.
+// A nil keep wants them all.
+func listAll[T any](ctx context.Context, c *client, what, path string, keep func(T) bool) ([]T, error) {
+	var all []T
+	for page, read := 1, 0; page != 0; read++ {
+		if read == maxPages {
+			return nil, fmt.Errorf("%s: the list is longer than the limit of %d pages", what, maxPages)
+		}
+		var items []T
+		var next int
+		err := c.retry(ctx, what, func() error {
+			req, err := c.request(http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", path, page), nil)
+			if err == nil {
+				items = nil
+				next, err = c.exchange(ctx, req, &items)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if keep == nil || keep(item) {
+				all = append(all, item)
+			}
+		}
+		page = next
+	}
+	return all, nil
+}

@@ -1,0 +1,176 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// GitHub's limits on a release.
+const (
+	maxAssetSize = 2<<30 - 1
+	maxAssets    = 1000
+)
+
+// A remoteRelease is a release as the API describes it. The library's own
+// types lack Immutable and an asset's Digest.
+type remoteRelease struct {
+	ID         int64  `json:"id"`
+	Tag        string `json:"tag_name"`
+	Target     string `json:"target_commitish"`
+	Draft      bool   `json:"draft"`
+	Prerelease bool   `json:"prerelease"`
+	Immutable  bool   `json:"immutable"`
+	URL        string `json:"html_url"`
+	UploadURL  string `json:"upload_url"`
+}
+
+type asset struct {
+	ID    int64  `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+	Size  int64  `json:"size"`
+	// Digest is "sha256:" and hex, or empty if the server has none.
+	Digest      string `json:"digest"`
+	DownloadURL string `json:"browser_download_url"`
+}
+
+// complete is false for what a failed upload leaves behind.
+func (a asset) complete() bool { return a.State == "uploaded" }
+
+// assetName returns the name that GitHub gives to an uploaded file. An epoch's
+// "!", for one, becomes a dot.
+func assetName(file string) string {
+	parts := strings.FieldsFunc(file, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_+@", r)
+	})
+	return strings.Join(parts, ".")
+}
+
+// seeRepository fails if the repository cannot be seen, in which case a 404
+// for anything in it means nothing.
+func (c *client) seeRepository(ctx context.Context) error {
+	err := c.call(ctx, "reading the repository "+c.Repository, http.MethodGet, "", nil, new(github.Repository))
+	if hasStatus(err, http.StatusNotFound) {
+		return fmt.Errorf("%w; it does not exist, or is private and needs a token that may read it", err)
+	}
+	return err
+}
+
+// tagCommit returns the commit that a tag leads to, or "" if there is no such tag.
+func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
+	what := fmt.Sprintf("reading the tag %q", tag)
+	var ref github.Reference
+	err := c.call(ctx, what, http.MethodGet, "/git/ref/tags/"+strings.ReplaceAll(url.PathEscape(tag), "%2F", "/"), nil, &ref)
+	if hasStatus(err, http.StatusNotFound) {
+		return "", nil
+	}
+	object := ref.GetObject()
+	for depth := 0; err == nil && object.GetType() == "tag" && depth < 10; depth++ {
+		var annotated github.Tag
+		err = c.call(ctx, what, http.MethodGet, "/git/tags/"+url.PathEscape(object.GetSHA()), nil, &annotated)
+		object = annotated.GetObject()
+	}
+	if err == nil && (object.GetType() != "commit" || object.GetSHA() == "") {
+		err = fmt.Errorf("%s: it leads to a %.40q, not a commit", what, object.GetType())
+	}
+	if err != nil {
+		return "", err
+	}
+	return strings.ToLower(object.GetSHA()), nil
+}
+
+// publishedRelease returns the tag's public release, or nil if there is none.
+func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelease, error) {
+	var r remoteRelease
+	err := c.call(ctx, fmt.Sprintf("reading the release of %q", tag), http.MethodGet, "/releases/tags/"+url.PathEscape(tag), nil, &r)
+	if hasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &r, nil
+}
+
+// releasesByTag returns all releases of a tag. Only a token that may push sees drafts.
+func (c *client) releasesByTag(ctx context.Context, tag string) ([]remoteRelease, error) {
+	found, err := listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", func(r remoteRelease) bool { return r.Tag == tag })
+	// A release made meanwhile pushes another onto the next page, to be seen twice.
+	return slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID }), err
+}
+
+// assets lists a release's assets, incomplete ones too.
+func (c *client) assets(ctx context.Context, releaseID int64) ([]asset, error) {
+	return listAll[asset](ctx, c, "listing the release's assets", fmt.Sprintf("/releases/%d/assets", releaseID), nil)
+}
+
+// download saves an asset at path, or nowhere if that is empty, and returns its
+// SHA-256. Past limit bytes the error is fsx.ErrTooLarge. With no token it uses
+// the public address, which does not count against the rate limit.
+func (c *client) download(ctx context.Context, a asset, limit int64, path string) (string, error) {
+	address := a.DownloadURL
+	if c.Token != "" || address == "" {
+		address = fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID)
+	}
+	return c.fetch(ctx, fmt.Sprintf("downloading %.200s", a.Name), address, "application/octet-stream", limit, path)
+}
+
+// fetch is download for any address.
+func (c *client) fetch(ctx context.Context, what, address, accept string, limit int64, path string) (sum string, err error) {
+	err = c.retry(ctx, what, func() error {
+		req, err := c.api().NewRequest(http.MethodGet, address, nil)
+		if err != nil {
+			return err
+		}
+		req.Header.Set("Accept", accept)
+		req.Header.Set("Accept-Encoding", "identity") // or a .tar.gz that is labelled gzip arrives inflated
+		resp, err := c.send(ctx, req)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		sum, err = saveBody(ctx, networkReader{resp.Body}, limit, path)
+		return err
+	})
+	return sum, err
+}
+
+func saveBody(ctx context.Context, body io.Reader, limit int64, path string) (sum string, err error) {
+	dst := io.Discard
+	if path != "" {
+		file, createErr := os.Create(path)
+		if createErr != nil {
+			return "", createErr
+		}
+		defer func() { err = errors.Join(err, file.Close()) }()
+		dst = file
+	}
+	size, sum, err := fsx.Copy(ctx, dst, io.LimitReader(body, limit+1))
+	if err == nil && size > limit {
+		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
+	}
+	return sum, err
+}
+
+// A networkReader marks its errors, so that a dropped connection is retried
+// and a full disk is not.
+type networkReader struct{ io.Reader }
+
+func (r networkReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &brokenError{err}
+	}
+	return n, err
+}

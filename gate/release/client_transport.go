@@ -1,0 +1,128 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// stallTimeout is how long a request may go without moving a byte. Nothing
+	// bounds a whole request, since an asset can take an hour.
+	stallTimeout = 2 * time.Minute
+	maxErrorSize = 1 << 20
+)
+
+var errRedirect = errors.New("a redirect was not followed")
+
+// A transport adds the token, and ends stalled requests. It sees each hop of a
+// redirect by itself, so the token cannot follow one.
+type transport struct {
+	next    http.RoundTripper
+	token   string
+	trusted []string
+	stall   time.Duration
+}
+
+func origin(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
+// ownOrigins returns the API's origin and its upload host's: uploads.D for
+// api.D, and uploads.HOST for an Enterprise Server with subdomain isolation.
+func ownOrigins(api *url.URL) []string {
+	if api.Scheme != "https" {
+		return []string{origin(api)}
+	}
+	uploads, host := *api, strings.ToLower(api.Host)
+	if api.Path == "/" {
+		host = strings.TrimPrefix(host, "api.")
+	}
+	uploads.Host = "uploads." + host
+	return []string{origin(api), origin(&uploads)}
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func (t *transport) trusts(u *url.URL) bool { return slices.Contains(t.trusted, origin(u)) }
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(req.Context())
+	timer := time.AfterFunc(t.stall, func() { cancel(fmt.Errorf("nothing moved for %v", t.stall)) })
+	alive := func() { timer.Reset(t.stall) }
+	end := func() {
+		timer.Stop()
+		cancel(nil)
+	}
+
+	req = req.Clone(ctx)
+	if t.token != "" && t.trusts(req.URL) {
+		req.Header.Set("Authorization", "Bearer "+t.token)
+	}
+	req.Header.Del("Referer") // it could hand one host's signed address to the next
+	if req.Body != nil && req.Body != http.NoBody {
+		req.Body = &watchedBody{Reader: req.Body, alive: alive, close: req.Body.Close}
+	}
+	resp, err := t.next.RoundTrip(req)
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		end()
+		return nil, err
+	}
+	body := resp.Body
+	watched := &watchedBody{Reader: body, alive: alive, close: func() error {
+		defer end()
+		return body.Close()
+	}}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		watched.Reader = io.LimitReader(body, maxErrorSize)
+	}
+	resp.Body = watched
+	return resp, nil
+}
+
+type watchedBody struct {
+	io.Reader
+	alive func()
+	close func() error
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.alive()
+	return b.Reader.Read(p)
+}
+
+func (b *watchedBody) Close() error { return b.close() }
+
+func checkRedirect(req *http.Request, via []*http.Request) error {
+	switch first := via[0]; {
+	case len(via) >= 10:
+		return fmt.Errorf("%w: there were too many", errRedirect)
+	case req.Method != first.Method:
+		return fmt.Errorf("%w: it would turn a %s into a %s", errRedirect, first.Method, req.Method)
+	case first.URL.Scheme == "https" && req.URL.Scheme != "https":
+		return fmt.Errorf("%w: it leads from https to %s", errRedirect, req.URL.Scheme)
+	}
+	return nil
+}
+
+// isLasting reports whether a failure to get an answer is sure to recur.
+func isLasting(err error) bool {
+	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	return certificate || errors.Is(err, errRedirect) || errors.Is(err, http.ErrSchemeMismatch)
+}
