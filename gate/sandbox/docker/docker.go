@@ -119,7 +119,7 @@ func check(spec sandbox.Spec) error {
 	if err := cmp.Or(launch.CheckCommand(spec), launch.CheckFolders(spec)); err != nil {
 		return err
 	}
-	if spec.Python != "" {
+	if spec.Python != "" && spec.Image == "" {
 		return errors.New("a container cannot run an interpreter of the host's: give the environment an image")
 	}
 	for name := range spec.Env {
