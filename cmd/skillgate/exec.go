@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
@@ -63,7 +65,8 @@ func (c *execCommand) Run(ctx context.Context, con *console) error {
 		if errors.Is(err, sandbox.ErrNoProgram) {
 			result.ExitCode = exitNotFound
 		} else if ctx.Err() != nil {
-			result.Error = "interrupted"
+			// An unconfirmed cleanup must still be told.
+			result.Error = strings.Replace(result.Error, context.Canceled.Error(), "interrupted", 1)
 		}
 	}
 
@@ -94,12 +97,13 @@ func (c *execCommand) execute(ctx context.Context, result *render.Execution) err
 	result.Command, result.Work = job.spec.Argv, c.Work
 	backend, done, err := auto.New(job.backends).Run(ctx, job.spec.Host, job.specFor)
 	if backend != nil {
+		folder.Mend()
 		result.Sandbox = backend.Name()
 		if !done.Cleanup.Confirmed {
 			err = errors.Join(err, fmt.Errorf("the sandbox was not confirmed to be destroyed: %s", done.Cleanup.Problem))
 		}
 	}
-	if err = errors.Join(err, describeRun(result, done)); err != nil {
+	if err = errors.Join(err, c.describeRun(result, done)); err != nil {
 		return err
 	}
 
@@ -115,7 +119,7 @@ func (c *execCommand) execute(ctx context.Context, result *render.Execution) err
 	return err
 }
 
-func describeRun(result *render.Execution, done sandbox.Result) error {
+func (c *execCommand) describeRun(result *render.Execution, done sandbox.Result) error {
 	result.ExitCode, result.Exceeded = done.ExitCode, string(done.Exceeded)
 	if done.Exceeded == sandbox.LimitTime {
 		result.ExitCode = exitTimeout
@@ -126,19 +130,24 @@ func describeRun(result *render.Execution, done sandbox.Result) error {
 	result.DurationMS = int64(done.Duration / time.Millisecond)
 
 	var errOut, errErr error
-	result.Stdout, result.StdoutFile, errOut = shorten(done.Stdout, "stdout")
-	result.Stderr, result.StderrFile, errErr = shorten(done.Stderr, "stderr")
+	result.Stdout, result.StdoutFile, errOut = c.shorten(done.Stdout, "stdout")
+	result.Stderr, result.StderrFile, errErr = c.shorten(done.Stderr, "stderr")
 	return errors.Join(errOut, errErr)
 }
 
 // shorten cuts long output to its head and tail, and keeps the whole in a file.
-// That file is not in scratch, where the next command could change it.
-func shorten(output []byte, stream string) (text, whole string, err error) {
+// It also keeps bytes that JSON cannot carry. That file is not in scratch, where
+// the next command could change it.
+func (c *execCommand) shorten(output []byte, stream string) (text, whole string, err error) {
 	const part = 4 << 10
-	if len(output) <= 3*part {
+	switch {
+	case len(output) > 3*part:
+		text = fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", output[:part], len(output)-2*part, output[len(output)-part:])
+	case c.Format == "json" && !utf8.Valid(output):
+		text = string(output)
+	default:
 		return string(output), "", nil
 	}
-	text = fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", output[:part], len(output)-2*part, output[len(output)-part:])
 	file, err := os.CreateTemp("", "sandbox-"+stream+"-*.txt")
 	if err != nil {
 		return text, "", err

@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,11 +17,7 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-const (
-	maxExecStream = 64 << 20
-	// Commands name a volume by this path in every back end.
-	volumesDir = "/sandbox/volumes"
-)
+const maxExecStream = 64 << 20
 
 // An execJob is exec's flags, checked and turned into a sandbox's terms.
 type execJob struct {
@@ -50,6 +45,12 @@ func (c *execCommand) plan() (*execJob, error) {
 	}
 	if job.spec.Python, job.spec.Image, err = environmentOf(file, c.Environment); err != nil {
 		return nil, err
+	}
+	if job.spec.Python == "" && job.spec.Image != "" { // the others would run this machine's Python in its place
+		job.backends = slices.DeleteFunc(job.backends, func(b sandbox.Backend) bool { return !runsImage(b.Name()) })
+	}
+	if len(job.backends) == 0 {
+		return nil, usagef("the environment %s has only an image, which %s does not use; give it a python, or use --sandbox docker", c.Environment, c.Sandbox)
 	}
 	if job.spec.Host.Volumes, err = c.volumes(); err != nil {
 		return nil, err
@@ -100,6 +101,9 @@ func (c *execCommand) checkWork(volumes map[string]string) error {
 		if fsx.Overlap(c.Work, dir) {
 			return usagef("--work %s overlaps the volume %s, which must stay read-only", c.Work, name)
 		}
+	}
+	if scratch.InGit(fsx.Resolve(c.Work)) {
+		return usagef("--work %s is in .git, which the command could then change; give it a folder of its own", c.Work)
 	}
 	if fsx.Exists(filepath.Join(c.Work, ".git", "HEAD")) && !fsx.Exists(filepath.Join(c.Work, sandbox.HomeDir)) {
 		return usagef("--work %s is a checkout, which the command could then change; give it a folder of its own", c.Work)
@@ -187,14 +191,11 @@ func readStdin(ctx context.Context) (data []byte, err error) {
 func (j *execJob) specFor(inside sandbox.Dirs) sandbox.Spec {
 	spec := j.spec
 	spec.Argv, spec.Env = slices.Clone(spec.Argv), maps.Clone(spec.Env)
-	var pairs []string
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(inside.Volumes))) { // a name before its prefix
-		spec.Env["VOLUME_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = inside.Volumes[name]
-		pairs = append(pairs, path.Join(volumesDir, name), inside.Volumes[name])
+	for name, dir := range inside.Volumes {
+		spec.Env[volumeVariable(name)] = dir
 	}
-	translate := strings.NewReplacer(pairs...)
 	for i, word := range spec.Argv {
-		spec.Argv[i] = translate.Replace(word)
+		spec.Argv[i] = placeVolumes(word, inside.Volumes)
 	}
 	return spec
 }

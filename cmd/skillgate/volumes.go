@@ -1,10 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+const (
+	// Commands name a volume by this path in every back end.
+	volumesDir    = "/sandbox/volumes/"
+	volumeLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 )
 
 type volumeFlag struct {
@@ -13,19 +20,35 @@ type volumeFlag struct {
 
 // volumes returns each volume's folder, by name.
 func (f volumeFlag) volumes() (map[string]string, error) {
-	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	volumes := map[string]string{}
+	volumes, named := map[string]string{}, map[string]string{}
 	for _, given := range f.Volume {
 		name, dir, _ := strings.Cut(given, "=")
 		switch info, err := os.Stat(dir); {
-		case name == "" || dir == "" || strings.Trim(name, letters) != "":
+		case name == "" || dir == "" || strings.Trim(name, volumeLetters) != "":
 			return nil, usagef("--volume %s is not NAME=DIR, with a name of letters, digits, - and _", given)
 		case volumes[name] != "":
 			return nil, usagef("there are two volumes named %s", name)
+		case named[volumeVariable(name)] != "":
+			return nil, usagef("the volumes %s and %s would share the variable %s", named[volumeVariable(name)], name, volumeVariable(name))
 		case err != nil || !info.IsDir():
 			return nil, usagef("--volume %s: %s is not a folder", name, dir)
 		}
-		volumes[name] = fsx.Resolve(dir)
+		volumes[name], named[volumeVariable(name)] = fsx.Resolve(dir), name
 	}
 	return volumes, nil
+}
+
+func volumeVariable(name string) string {
+	return "VOLUME_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+// placeVolumes gives each volume that word names its path in places.
+func placeVolumes(word string, places map[string]string) string {
+	parts := strings.Split(word, volumesDir)
+	for i, part := range parts[1:] {
+		rest := strings.TrimLeft(part, volumeLetters)
+		name := strings.TrimSuffix(part, rest)
+		parts[i+1] = cmp.Or(places[name], volumesDir+name) + rest
+	}
+	return strings.Join(parts, "")
 }

@@ -22,7 +22,7 @@ type Execution struct {
 	Interpreter string            `json:"interpreter,omitempty"`
 	DurationMS  int64             `json:"durationMs"`
 
-	// StdoutFile and StderrFile hold the whole of a stream that was cut.
+	// StdoutFile and StderrFile hold the whole of a stream that was cut, or is not UTF-8.
 	Stdout     string `json:"stdout"`
 	StdoutFile string `json:"stdoutFile,omitempty"`
 	Stderr     string `json:"stderr"`

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
@@ -20,6 +21,8 @@ type File struct {
 	Size      int64  `json:"size"`
 	SHA256    string `json:"sha256"`
 	MediaType string `json:"mediaType"`
+
+	written time.Time // zero for a copy, of which only the content matters
 }
 
 // Files lists the regular files that can be read, without the command's home
@@ -29,7 +32,7 @@ func (f *Folder) Files(ctx context.Context) ([]File, error) {
 	err := fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
 		switch {
 		case unreadable != nil:
-		case name == sandbox.HomeDir || name == sandbox.TempDir || entry.Name() == "__pycache__":
+		case isClutter(name):
 			return skip(entry)
 		case entry.Type().IsRegular():
 			if file, err := f.describe(ctx, name); err == nil {
@@ -41,17 +44,25 @@ func (f *Folder) Files(ctx context.Context) ([]File, error) {
 	return files, err
 }
 
-// Made returns the files of after that before does not have, or has otherwise.
+func isClutter(name string) bool {
+	return name == sandbox.HomeDir || name == sandbox.TempDir || path.Base(name) == "__pycache__"
+}
+
+// Made returns the files of after that are new, changed, or written again.
 func Made(before, after []File) []File {
-	known := make(map[File]bool, len(before))
+	known := make(map[string]File, len(before))
 	for _, file := range before {
-		known[file] = true
+		known[file.Path] = file
 	}
-	return slices.DeleteFunc(append([]File{}, after...), func(file File) bool { return known[file] })
+	return slices.DeleteFunc(append([]File{}, after...), func(file File) bool {
+		old := known[file.Path]
+		// A trip to a server rounds a file's time.
+		return old.SHA256 == file.SHA256 && file.written.Sub(old.written).Abs() < time.Millisecond
+	})
 }
 
 func (f *Folder) describe(ctx context.Context, name string) (File, error) {
-	in, _, err := fsx.OpenIn(f.root, name)
+	in, info, err := fsx.OpenIn(f.root, name)
 	if err != nil {
 		return File{}, err
 	}
@@ -59,7 +70,11 @@ func (f *Folder) describe(ctx context.Context, name string) (File, error) {
 	head := make([]byte, 512)
 	n, _ := in.ReadAt(head, 0) // a short file ends early, and the copy meets any other fault
 	size, sum, err := fsx.Copy(ctx, io.Discard, in)
-	return File{Path: name, Size: size, SHA256: sum, MediaType: mediaType(name, head[:n])}, err
+	file := File{Path: name, Size: size, SHA256: sum, MediaType: mediaType(name, head[:n])}
+	if f.copied[name] == "" {
+		file.written = info.ModTime()
+	}
+	return file, err
 }
 
 // mediaType trusts the bytes first. The name only says which kind of text it is.

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -31,7 +32,10 @@ type Folder struct {
 	root    *os.Root
 	sources []source
 	copied  map[string]string // from a name to the checksum of what was copied in
+	links   map[string]string // and to the target of a link that was
 	bytes   int64
+	// foreign says that no command has run here, so what was here is the user's.
+	foreign bool
 }
 
 // A source is a file or folder of the user's: base/name on the host, and name
@@ -48,7 +52,23 @@ func Open(dir string) (*Folder, error) {
 		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
-	return &Folder{root: root, copied: map[string]string{}}, err
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{root: root, copied: map[string]string{}, links: map[string]string{}}
+	// A home folder marks scratch. Every back end makes one, but a run may fail before that.
+	if entries, err := fs.ReadDir(root.FS(), "."); err == nil && len(entries) == 0 {
+		_ = root.Mkdir(sandbox.HomeDir, 0o700) // the back end tries again
+	}
+	_, err = root.Lstat(sandbox.HomeDir)
+	f.foreign = err != nil
+	return f, nil
+}
+
+// Mend puts back the home and temporary folders, if a command removed or
+// replaced them, so that the next command can run.
+func (f *Folder) Mend() {
+	_, _ = f.makeFolder(sandbox.HomeDir), f.makeFolder(sandbox.TempDir) // else the next command says why not
 }
 
 // Close leaves the folder as it is.
@@ -71,6 +91,9 @@ func sourceOf(given string) source {
 // CopyIn copies a file or a folder, and returns its name in the scratch folder.
 // Links inside a folder are copied as links, and .git is left out.
 func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
+	if given == "" {
+		return "", errors.New("an empty path cannot be copied")
+	}
 	s := sourceOf(given)
 	if slices.ContainsFunc(f.sources, func(other source) bool { return other.base != s.base && (other.holds(s.name) || s.holds(other.name)) }) {
 		return "", fmt.Errorf("%s would be copied to %s, where another --file goes; give one of them as a --volume", given, s.name)
@@ -112,6 +135,19 @@ func isGit(part string) bool {
 	return part == ".git" || part == "git~1"
 }
 
+// InGit reports whether a path is, or lies in, a .git folder.
+func InGit(name string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' }), isGit)
+}
+
+// clear removes what an earlier command left, but never a file of the user's.
+func (f *Folder) clear(name string) error {
+	if _, err := f.root.Lstat(name); err == nil && f.foreign && f.copied[name] == "" && f.links[name] == "" {
+		return fmt.Errorf("it would replace your %s; give --work a folder of its own", filepath.Join(f.root.Name(), name))
+	}
+	return f.root.RemoveAll(name)
+}
+
 // makeFolder replaces whatever an earlier command left in a folder's place.
 func (f *Folder) makeFolder(name string) error {
 	if name == "." {
@@ -123,11 +159,17 @@ func (f *Folder) makeFolder(name string) error {
 	if info, err := f.root.Lstat(name); err == nil && info.IsDir() {
 		return nil
 	}
-	return errors.Join(f.root.RemoveAll(name), f.root.Mkdir(name, 0o755))
+	if err := f.clear(name); err != nil {
+		return err
+	}
+	return f.root.Mkdir(name, 0o755)
 }
 
 func (f *Folder) makeRoom(name string) error {
-	return errors.Join(f.makeFolder(path.Dir(name)), f.root.RemoveAll(name))
+	if err := f.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	return f.clear(name)
 }
 
 func (f *Folder) copyLink(from, name string) error {
@@ -135,6 +177,7 @@ func (f *Folder) copyLink(from, name string) error {
 	if err = errors.Join(err, f.makeRoom(name)); err != nil {
 		return err
 	}
+	f.links[name] = target
 	return f.root.Symlink(target, name)
 }
 

@@ -61,7 +61,7 @@ func TestCopyInFollowsNoLinkThatACommandLeft(t *testing.T) {
 	t.Chdir(t.TempDir())
 	work, outside := t.TempDir(), t.TempDir()
 	must(t, write("a/file", "new"), write("b", "new"), write(outside+"/file", "old"),
-		os.Symlink(outside, work+"/a"), os.Symlink(outside+"/file", work+"/b"))
+		os.Mkdir(work+"/.home", 0o700), os.Symlink(outside, work+"/a"), os.Symlink(outside+"/file", work+"/b"))
 	folder, err := Open(work)
 	must(t, err)
 	defer folder.Close()

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -38,13 +37,14 @@ const (
 // WriteBack copies to the user's own folders the files that the command made
 // at or below the paths that were copied in.
 func (f *Folder) WriteBack(ctx context.Context, made []File) []Change {
-	changes := []Change{}
+	changes, seen := []Change{}, map[string]bool{}
 	for _, file := range made {
+		seen[file.Path] = true
 		change := Change{Path: file.Path, Action: Updated}
 		if f.copied[file.Path] == "" {
 			change.Action = Created
 		}
-		if i := slices.IndexFunc(f.sources, func(s source) bool { return s.holds(file.Path) }); i < 0 {
+		if i := f.sourceHolding(file.Path); i < 0 {
 			change.Action, change.Reason = Left, "it is outside the paths given with --file"
 		} else if err := f.writeFile(ctx, f.sources[i].base, file.Path); err != nil {
 			change.Action, change.Reason = Refused, fsx.Cause(err).Error()
@@ -56,11 +56,46 @@ func (f *Folder) WriteBack(ctx context.Context, made []File) []Change {
 			changes = append(changes, Change{name, Left, "the command removed its copy, but write-back never deletes"})
 		}
 	}
+	return append(changes, f.passedOver(seen)...)
+}
+
+func (f *Folder) sourceHolding(name string) int {
+	return slices.IndexFunc(f.sources, func(s source) bool { return s.holds(name) })
+}
+
+// passedOver accounts for what else is new below the paths that were copied in,
+// so that nothing stays behind unsaid.
+func (f *Folder) passedOver(seen map[string]bool) (changes []Change) {
+	_ = fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // each fault becomes a change
+		if isClutter(name) {
+			return skip(entry)
+		} else if seen[name] || f.sourceHolding(name) < 0 {
+			return nil
+		}
+		if err == nil && entry.Type().IsRegular() {
+			var file *os.File
+			if file, _, err = fsx.OpenIn(f.root, name); err == nil {
+				file.Close()
+			}
+		}
+		switch {
+		case err != nil:
+			changes = append(changes, Change{name, Refused, "it cannot be read: " + fsx.Cause(err).Error()})
+		case entry.IsDir() || f.copied[name] != "":
+		case entry.Type().IsRegular():
+			changes = append(changes, Change{name, Left, "this command did not write it"})
+		default:
+			if target, err := f.root.Readlink(name); err != nil || target != f.links[name] {
+				changes = append(changes, Change{name, Left, "it is not a regular file"})
+			}
+		}
+		return nil
+	})
 	return changes
 }
 
 func (f *Folder) writeFile(ctx context.Context, base, name string) error {
-	if slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' }), isGit) {
+	if InGit(base) || InGit(name) {
 		return errors.New("write-back stays out of .git")
 	}
 	host, err := os.OpenRoot(base)
