@@ -24,6 +24,7 @@ jobs:
       - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
         with:
           go-version-file: go.mod
+          cache: false # root has caches of its own
       - name: Install micromamba
         run: |
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
@@ -34,4 +35,9 @@ jobs:
       # namespaces. This image refuses them, and is discarded after the job.
       - name: Allow user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      # The OpenSandbox test server needs real root. The sandbox tests then repeat
+      # themselves as an ordinary user. Git trusts only a checkout that its user owns.
+      - name: Test and lint
+        run: |
+          sudo cp -R . /opt/skillgate
+          sudo --set-home env "PATH=$PATH" /opt/skillgate/.ci/run
