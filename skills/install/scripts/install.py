@@ -253,13 +253,18 @@ def excuse(wheel: Wheel, trial: Trial, missing: tuple[str, ...], result: dict[st
     return ""
 
 
+class Builder(venv.EnvBuilder):
+    def setup_scripts(self, context: object) -> None:
+        """Leave out the activation scripts: after hide_stdout, a sandbox may refuse their chmod."""
+
+
 class Environment:
     """A fresh virtual environment that holds the given wheels and nothing else."""
 
     def __init__(self, scratch: Path, wheels: tuple[Path, ...]) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
         self.wheels = wheels
-        venv.create(self.folder, symlinks=os.name != "nt")
+        Builder(symlinks=os.name != "nt").create(self.folder)
         programs = self.folder / ("Scripts" if os.name == "nt" else "bin")
         self.python = [str(programs / "python"), "-I"]
         path = f"{programs}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
