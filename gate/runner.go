@@ -33,7 +33,7 @@ const (
 type runner struct {
 	workspace *workspace
 	config    *config.File
-	sandboxes *auto.Chooser
+	backends  []sandbox.Backend
 	// outputs holds what each passed step left in {out}, by step.
 	outputs map[string]string
 }
@@ -80,7 +80,7 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 	}
 
 	done := &run{limits: spec.Limits, host: host}
-	backend, result, err := r.sandboxes.Run(ctx, host, func(inside sandbox.Dirs) sandbox.Spec {
+	backend, result, err := auto.Run(ctx, r.backends, host, func(inside sandbox.Dirs) sandbox.Spec {
 		done.inside = inside
 		spec.Argv, spec.Dir, spec.Env = j.command(inside)
 		return spec

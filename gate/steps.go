@@ -12,13 +12,12 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/auto"
 )
 
 // runSteps runs the steps in order. One that fails stops only those that use
 // its output.
 func (c *check) runSteps(ctx context.Context, in *inputs, scan *scan) error {
-	r := &runner{workspace: c.workspace, config: c.opts.Config, sandboxes: auto.New(c.opts.Backends), outputs: map[string]string{}}
+	r := &runner{workspace: c.workspace, config: c.opts.Config, backends: c.opts.Backends, outputs: map[string]string{}}
 	records := &c.result.Record.Predicate.Steps
 	for i := range c.steps {
 		record, err := c.runStep(ctx, r, job{step: &c.steps[i], inputs: in}, scan)

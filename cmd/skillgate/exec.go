@@ -95,7 +95,7 @@ func (c *execCommand) execute(ctx context.Context, result *render.Execution) err
 	}
 
 	result.Command, result.Work = job.spec.Argv, c.Work
-	backend, done, err := auto.New(job.backends).Run(ctx, job.spec.Host, job.specFor)
+	backend, done, err := auto.Run(ctx, job.backends, job.spec.Host, job.specFor)
 	if backend != nil {
 		folder.Mend()
 		result.Sandbox = backend.Name()

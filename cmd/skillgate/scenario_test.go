@@ -172,3 +172,10 @@ func TestHelperIsNotTakenAtItsWord(t *testing.T) {
 		})
 	}
 }
+
+func TestAnImageIsNotReplacedByTheHostsPython(t *testing.T) {
+	t.Parallel()
+	u := newRelease(t)
+	u.addHelper(printing(goodReport), "environment: boxed\nenvironments: {boxed: {image: "+opensandboxtest.Image+"}}")
+	mustContain(t, u.run(3, "check", "--sandbox", "native"), "only an image")
+}

@@ -40,6 +40,9 @@ func (l Launcher) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err := CheckCommand(spec); err != nil {
 		return nothingMade(), err
 	}
+	if spec.Image != "" && spec.Python == "" {
+		return nothingMade(), fmt.Errorf("%w: the environment has only an image, which this sandbox cannot run", sandbox.ErrUnsupported)
+	}
 	return l.run(ctx, spec)
 }
 
