@@ -1,0 +1,103 @@
+package scaffold
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/checks/dist"
+)
+
+const (
+	configHead = `# The release gate. "skillgate explain" lists its rules.
+version: 1
+
+# Each glob must match a file, so that a leg of the build cannot go missing.
+`
+	configTail = `
+# To install each wheel in the sandbox, import it and load its entry points:
+# steps:
+#   - {name: install, skill: "builtin:install"}
+`
+)
+
+func (p *Proposal) proposeConfig(built []string) {
+	var globs []string
+	for _, name := range built {
+		globs = append(globs, globFor(name, built))
+		if strings.Contains(name, "-linux_") {
+			p.notef("%s is a local build, which PyPI refuses. Make require.files fit what the workflow builds.", name)
+		}
+	}
+	if len(globs) == 0 {
+		p.Config = configHead + "# require:\n#   files: [\"*.tar.gz\", \"*.whl\"]\n" + configTail
+		return
+	}
+	slices.Sort(globs)
+	p.Require = "require:\n  files:\n"
+	for _, glob := range slices.Compact(globs) {
+		p.Require += "    - " + strconv.QuoteToASCII(glob) + "\n"
+	}
+	p.Config = configHead + p.Require + configTail
+}
+
+// globFor matches a distribution and its like in later releases, but no file
+// that another leg of the build made.
+func globFor(name string, built []string) string {
+	kind, project, _ := dist.ParseName(name)
+	if project == "" {
+		return literal(name)
+	}
+	// The digit keeps demo from matching demo-extra-1.0.tar.gz.
+	start := literal(project) + "-[0-9]*"
+	if !doublestar.MatchUnvalidated(start, name) {
+		start = literal(project) + "-*"
+	}
+	if kind == dist.Sdist {
+		return start + ".tar.gz"
+	}
+	tags := tagsOf(name)
+	start += "-" + literal(tags[0]) + "-" + literal(tags[1]) + "-"
+	loose := start + platformGlob(tags[2]) + ".whl"
+	for _, other := range built {
+		if doublestar.MatchUnvalidated(loose, other) && tagsOf(other)[2] != tags[2] {
+			return start + literal(tags[2]) + ".whl"
+		}
+	}
+	return loose
+}
+
+// tagsOf returns a wheel's Python, ABI and platform tags.
+func tagsOf(name string) []string {
+	parts := strings.Split(strings.TrimSuffix(name, ".whl"), "-")
+	return parts[len(parts)-3:]
+}
+
+// platformGlob leaves out the versions of the C library and of macOS, which
+// move with the build's image.
+func platformGlob(platform string) string {
+	last := platform[strings.LastIndexByte(platform, '.')+1:]
+	words := strings.Split(last, "_")[1:]
+	for len(words) > 0 && strings.Trim(words[0], "0123456789") == "" {
+		words = words[1:]
+	}
+	for _, family := range []string{"manylinux", "musllinux", "macosx"} {
+		if strings.HasPrefix(platform, family) && len(words) > 0 {
+			return family + "*_" + literal(strings.Join(words, "_"))
+		}
+	}
+	return literal(platform)
+}
+
+func literal(text string) string {
+	var glob strings.Builder
+	for _, c := range text {
+		if strings.ContainsRune(`\*?[]{}`, c) {
+			glob.WriteByte('\\')
+		}
+		glob.WriteRune(c)
+	}
+	return glob.String()
+}
