@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Deleted, as a file's content in Commit, removes the file.
+// Deleted is the content that makes Commit remove a file.
 const Deleted = "\x00deleted"
 
 type commit struct {
