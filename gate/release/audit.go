@@ -1,0 +1,155 @@
+package release
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+// AuditOptions say what to audit: the release of Tag on GitHub, or the one in Dir.
+type AuditOptions struct {
+	// GitHub is where the release lies. With no token, no credentials are sent.
+	GitHub GitHub
+	Tag    string
+	// Dir, if set, is a flat folder of a release's assets, which is never
+	// written. GitHub is then not asked, and a repository or a tag is only held
+	// against the record.
+	Dir string
+	// IndexURL, if set, is the package index that the distributions come from.
+	IndexURL string
+	// Absent asks for proof that Tag has no published release, and nothing else.
+	Absent bool
+
+	// Digest or Key, if set, must vouch for the record.
+	Digest string
+	Key    *evidence.PublicKey
+
+	// Replay makes the recorded decision again. Checkout is the configuration
+	// of a checkout that has the recorded skills.
+	Replay   bool
+	Checkout *config.File
+	// NoInstall leaves the wheels uninstalled. Wheelhouse is a folder of wheels
+	// that their dependencies come from.
+	NoInstall  bool
+	Wheelhouse string
+	Backends   []sandbox.Backend
+}
+
+// The folders of an audit's temporary folder.
+const (
+	auditDist     = "dist"
+	auditEvidence = "evidence"
+)
+
+// An audit is the state of one run.
+type audit struct {
+	AuditReport
+	opts AuditOptions
+	// index is nil unless the distributions come from one.
+	index *client
+	// work is the temporary folder.
+	work string
+	// assets are the release's files, by name.
+	assets map[string]auditFile
+	// record is nil unless it is accepted, and as trusted as was asked.
+	record *evidence.Record
+}
+
+// Audit holds a published release against its record. Whatever it finds, and
+// whatever it cannot reach, is in the report; an error means that it could not
+// start, or was interrupted.
+func Audit(ctx context.Context, opts AuditOptions) (*AuditReport, error) {
+	a := &audit{opts: opts}
+	if err := a.cleanOptions(); err != nil {
+		return nil, err
+	}
+	a.AuditReport = AuditReport{Type: AuditType, Repository: opts.GitHub.Repository, Tag: a.opts.Tag, Packages: []checks.Package{}}
+	examine, proof := a.examine, gate.Consistent
+	if opts.Absent {
+		examine, proof = a.proveAbsent, Absent
+	} else if opts.Digest != "" || opts.Key != nil {
+		proof = gate.Authentic
+	}
+	if err := errors.Join(examine(ctx), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if a.Status = a.status(); a.Status == AuditPassed {
+		a.Proof = proof
+	}
+	return &a.AuditReport, nil
+}
+
+func (a *audit) cleanOptions() (err error) {
+	opts := &a.opts
+	opts.Tag = strings.TrimPrefix(opts.Tag, "refs/tags/")
+	digits, prefixed := strings.CutPrefix(strings.ToLower(opts.Digest), "sha256:")
+	sum, notHex := hex.DecodeString(digits)
+	switch {
+	case opts.Absent && (opts.Dir != "" || opts.IndexURL != "" || opts.Digest != "" || opts.Key != nil || opts.Replay || opts.Wheelhouse != ""):
+		err = errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay or --wheelhouse")
+	case opts.Dir == "" && (opts.GitHub.Repository == "" || opts.Tag == ""):
+		err = errors.New("name a release with --repo and --tag, or give a folder of its downloaded files")
+	case opts.Digest != "" && (!prefixed || notHex != nil || len(sum) != 32):
+		err = fmt.Errorf("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
+	case opts.Wheelhouse != "" && opts.NoInstall:
+		err = errors.New("--wheelhouse is for the installation, which --no-install turns off")
+	case opts.Wheelhouse != "" && !isFolder(opts.Wheelhouse):
+		err = fmt.Errorf("the wheelhouse %s is not a folder", opts.Wheelhouse)
+	case opts.IndexURL != "":
+		a.index, err = connectIndex(opts.IndexURL, opts.GitHub)
+	}
+	if err != nil {
+		return &gate.UsageError{Err: err}
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (a *audit) examine(ctx context.Context) error {
+	if a.opts.Dir != "" {
+		a.listFolder()
+	} else if err := a.listRelease(ctx); err != nil {
+		return err
+	}
+	if a.assets == nil {
+		return nil
+	}
+
+	var err error
+	if a.work, err = os.MkdirTemp("", "skillgate-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(a.work) //nolint:errcheck // the audit's own result matters more
+	if err := errors.Join(os.Mkdir(a.path(auditDist), 0o700), os.Mkdir(a.path(auditEvidence), 0o700)); err != nil {
+		return err
+	}
+
+	if a.checkRecord(ctx); a.record == nil {
+		return nil
+	}
+	a.checkAssets(ctx)
+	if a.index != nil {
+		a.checkIndex(ctx)
+	}
+	a.checkSums(ctx)
+	a.runSandboxed(ctx)
+	return nil
+}
+
+func (a *audit) path(names ...string) string {
+	return filepath.Join(a.work, filepath.Join(names...))
+}

@@ -1,0 +1,176 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// An auditFile is a file of a release, of a folder or of an index. It saves
+// itself at path, or nowhere if that is empty, and returns its SHA-256. Past
+// limit bytes the error is fsx.ErrTooLarge.
+type auditFile func(ctx context.Context, limit int64, path string) (string, error)
+
+func localFile(from string) auditFile {
+	return func(ctx context.Context, limit int64, path string) (string, error) {
+		file, _, err := fsx.Open(from)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", filepath.Base(from), fsx.Cause(err))
+		}
+		defer file.Close()
+		return saveBody(ctx, file, limit, path)
+	}
+}
+
+// read returns the asset with one of the names that every release has.
+func (a *audit) read(ctx context.Context, name string, limit int64) ([]byte, error) {
+	if _, err := a.assets[name](ctx, limit, a.path(name)); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(a.path(name))
+}
+
+// faultOrFailure tells a file's own fault from a failure to reach it.
+func faultOrFailure(err error) AuditStatus {
+	if errors.Is(err, fsx.ErrTooLarge) || errors.Is(err, fsx.ErrNotRegular) || errors.Is(err, errBadArchive) {
+		return AuditFailed
+	}
+	return AuditUnverified
+}
+
+func (a *audit) listFolder() {
+	entries, err := os.ReadDir(a.opts.Dir)
+	switch {
+	case !isFolder(a.opts.Dir):
+		a.add("release", AuditFailed, "%s is not a folder", a.opts.Dir)
+	case err != nil:
+		a.add("release", AuditUnverified, "%v", err)
+	default:
+		a.add("release", AuditSkipped, "whether GitHub publishes these files, and only these, cannot be seen offline")
+		a.assets = map[string]auditFile{}
+		for _, entry := range entries {
+			a.assets[entry.Name()] = localFile(filepath.Join(a.opts.Dir, entry.Name()))
+		}
+	}
+}
+
+// checkAssets holds the release's own files against the record.
+func (a *audit) checkAssets(ctx context.Context) {
+	others, attached := maps.Clone(a.assets), map[string]auditFile{}
+	for _, name := range []string{evidence.RecordName, checksumsName, archiveName} {
+		delete(others, name)
+	}
+	for _, subject := range a.record.Subject {
+		// If a file is there under both names, the second is an extra one.
+		for _, name := range []string{subject.Name, assetName(subject.Name)} {
+			if file, ok := others[name]; ok {
+				attached[subject.Name] = file
+				delete(others, name)
+				break
+			}
+		}
+	}
+
+	if len(attached) == 0 && a.index != nil {
+		a.add("files", AuditSkipped, "the release holds only the evidence")
+	} else {
+		refuted := "they are not the recorded distributions"
+		if len(attached) == 0 {
+			refuted = "no recorded distribution is here; if they lie on a package index, give --index-url"
+		}
+		findings, err := a.compare(ctx, attached, "the release", a.index == nil)
+		a.judge("files", findings, err, counted(len(attached), "distribution")+", byte for byte as recorded", refuted)
+	}
+
+	var findings []checks.Finding
+	for _, name := range slices.Sorted(maps.Keys(others)) {
+		if isDistribution(name, a.record) {
+			findings = append(findings, auditFinding("candidate-changed", name, "the release holds this distribution, but the record does not list it"))
+		} else {
+			findings = append(findings, auditFinding("stray-file", name, "the record says nothing of this file"))
+		}
+	}
+	proved := "nothing else is there"
+	if len(findings) > 0 {
+		proved = "no other distribution; " + counted(len(findings), "other file") + " not checked"
+	}
+	a.judge("extras", findings, nil, proved, "there is a distribution that was never accepted")
+}
+
+// compare fetches each recorded distribution from files, where they lie by
+// their recorded names. With keep, they are what a replay or an install gets.
+func (a *audit) compare(ctx context.Context, files map[string]auditFile, where string, keep bool) ([]checks.Finding, error) {
+	keep = keep && (a.opts.Replay || !a.opts.NoInstall)
+	faults := make([]string, len(a.record.Subject))
+	// After one failure no more is started, but what is under way may yet show a fault.
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, subject := range a.record.Subject {
+		file, size := files[subject.Name], a.record.Predicate.Files[i].Size
+		if file == nil {
+			faults[i] = "the record lists it, but " + where + " does not hold it"
+			continue
+		}
+		group.Go(func() error {
+			if err := failed.Err(); err != nil {
+				return err
+			}
+			var to string
+			if keep {
+				to = a.path(auditDist, subject.Name)
+			}
+			sum, err := file(ctx, size, to)
+			switch {
+			case errors.Is(err, fsx.ErrTooLarge):
+				faults[i] = fmt.Sprintf("in %s it is larger than the %d bytes that the record says", where, size)
+			case errors.Is(err, fsx.ErrNotRegular):
+				faults[i] = "it is not a regular file"
+			case err != nil:
+				return err
+			case sum != subject.Digest.SHA256:
+				faults[i] = fmt.Sprintf("in %s its SHA-256 is %s, but the record says %.64s", where, sum, subject.Digest.SHA256)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	var findings []checks.Finding
+	for i, fault := range faults {
+		if fault != "" {
+			findings = append(findings, auditFinding("candidate-changed", a.record.Subject[i].Name, "%s", fault))
+		}
+	}
+	return findings, err
+}
+
+// checkSums holds SHA256SUMS, which is what most people check, against the record.
+func (a *audit) checkSums(ctx context.Context) {
+	_, ok := a.assets[checksumsName]
+	if !ok && a.opts.Dir != "" {
+		a.add("checksums", AuditSkipped, "the folder has no %s", checksumsName)
+		return
+	} else if !ok {
+		a.add("checksums", AuditFailed, "the release has no %s", checksumsName)
+		return
+	}
+	data, err := a.read(ctx, checksumsName, 4<<20)
+	if err != nil {
+		a.add("checksums", faultOrFailure(err), "%s cannot be read: %v", checksumsName, err)
+		return
+	}
+	var findings []checks.Finding
+	if difference := checksumsDifference(data, a.record); difference != "" {
+		findings = append(findings, auditFinding("checksum-mismatch", checksumsName, "%s", difference))
+	}
+	a.judge("checksums", findings, nil, checksumsName+" agrees with the record", checksumsName+" does not agree with the record")
+}

@@ -1,0 +1,113 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/skillgate/skillgate/checks"
+)
+
+// listRelease adds the check "release", and sets a.assets if there is one.
+func (a *audit) listRelease(ctx context.Context) error {
+	c, err := a.opts.GitHub.connect()
+	if err != nil {
+		return err
+	}
+	if err := a.findRelease(ctx, c); err != nil {
+		a.add("release", AuditUnverified, "%v", err)
+	}
+	return nil
+}
+
+func (a *audit) findRelease(ctx context.Context, c *client) error {
+	found, err := c.publishedRelease(ctx, a.Tag)
+	if err != nil {
+		return err
+	}
+	if found == nil || found.Draft {
+		if err := c.seeRepository(ctx); err != nil {
+			return err
+		}
+		a.add("release", AuditFailed, "%s has no published release of the tag %s; a draft is none", a.Repository, a.Tag)
+		return nil
+	}
+	if a.Commit, err = c.tagCommit(ctx, a.Tag); err != nil {
+		return err
+	}
+	if a.Commit == "" {
+		a.add("release", AuditFailed, "the release is there, but its tag %s is gone", a.Tag)
+		return nil
+	}
+	assets, err := c.assets(ctx, found.ID)
+	if err != nil {
+		return err
+	}
+
+	var findings []checks.Finding
+	a.assets = map[string]auditFile{}
+	for _, asset := range assets {
+		switch {
+		case !asset.complete():
+			findings = append(findings, auditFinding("stray-file", asset.Name, "its upload never finished, so it does not count"))
+		case a.assets[asset.Name] != nil:
+			findings = append(findings, auditFinding("candidate-duplicate", asset.Name, "the release has two assets of this name"))
+		default:
+			a.assets[asset.Name] = func(ctx context.Context, limit int64, path string) (string, error) {
+				return c.download(ctx, asset, limit, path)
+			}
+		}
+	}
+	proved := fmt.Sprintf("%s %s is published, with %s", a.Repository, a.Tag, counted(len(a.assets), "asset"))
+	if found.Immutable {
+		proved += ", and immutable"
+	}
+	a.judge("release", findings, nil, proved, "its list of assets is ambiguous")
+	return nil
+}
+
+// proveAbsent adds the checks repository, absent and drafts.
+func (a *audit) proveAbsent(ctx context.Context) error {
+	c, err := a.opts.GitHub.connect()
+	if err != nil {
+		return err
+	}
+	// A token may see a repository and yet not its releases.
+	if err = c.seeRepository(ctx); err == nil {
+		err = c.call(ctx, "listing the releases of "+a.Repository, http.MethodGet, "/releases?per_page=1", nil, new([]remoteRelease))
+	}
+	if err != nil {
+		a.add("repository", AuditUnverified, "%v; so a missing release proves nothing", err)
+		return nil
+	}
+	a.add("repository", AuditPassed, "%s and its releases can be seen", a.Repository)
+
+	switch found, err := c.publishedRelease(ctx, a.Tag); {
+	case err != nil:
+		a.add("absent", AuditUnverified, "%v", err)
+	case found != nil && !found.Draft:
+		a.add("absent", AuditFailed, "the tag %s has a published release: %.300s", a.Tag, found.URL)
+	default:
+		a.add("absent", AuditPassed, "the tag %s has no published release", a.Tag)
+		a.checkDrafts(ctx, c)
+	}
+	return nil
+}
+
+func (a *audit) checkDrafts(ctx context.Context, c *client) {
+	if c.Token == "" {
+		a.add("drafts", AuditSkipped, "a draft is invisible without --authenticated")
+		return
+	}
+	switch found, err := c.releasesByTag(ctx, a.Tag); {
+	case err != nil:
+		a.add("drafts", AuditUnverified, "%v", err)
+	case slices.ContainsFunc(found, func(r remoteRelease) bool { return !r.Draft }):
+		a.add("drafts", AuditFailed, "a release of the tag was published meanwhile")
+	case len(found) > 0:
+		a.add("drafts", AuditWarning, "the tag has %s, which a person could still publish: %.300s", counted(len(found), "draft"), found[0].URL)
+	default:
+		a.add("drafts", AuditPassed, "none that this token can see, which takes the right to push")
+	}
+}

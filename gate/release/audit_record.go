@@ -1,0 +1,197 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// Limits on what a record can make an audit download.
+const (
+	maxAuditFiles = 5000
+	maxAuditBytes = 32 << 30
+)
+
+// checkRecord adds the checks record, evidence and source. It sets a.record
+// only if the rest of the release is worth holding against it.
+func (a *audit) checkRecord(ctx context.Context) {
+	if a.assets[evidence.RecordName] == nil {
+		a.add("record", AuditFailed, "there is no %s, so nothing says that these files were checked", evidence.RecordName)
+		return
+	}
+	data, err := a.read(ctx, evidence.RecordName, evidence.MaxRecordSize)
+	if err != nil {
+		a.add("record", faultOrFailure(err), "%s cannot be read: %v", evidence.RecordName, err)
+		return
+	}
+	a.Digest = evidence.DigestOf(data)
+	side, err := a.layOutEvidence(ctx, data)
+	var v *gate.Verification
+	if err == nil {
+		v, err = gate.Verify(ctx, gate.VerifyOptions{
+			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Digest: a.opts.Digest, Key: a.opts.Key, Commit: a.Commit, Tag: a.opts.Tag,
+		})
+	}
+	if err != nil {
+		a.add("record", AuditUnverified, "the evidence cannot be fetched: %v", err)
+		return
+	}
+
+	own, attached, source := sortFindings(v.Findings)
+	if v.Record != nil && len(own) == 0 {
+		own = unsafeSubjects(v.Record)
+	}
+	if a.judge("record", own, nil, a.recordProof(), "it does not vouch for this release, so nothing was held against it"); len(own) > 0 {
+		return
+	}
+	a.record, a.Packages = v.Record, v.Record.Predicate.Packages
+	if len(side) == 0 {
+		side = attached
+	}
+	a.judge("evidence", side, nil, counted(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
+	a.checkSource(source)
+}
+
+// sortFindings tells what Verify says of the record, of the files beside it and
+// of its source. Verify is given no distribution, so that nothing is downloaded
+// on an unchecked record's word, and what it says of those does not count.
+func sortFindings(all []checks.Finding) (own, attached, source []checks.Finding) {
+	for _, f := range all {
+		f.Hint = ""
+		switch {
+		case strings.HasPrefix(f.Rule, "candidate-"):
+		case f.Rule == "evidence-source" || !strings.HasPrefix(f.Rule, "evidence-"):
+			source = append(source, f)
+		case strings.HasPrefix(f.File, "evidence/"):
+			attached = append(attached, f)
+		default:
+			own = append(own, f)
+		}
+	}
+	return own, attached, source
+}
+
+func (a *audit) recordProof() string {
+	proof := "accepted"
+	if a.opts.Digest != "" {
+		proof += ", with the expected digest"
+	}
+	if a.opts.Key != nil {
+		proof += ", signed by the expected key"
+	}
+	if a.opts.Digest == "" && a.opts.Key == nil {
+		proof += ", on its own word"
+	}
+	return proof
+}
+
+// layOutEvidence makes the evidence folder again. The findings say why it is
+// not whole.
+func (a *audit) layOutEvidence(ctx context.Context, record []byte) (findings []checks.Finding, err error) {
+	archive, packed := a.assets[archiveName]
+	switch {
+	case a.opts.Digest != "" && !strings.EqualFold(a.opts.Digest, a.Digest):
+		// Verify will refuse the record, so nothing more is fetched.
+	case packed:
+		findings, err = a.unpack(ctx, archive)
+	case a.opts.Dir != "" && fsx.Exists(filepath.Join(a.opts.Dir, evidence.ManifestName)):
+		err = a.copyEvidence(ctx, record)
+	default:
+		findings = append(findings, auditFinding("evidence-invalid", archiveName, "it is missing"))
+	}
+	return findings, errors.Join(err, os.WriteFile(a.path(auditEvidence, evidence.RecordName), record, 0o600))
+}
+
+func (a *audit) unpack(ctx context.Context, archive auditFile) ([]checks.Finding, error) {
+	_, err := archive(ctx, maxAssetSize, a.path(archiveName))
+	if err == nil {
+		var file *os.File
+		if file, err = os.Open(a.path(archiveName)); err == nil {
+			defer file.Close()
+			err = unpackEvidence(file, a.path(auditEvidence))
+		}
+	}
+	if faultOrFailure(err) == AuditFailed {
+		return []checks.Finding{auditFinding("evidence-invalid", archiveName, "%v", err)}, nil
+	}
+	return nil, err
+}
+
+// copyEvidence takes the evidence from loose files. What is wrong with the
+// record, or with a file that it lists, is for Verify to say.
+func (a *audit) copyEvidence(ctx context.Context, data []byte) error {
+	files := []evidence.File{{Path: evidence.EnvelopeName, Size: 2 * evidence.MaxRecordSize}}
+	if record, err := evidence.Parse(data); err == nil {
+		files = append(files, record.Attachments()...)
+	}
+	for _, file := range files {
+		delete(a.assets, strings.Split(file.Path, "/")[0])
+		to, from := a.path(auditEvidence, filepath.FromSlash(file.Path)), filepath.Join(a.opts.Dir, filepath.FromSlash(file.Path))
+		if !fsx.Exists(from) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+			return err
+		}
+		if _, err := localFile(from)(ctx, min(file.Size, maxArchiveBytes), to); err != nil && faultOrFailure(err) != AuditFailed {
+			return err
+		}
+	}
+	delete(a.assets, path.Dir(evidence.PredicateName))
+	return nil
+}
+
+// unsafeSubjects refuses names and sizes that no check would have recorded.
+func unsafeSubjects(record *evidence.Record) []checks.Finding {
+	refuse := func(format string, args ...any) []checks.Finding {
+		return []checks.Finding{auditFinding("evidence-invalid", evidence.RecordName, format, args...)}
+	}
+	if n := max(len(record.Subject), len(record.Predicate.Packages)); n > maxAuditFiles {
+		return refuse("it lists %d files or packages; the limit is %d", n, maxAuditFiles)
+	}
+	left := int64(maxAuditBytes)
+	for _, file := range record.Predicate.Files {
+		if kind, _, _ := dist.ParseName(file.Name); kind == "" || len(file.Name) > 255 || !filepath.IsLocal(file.Name) || strings.ContainsRune(file.Name, 0) {
+			return refuse("its subject %.100q is not the name of a wheel or an sdist", file.Name)
+		}
+		if file.Size < 0 || file.Size > left {
+			return refuse("the sizes of its files are negative, or pass the limit of %d GiB in all", maxAuditBytes>>30)
+		}
+		left -= file.Size
+	}
+	return nil
+}
+
+func (a *audit) checkSource(findings []checks.Finding) {
+	recorded := a.record.Predicate.Source
+	if want := a.Repository; want != "" && recorded.Repository != "" && !strings.EqualFold(want, recorded.Repository) {
+		findings = append(findings, auditFinding("evidence-source", evidence.RecordName,
+			"the record is of the repository %.200q, but %q was expected", recorded.Repository, want))
+	}
+	for i, f := range findings {
+		if strings.Contains(f.Message, a.Commit) && a.Commit != "" {
+			findings[i].Message += fmt.Sprintf(": that is where the tag %s points", a.Tag)
+		}
+	}
+	proved := fmt.Sprintf("the tag points at the recorded commit, %.12s", a.Commit)
+	if recorded.Repository == "" {
+		proved += "; the record names no repository"
+	}
+	a.judge("source", findings, nil, proved, "the record is of another tag, commit or repository")
+	if row := &a.Checks[len(a.Checks)-1]; a.opts.Dir != "" && row.Status == AuditPassed {
+		row.Status, row.Detail = AuditSkipped, "where the tag points cannot be seen offline"
+		if recorded.Commit != "" {
+			row.Detail += fmt.Sprintf("; the record says %.64s", recorded.Commit)
+		}
+	}
+}

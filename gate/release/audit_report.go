@@ -1,0 +1,97 @@
+package release
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
+)
+
+// AuditType names the JSON form of an AuditReport. Fields may be added to it.
+const AuditType = "https://github.com/skillgate/skillgate/audit/v1"
+
+// An AuditStatus is the outcome of an audit, or of one of its checks.
+type AuditStatus string
+
+// The outcomes. A whole audit is never skipped, nor a warning.
+const (
+	AuditPassed     AuditStatus = "passed"
+	AuditFailed     AuditStatus = "failed"
+	AuditSkipped    AuditStatus = "skipped"
+	AuditWarning    AuditStatus = "warning"
+	AuditUnverified AuditStatus = "unverified"
+)
+
+// Absent is the proof that a tag has no published release.
+const Absent gate.Proof = "absent"
+
+// An AuditReport is the outcome of Audit.
+type AuditReport struct {
+	Type   string      `json:"type"`
+	Status AuditStatus `json:"status"`
+	// Proof is empty unless the audit passed.
+	Proof gate.Proof `json:"proof,omitempty"`
+
+	// Repository and Tag are those asked about, and Commit is where the tag points.
+	Repository string `json:"repository,omitempty"`
+	Tag        string `json:"tag,omitempty"`
+	Commit     string `json:"commit,omitempty"`
+	// Digest and Packages are those of the record that was found.
+	Digest   string           `json:"digest,omitempty"`
+	Packages []checks.Package `json:"packages"`
+
+	Checks []AuditCheck `json:"checks"`
+}
+
+// An AuditCheck is one row of the report.
+type AuditCheck struct {
+	Name   string      `json:"name"`
+	Status AuditStatus `json:"status"`
+	// Detail says what was proved, or why it was not.
+	Detail   string           `json:"detail"`
+	Findings []checks.Finding `json:"findings,omitempty"`
+	// Stderr holds the end of each failed step's standard error, by step.
+	Stderr map[string]string `json:"stderr,omitempty"`
+}
+
+func (r *AuditReport) add(name string, status AuditStatus, format string, args ...any) *AuditCheck {
+	r.Checks = append(r.Checks, AuditCheck{Name: name, Status: status, Detail: fmt.Sprintf(format, args...)})
+	return &r.Checks[len(r.Checks)-1]
+}
+
+// judge adds a check that its findings decide. A fault that was seen counts
+// for more than err, which kept something else from being seen.
+func (r *AuditReport) judge(name string, findings []checks.Finding, err error, proved, refuted string) {
+	status, detail := AuditPassed, proved
+	if slices.ContainsFunc(findings, checks.Finding.Blocks) {
+		status, detail = AuditFailed, refuted
+	} else if err != nil {
+		status, detail = AuditUnverified, err.Error()
+	}
+	r.add(name, status, "%s", detail).Findings = findings
+}
+
+// status is that of the checks so far.
+func (r *AuditReport) status() AuditStatus {
+	for _, status := range []AuditStatus{AuditFailed, AuditUnverified, AuditPassed} {
+		if slices.ContainsFunc(r.Checks, func(c AuditCheck) bool { return c.Status == status }) {
+			return status
+		}
+	}
+	return AuditUnverified
+}
+
+// auditFinding has no hint, since a rule's hint is for whoever makes the release.
+func auditFinding(rule, file, format string, args ...any) checks.Finding {
+	finding := checks.New(rule, fmt.Sprintf(format, args...))
+	finding.File, finding.Hint = fmt.Sprintf("%.255s", file), ""
+	return finding
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
