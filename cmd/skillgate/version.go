@@ -5,12 +5,12 @@ import (
 	"runtime/debug"
 )
 
-// release is set by the linker in a released binary.
-var release string
+// releaseVersion is set by the linker in a released binary.
+var releaseVersion string
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return cmp.Or(release, info.Main.Version, "devel")
+		return cmp.Or(releaseVersion, info.Main.Version, "devel")
 	}
-	return cmp.Or(release, "devel")
+	return cmp.Or(releaseVersion, "devel")
 }
