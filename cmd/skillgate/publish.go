@@ -1,3 +1,116 @@
 package main
 
-type publishCommand struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate/release"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+type publishCommand struct {
+	verifyCommand
+	repoFlag
+	Prerelease   *bool  `negatable:"" help:"Mark the release as a pre-release. By default the version decides."`
+	Draft        bool   `help:"Leave the release as a draft."`
+	Title        string `placeholder:"TEXT" help:"The title of a new release (default: the tag)."`
+	NotesFile    string `placeholder:"FILE" help:"A file with the text of a new release."`
+	EvidenceOnly bool   `help:"Attach the evidence, but not the distributions."`
+}
+
+func (c *publishCommand) Help() string {
+	return "The token comes from GITHUB_TOKEN. After any failure, run it again.\n\n" +
+		"Example:\n\n  skillgate publish dist --digest \"$DIGEST\" --repo OWNER/NAME --tag v1.2.3"
+}
+
+func (c *publishCommand) Run(ctx context.Context, con *console) error {
+	p, err := c.publish(ctx, con)
+	if err != nil {
+		return errors.Join(err, con.setOutputs(outputs{}))
+	}
+	c.show(con, p.Verification)
+	for _, refusal := range p.Refusals {
+		con.fail(errors.New(refusal))
+	}
+	switch {
+	case p.Complete:
+		con.say("%s: %s uploaded, %d there already", releaseState(p), count(len(p.Uploaded), "asset"), len(p.Kept))
+	case p.Verification.Proof != "":
+		con.say("refused: the release of %s was not published by this run", p.Tag)
+	}
+	if p.URL != "" {
+		con.say("%s", p.URL)
+	}
+	summary := render.Verified{Verification: p.Verification, Refusals: p.Refusals, URL: p.URL}
+	if p.Complete {
+		summary.Release = releaseState(p)
+	}
+	return c.conclude(con, summary, p.Complete)
+}
+
+func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.Publication, err error) {
+	opts := release.PublishOptions{Title: c.Title, Prerelease: c.Prerelease, Draft: c.Draft, EvidenceOnly: c.EvidenceOnly}
+	if opts.Verify, err = c.options(ctx, con); err != nil {
+		return nil, err
+	}
+	if opts.GitHub, err = c.github(con, true); err != nil {
+		return nil, err
+	}
+	if c.NotesFile != "" {
+		notes, err := fsx.Read(c.NotesFile, 1<<20)
+		if err != nil {
+			return nil, usagef("--notes-file %q cannot be read: %w", c.NotesFile, fsx.Cause(err))
+		}
+		opts.Notes = strings.TrimPrefix(string(notes), "\ufeff")
+	}
+	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
+		line, notify := &progressLine{w: con.stderr}, opts.GitHub.Notify
+		defer line.clear()
+		opts.Progress = line.show
+		opts.GitHub.Notify = func(text string) {
+			line.clear()
+			notify(text)
+		}
+	}
+	return release.Publish(ctx, opts)
+}
+
+func releaseState(p *release.Publication) string {
+	kind := "release"
+	if p.Prerelease {
+		kind = "pre-release"
+	}
+	if p.Draft {
+		return fmt.Sprintf("drafted the %s %s", kind, p.Tag)
+	}
+	return fmt.Sprintf("published the %s %s", kind, p.Tag)
+}
+
+// A progressLine is one line of a terminal that is written over and over.
+type progressLine struct {
+	w     io.Writer
+	mu    sync.Mutex
+	shown string
+}
+
+func (l *progressLine) show(p release.Progress) {
+	// A line that wraps cannot be written over.
+	l.set(fmt.Sprintf("uploading %3d%% %.64s", p.Sent*100/max(p.Size, 1), render.Plain(p.Name)))
+}
+
+func (l *progressLine) clear() { l.set("") }
+
+func (l *progressLine) set(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if text != l.shown {
+		l.shown = text
+		fmt.Fprint(l.w, "\r\x1b[K", text)
+	}
+}

@@ -32,7 +32,8 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return errors.Join(err, con.setOutputs(outputs{}))
 	}
-	return c.show(con, v)
+	c.show(con, v)
+	return c.conclude(con, render.Verified{Verification: v}, v.Proof != "")
 }
 
 func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyOptions, error) {
@@ -49,17 +50,13 @@ func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyO
 	return opts, err
 }
 
-func (c *verifyCommand) show(con *console, v *gate.Verification) error {
+func (c *verifyCommand) show(con *console, v *gate.Verification) {
 	render.Findings(con.stdout, v.Findings, v.Paths, render.Options{Color: con.color})
 	con.annotate(&gate.Result{Record: evidence.Record{Predicate: evidence.Predicate{Findings: v.Findings}}, Paths: v.Paths})
 
-	out := outputs{decision: evidence.Blocked, digest: v.Digest}
-	if v.Record != nil {
-		out.evidence, out.packages = c.Evidence, v.Record.Predicate.Packages
-	}
 	if v.Proof == "" {
 		con.say("refused: these files must not be published")
-		return errors.Join(exitBlocked, con.setOutputs(out))
+		return
 	}
 
 	files := count(len(v.Record.Subject), "file")
@@ -71,8 +68,18 @@ func (c *verifyCommand) show(con *console, v *gate.Verification) error {
 	if v.Staged != "" {
 		con.say("staged %s in %s", files, v.Staged)
 	}
-	out.decision = evidence.Accepted
-	return con.setOutputs(out)
+}
+
+// conclude sets the outputs, writes the job summary and gives the exit code.
+func (c *verifyCommand) conclude(con *console, v render.Verified, passed bool) error {
+	out, code := outputs{decision: evidence.Accepted, digest: v.Digest}, error(nil)
+	if !passed {
+		out.decision, code = evidence.Blocked, exitBlocked
+	}
+	if v.Record != nil {
+		out.evidence, out.packages = c.Evidence, v.Record.Predicate.Packages
+	}
+	return errors.Join(code, con.setOutputs(out), con.runner.Summary(v.Markdown()))
 }
 
 func count(n int, noun string) string {

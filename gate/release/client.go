@@ -65,7 +65,7 @@ func (g GitHub) connect() (*client, error) {
 	if strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, usagef("the token holds a space, a line end or another character that no token has")
 	}
-	t := &transport{next: http.DefaultTransport, token: g.Token, trusted: ownOrigins(base), stall: stallTimeout}
+	t := &transport{next: http.DefaultTransport, token: g.Token, api: base, stall: stallTimeout}
 	return &client{GitHub: g, base: base, transport: t, http: &http.Client{Transport: t, CheckRedirect: checkRedirect}}, nil
 }
 

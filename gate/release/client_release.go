@@ -28,6 +28,8 @@ type remoteRelease struct {
 	ID         int64  `json:"id"`
 	Tag        string `json:"tag_name"`
 	Target     string `json:"target_commitish"`
+	Title      string `json:"name"`
+	Notes      string `json:"body"`
 	Draft      bool   `json:"draft"`
 	Prerelease bool   `json:"prerelease"`
 	Immutable  bool   `json:"immutable"`

@@ -49,7 +49,7 @@ func (c *client) newStatusError(resp *http.Response, err error) *statusError {
 	e.limited = e.code == http.StatusTooManyRequests ||
 		e.code == http.StatusForbidden && (secondary || e.wait > 0 || strings.Contains(strings.ToLower(said), "rate limit"))
 	e.message = fmt.Sprintf("%s answered %d: %.300s", resp.Request.URL.Host, e.code, cmp.Or(said, http.StatusText(e.code)))
-	if c.Token != "" && !c.transport.trusts(resp.Request.URL) && e.code < http.StatusInternalServerError {
+	if c.Token != "" && !c.transport.trusts(resp.Request) && e.code < http.StatusInternalServerError {
 		e.message += " (it is not one of the API's own hosts, so it was not sent the token)"
 	}
 	return e

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 )
@@ -29,7 +28,7 @@ var errRedirect = errors.New("a redirect was not followed")
 type transport struct {
 	next    http.RoundTripper
 	token   string
-	trusted []string
+	api     *url.URL
 	stall   time.Duration
 }
 
@@ -41,25 +40,27 @@ func origin(u *url.URL) string {
 	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }
 
-// ownOrigins returns the API's origin and its upload host's: uploads.D for
-// api.D, and uploads.HOST for an Enterprise Server with subdomain isolation.
-func ownOrigins(api *url.URL) []string {
-	if api.Scheme != "https" {
-		return []string{origin(api)}
-	}
-	uploads, host := *api, strings.ToLower(api.Host)
-	if api.Path == "/" {
-		host = strings.TrimPrefix(host, "api.")
-	}
-	uploads.Host = "uploads." + host
-	return []string{origin(api), origin(&uploads)}
-}
-
 func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-func (t *transport) trusts(u *url.URL) bool { return slices.Contains(t.trusted, origin(u)) }
+// trusts reports whether a request goes to the API or to its upload host. That
+// is uploads.D for api.D, and uploads.HOST for an Enterprise Server with
+// subdomain isolation. Loopback has ports in place of subdomains, so there it is
+// wherever an upload first goes on the API's address.
+func (t *transport) trusts(req *http.Request) bool {
+	if origin(req.URL) == origin(t.api) {
+		return true
+	}
+	if isLoopback(t.api.Hostname()) {
+		return req.Method == http.MethodPost && req.Response == nil && req.URL.Scheme == t.api.Scheme && req.URL.Hostname() == t.api.Hostname()
+	}
+	host := strings.ToLower(t.api.Host)
+	if t.api.Path == "/" {
+		host = strings.TrimPrefix(host, "api.")
+	}
+	return origin(req.URL) == origin(&url.URL{Scheme: "https", Host: "uploads." + host})
+}
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
@@ -71,7 +72,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	req = req.Clone(ctx)
-	if t.token != "" && t.trusts(req.URL) {
+	if t.token != "" && t.trusts(req) {
 		req.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	req.Header.Del("Referer") // it could hand one host's signed address to the next

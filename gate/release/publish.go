@@ -1,0 +1,208 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/gate"
+)
+
+// maxNotes is how many characters GitHub takes as a release's text.
+const maxNotes = 125_000
+
+// PublishOptions say what to publish, and where.
+type PublishOptions struct {
+	// Verify says what to verify first. Its Tag, or else the record's, is the
+	// release's.
+	Verify gate.VerifyOptions
+	// GitHub needs a token that may write the repository's contents.
+	GitHub GitHub
+
+	// Title and Notes are for a release that does not exist yet.
+	Title, Notes string
+	// Prerelease, if nil, follows the version.
+	Prerelease *bool
+	// Draft leaves the release unpublished.
+	Draft bool
+	// EvidenceOnly leaves the distributions out.
+	EvidenceOnly bool
+
+	// Progress, if set, is called as an upload advances, never concurrently.
+	Progress func(Progress)
+}
+
+// Progress is how far the upload of one asset has come.
+type Progress struct {
+	Name       string
+	Sent, Size int64
+}
+
+// A Publication is the outcome of Publish.
+type Publication struct {
+	Verification *gate.Verification
+	// Complete says that the release was seen to hold exactly what was accepted.
+	Complete bool
+	// Refusals say why it does not, if the verification passed.
+	Refusals []string
+
+	Tag string
+	// URL is the release's page, if there is a release.
+	URL               string
+	Draft, Prerelease bool
+	// Uploaded names the assets that this run added, and Kept those of ours
+	// that were there already.
+	Uploaded, Kept []string
+}
+
+// A refusalError lists what a person has to put right. Trying again would not help.
+type refusalError []string
+
+func (r refusalError) Error() string { return strings.Join(r, "\n") }
+
+func (r *refusalError) addf(format string, args ...any) {
+	*r = append(*r, fmt.Sprintf(format, args...))
+}
+
+func (r refusalError) orNil() error {
+	if len(r) == 0 {
+		return nil
+	}
+	return r
+}
+
+func refusef(format string, args ...any) error { return refusalError{fmt.Sprintf(format, args...)} }
+
+// A publisher is one run of Publish.
+type publisher struct {
+	*client
+	opts        PublishOptions
+	tag, commit string
+	parcel      *parcel
+
+	release *remoteRelease
+	// backport says that a newer version is public already.
+	backport bool
+	// verdicts remembers, by asset, what it took a download to learn.
+	verdicts map[asset]string
+	uploaded []string
+}
+
+// Publish verifies a candidate, puts it on a draft release, confirms what
+// arrived, and only then makes the release public. It finishes what an earlier
+// run left undone. A refusal is a Publication that is not Complete; an error
+// means that the job could not be done.
+func Publish(ctx context.Context, opts PublishOptions) (*Publication, error) {
+	c, err := opts.GitHub.connect()
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Token == "":
+		return nil, usagef("publishing needs a token")
+	case utf8.RuneCountInString(opts.Notes) > maxNotes:
+		return nil, usagef("the notes are longer than GitHub's limit of %d characters", maxNotes)
+	}
+	v, err := gate.Verify(ctx, opts.Verify)
+	if err != nil {
+		return nil, err
+	}
+	if v.Proof == "" {
+		return &Publication{Verification: v}, nil
+	}
+
+	source := v.Record.Predicate.Source
+	p := &publisher{
+		client: c, opts: opts, verdicts: map[asset]string{},
+		tag: cmp.Or(strings.TrimPrefix(opts.Verify.Tag, "refs/tags/"), source.Tag), commit: source.Commit,
+	}
+	if err := p.checkSource(); err != nil {
+		return nil, err
+	}
+	p.parcel = &parcel{record: v.Record}
+	defer p.parcel.close()
+	if err = p.parcel.fill(ctx, v, opts); err == nil {
+		err = p.run(ctx)
+	}
+	return p.outcome(v, err)
+}
+
+func (p *publisher) checkSource() error {
+	switch {
+	case p.tag == "":
+		return usagef("a release needs a tag, and the record has none; name it with --tag")
+	case !isTagName(p.tag):
+		return usagef("git does not allow %.200q as the name of a tag", p.tag)
+	case p.commit == "":
+		return usagef("the record names no commit, so the tag cannot be held to one; run check again with --source-sha \"$(git rev-parse HEAD)\"")
+	}
+	return nil
+}
+
+// isTagName follows git check-ref-format. GitHub would object only at the very end.
+func isTagName(tag string) bool {
+	badRune := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
+	badPart := func(part string) bool { return part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") }
+	return !strings.ContainsFunc(tag, badRune) && !slices.ContainsFunc(strings.Split(tag, "/"), badPart) &&
+		!strings.Contains(tag, "..") && !strings.Contains(tag, "@{") && !strings.HasSuffix(tag, ".")
+}
+
+func (p *publisher) run(ctx context.Context) error {
+	if err := p.seeRepository(ctx); err != nil {
+		return err
+	}
+	at, err := p.tagCommit(ctx, p.tag)
+	if err != nil {
+		return err
+	}
+	if err := p.findRelease(ctx); err != nil {
+		return err
+	}
+	if p.release == nil {
+		if err := p.tagFaults(at).orNil(); err != nil {
+			return err
+		}
+		if err := p.createDraft(ctx, at); err != nil {
+			return err
+		}
+	}
+	s, err := p.survey(ctx, p.release.ID)
+	if err != nil {
+		return err
+	}
+	if err := slices.Concat(p.tagFaults(at), s.differences, p.obstacles(s)).orNil(); err != nil {
+		return err
+	}
+	for _, a := range s.leftovers {
+		if err := p.deleteAsset(ctx, a); err != nil {
+			return err
+		}
+	}
+	for _, it := range s.missing {
+		if err := p.upload(ctx, it); err != nil {
+			return err
+		}
+		p.uploaded = append(p.uploaded, it.name)
+	}
+	return p.finish(ctx)
+}
+
+func (p *publisher) outcome(v *gate.Verification, err error) (*Publication, error) {
+	refusals, refused := errors.AsType[refusalError](err)
+	if err != nil && !refused {
+		return nil, err
+	}
+	out := &Publication{Verification: v, Complete: err == nil, Refusals: refusals, Tag: p.tag, Uploaded: p.uploaded}
+	if r := p.release; r != nil {
+		out.URL, out.Draft, out.Prerelease = r.URL, r.Draft, r.Prerelease
+	}
+	for _, it := range p.parcel.items {
+		if out.Complete && !it.withheld && !slices.Contains(p.uploaded, it.name) {
+			out.Kept = append(out.Kept, it.name)
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,232 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/skillgate/skillgate/checks"
+)
+
+// findRelease sets p.release to the tag's release, if it has one.
+func (p *publisher) findRelease(ctx context.Context) (err error) {
+	if p.release, err = p.publishedRelease(ctx, p.tag); err != nil || p.release != nil {
+		return err
+	}
+	found, err := listAll(ctx, p.client, "listing the releases of "+p.Repository, "/releases", func(r remoteRelease) bool {
+		p.backport = p.backport || p.supersededBy(r)
+		return r.Tag == p.tag
+	})
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	if i := slices.IndexFunc(found, func(r remoteRelease) bool { return !r.Draft }); i >= 0 || len(found) == 1 {
+		p.release = &found[max(i, 0)]
+		return nil
+	}
+	return p.chooseDraft(ctx, found)
+}
+
+// chooseDraft takes the draft that an earlier run began to fill. Failing that,
+// it takes the oldest, but only if no one's words or files are lost by it.
+func (p *publisher) chooseDraft(ctx context.Context, drafts []remoteRelease) error {
+	slices.SortFunc(drafts, func(a, b remoteRelease) int { return cmp.Compare(a.ID, b.ID) })
+	drafts = slices.CompactFunc(drafts, func(a, b remoteRelease) bool { return a.ID == b.ID })
+	var begun []remoteRelease
+	var pages []string
+	alike := true
+	for i, draft := range drafts {
+		s, err := p.survey(ctx, draft.ID)
+		if err != nil {
+			return err
+		}
+		if s.matched > 0 {
+			begun = append(begun, draft)
+		}
+		alike = alike && (i == 0 || s.total == s.matched+len(s.leftovers) && draft.Title == drafts[0].Title && draft.Notes == drafts[0].Notes)
+		pages = append(pages, draft.URL)
+	}
+	switch {
+	case len(begun) == 1:
+		p.release = &begun[0]
+	case alike:
+		p.release = &drafts[0]
+	default:
+		return refusef("the tag %s has %d drafts that differ; delete all but one of %s", p.tag, len(drafts), strings.Join(pages, ", "))
+	}
+	return nil
+}
+
+// supersededBy reports whether r is a public, final release of a newer version.
+// Tags that begin differently belong to different packages.
+func (p *publisher) supersededBy(r remoteRelease) bool {
+	series := func(tag string) string {
+		prefix := tag[:max(strings.IndexAny(tag, "0123456789"), 0)]
+		return strings.TrimSuffix(prefix, "v")
+	}
+	if r.Draft || r.Prerelease || series(r.Tag) != series(p.tag) {
+		return false
+	}
+	ours, theirs := p.version(), checks.ExpectedVersion(r.Tag, "", p.parcel.record.Predicate.Packages)
+	return ours != "" && !checks.Prerelease(theirs) && checks.CompareVersions(theirs, ours) > 0
+}
+
+// version returns the version that the release was held to, or "".
+func (p *publisher) version() string {
+	record := &p.parcel.record.Predicate
+	return checks.ExpectedVersion(p.tag, record.Expected.Version, record.Packages)
+}
+
+func (p *publisher) prerelease() bool {
+	switch {
+	case p.opts.Prerelease != nil:
+		return *p.opts.Prerelease
+	case p.release != nil && p.release.Prerelease:
+		return true
+	case p.version() != "":
+		return checks.Prerelease(p.version())
+	}
+	return slices.ContainsFunc(p.parcel.record.Predicate.Packages, func(pkg checks.Package) bool { return checks.Prerelease(pkg.Version) })
+}
+
+// tagFaults judges the commit that the tag is at. An absent tag is made on publishing.
+func (p *publisher) tagFaults(at string) (faults refusalError) {
+	switch {
+	case at == "" && p.release != nil && !p.release.Draft:
+		faults.addf("the release is public, but its tag %s does not exist; push the tag at the accepted commit, %.64s", p.tag, p.commit)
+	case at != "" && at != p.commit:
+		faults.addf("the tag %s points at %.64s, but the accepted commit is %.64s; build and check the tagged commit", p.tag, at, p.commit)
+	}
+	return faults
+}
+
+// fields are what every write says. An edit with no tag name can strip the tag.
+func (p *publisher) fields(tagAt string, draft bool) *github.RepositoryRelease {
+	fields := &github.RepositoryRelease{TagName: &p.tag, Draft: &draft, Prerelease: new(p.prerelease())}
+	if tagAt == "" {
+		fields.TargetCommitish = &p.commit
+	}
+	return fields
+}
+
+func (p *publisher) createDraft(ctx context.Context, tagAt string) error {
+	fields := p.fields(tagAt, true)
+	fields.Name, fields.Body = new(cmp.Or(p.opts.Title, p.tag)), &p.opts.Notes
+	tried := false
+	return p.retry(ctx, "creating a draft of "+p.tag, func() error {
+		if tried { // GitHub would happily make a second draft
+			if err := p.findRelease(ctx); err != nil || p.release != nil {
+				return err
+			}
+		}
+		tried = true
+		return retryIfTaken(p.write(ctx, http.MethodPost, "/releases", fields))
+	})
+}
+
+func (p *publisher) releasePath() string { return fmt.Sprintf("/releases/%d", p.release.ID) }
+
+// write sends one change, and keeps the release as the answer describes it.
+func (p *publisher) write(ctx context.Context, method, path string, fields *github.RepositoryRelease) error {
+	var r remoteRelease
+	err := explainDenied(p.once(ctx, method, path, fields, &r))
+	if err == nil {
+		p.release = &r
+	} else if fields.TargetCommitish != nil && (hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden)) {
+		err = fmt.Errorf("%w; and if the commit changes .github/workflows, push the tag first", err)
+	}
+	return err
+}
+
+func explainDenied(err error) error {
+	if hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden) {
+		return fmt.Errorf("%w; the token needs the permission `contents: write`", err)
+	}
+	return err
+}
+
+// confirm reads the release, its assets and the tag afresh, and returns the
+// tag's commit if all is as it must be.
+func (p *publisher) confirm(ctx context.Context) (tagAt string, err error) {
+	var r remoteRelease
+	if err := p.call(ctx, "reading the release", http.MethodGet, p.releasePath(), nil, &r); err != nil {
+		return "", err
+	}
+	p.release = &r
+	s, err := p.survey(ctx, r.ID)
+	if err != nil {
+		return "", err
+	}
+	if tagAt, err = p.tagCommit(ctx, p.tag); err != nil {
+		return "", err
+	}
+	if tagAt == "" && !r.Draft {
+		return "", &brokenError{fmt.Errorf("the tag %s has not appeared", p.tag)}
+	}
+	faults := slices.Concat(p.tagFaults(tagAt), s.differences)
+	if r.Tag != p.tag {
+		faults.addf("the release's tag is now %.200q, not %s", r.Tag, p.tag)
+	}
+	if len(faults) == 0 && len(s.missing) > 0 {
+		return "", &brokenError{fmt.Errorf("%s is not among the release's assets; run again to add it", s.missing[0].name)}
+	}
+	return tagAt, faults.orNil()
+}
+
+// finish confirms the release and publishes it. Every try confirms anew, since
+// much can happen during a wait.
+func (p *publisher) finish(ctx context.Context) error {
+	asked, changed := false, false
+	err := p.retry(ctx, "finishing the release", func() error {
+		tagAt, err := p.confirm(ctx)
+		if err != nil || !p.release.Draft {
+			return err
+		}
+		fields := p.fields(tagAt, p.opts.Draft)
+		if !p.opts.Draft {
+			fields.MakeLatest = new(strconv.FormatBool(!p.backport && !fields.GetPrerelease()))
+			asked = true
+		} else if p.release.Prerelease == fields.GetPrerelease() && (tagAt != "" || p.release.Target == p.commit) {
+			return nil
+		}
+		err = p.write(ctx, http.MethodPatch, p.releasePath(), fields)
+		changed = err == nil
+		return err
+	})
+	if err == nil && changed {
+		// The API cannot publish on a condition, so look once more.
+		err = p.retry(ctx, "confirming the release", func() error {
+			_, err := p.confirm(ctx)
+			return err
+		})
+	}
+	faults, refused := errors.AsType[refusalError](err)
+	switch {
+	case refused && asked && !p.release.Draft:
+		return append(faults, p.withdraw(ctx))
+	case err == nil && p.release.Draft && !p.opts.Draft:
+		return errors.New("the release is still a draft after it was published; run again")
+	case err == nil && p.release.Prerelease != p.prerelease() && p.opts.Prerelease != nil:
+		p.notify("the release was public already, so its pre-release mark is left as it is")
+	}
+	return err
+}
+
+// withdraw takes back a release that went wrong in the moment of publishing,
+// and says how that went.
+func (p *publisher) withdraw(ctx context.Context) string {
+	err := p.retry(ctx, "making it a draft again", func() error {
+		return p.write(ctx, http.MethodPatch, p.releasePath(), &github.RepositoryRelease{TagName: &p.release.Tag, Draft: new(true)})
+	})
+	if err != nil || !p.release.Draft {
+		return fmt.Sprintf("this happened while the release was being published, and it is still public: delete it (%v)", cmp.Or(err, errors.New("the server kept it")))
+	}
+	return "this happened while the release was being published, so it was made a draft again"
+}
