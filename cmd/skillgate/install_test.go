@@ -93,12 +93,14 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 			"whole/__init__.py": "import dep\nassert dep.V == 1\nprint('{\"valid\": false}')\ndef main(): pass\n",
 			"whole/cli.py":      "from addon import main\n",
 			"whole/web.py":      "import server\n",
+			"whole/plugin.py":   "import pytest\n",
 			"tests/test_x.py":   "import pytest\n",
 			"side.py":           "import server\n",
 			"lost.py":           "import whole.gone\n",
 		},
 		Info: files{"entry_points.txt": "[console_scripts]\nok = whole:main\nextra = whole.cli:main [cli]\n" +
-			"web = whole.web:main [web]\ntypo = whole:mian\nvalue = whole:dep\n"},
+			"web = whole.web:main [web]\ntypo = whole:mian\nvalue = whole:dep\n" +
+			"[pytest11]\nguest = whole.plugin\n[whole.plugins]\nown = whole.plugin\n"},
 	}, disttest.Wheel{
 		Name: "partial", Meta: "Requires-Dist: dep<2\n", Files: files{"ns/partial/__init__.py": "import dep\n"},
 	}, disttest.Wheel{
@@ -131,7 +133,7 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 		disttest.Wheel{Name: "dep", Version: "2", Files: files{"dep.py": "V = 2\n"}},
 		disttest.Wheel{Name: "addon", Files: files{"addon.py": "def main(): pass\n"}},
 	)
-	mustContain(t, u.run(1, "check", "--sandbox", "landlock"), "9 faults; the first is lacking-")
+	mustContain(t, u.run(1, "check", "--sandbox", "landlock"), "10 faults; the first is lacking-")
 	u.wantOutcomes(map[string]string{
 		"whole: import whole":                      "passed",
 		"whole: import side":                       "skipped: it needs server, which is optional",
@@ -141,6 +143,8 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 		"whole: entry point console_scripts:web":   "skipped: it needs server",
 		"whole: entry point console_scripts:typo":  "failed: AttributeError",
 		"whole: entry point console_scripts:value": "failed: TypeError: a script must name a function",
+		"whole: entry point pytest11:guest":        "skipped: it needs pytest, which the program",
+		"whole: entry point whole.plugins:own":     "failed: ModuleNotFoundError: No module named 'pytest'",
 		"partial: import ns.partial":               "passed",
 		"lacking: installing every dependency":     "skipped: no wheel that fits was given for far, own-core",
 		"lacking: import uses_dep":                 "passed",

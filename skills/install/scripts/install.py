@@ -204,6 +204,8 @@ class Trial:
     extras: list[str]
     # A plugin or a side module may need an extra without saying so.
     optional: bool
+    # Another program's plugin may import what that program brings.
+    guest: bool = False
 
 
 def trials(wheel: Wheel) -> Iterator[Trial]:
@@ -220,7 +222,10 @@ def trials(wheel: Wheel) -> Iterator[Trial]:
         if script or re.fullmatch(r"[\w.]+(:[\w.]+)?", value):
             target = [module, attribute, "script" if script else ""]
             wanted = re.findall(r"[\w.-]+", extras)
-            yield Trial(f"entry point {point.group}:{point.name}", target, wanted, not script)
+            own_group = f"{canonical(point.group)}-".startswith(f"{wheel.package}-")
+            guest = wheel.owns(module) and not (script or own_group or wanted)
+            what = f"entry point {point.group}:{point.name}"
+            yield Trial(what, target, wanted, not script, guest)
 
 
 def excuse(wheel: Wheel, trial: Trial, missing: tuple[str, ...], result: dict[str, Any]) -> str:
@@ -243,6 +248,8 @@ def excuse(wheel: Wheel, trial: Trial, missing: tuple[str, ...], result: dict[st
     foreign = [n for n in sought if not wheel.owns(n) and n.split(".")[0] not in STANDARD]
     if missing and (foreign or "DistributionNotFound" in error):
         return lacking
+    if trial.guest and absent:
+        return f"it needs {absent}, which the program that loads this plugin may bring"
     if trial.optional:
         for need in wheel.requirements:
             full = canonical(need.name)

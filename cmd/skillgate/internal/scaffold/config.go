@@ -25,7 +25,13 @@ version: 1
 
 func (p *Proposal) proposeConfig(built []string) {
 	var globs []string
+	versions := map[string]string{}
 	for _, name := range built {
+		_, project, version := dist.ParseName(name)
+		if other := versions[project]; other != "" && other != version {
+			p.notef("The build holds %s %s and %s. Drop from require.files what only the older one has.", project, other, version)
+		}
+		versions[project] = version
 		globs = append(globs, globFor(name, built))
 		if strings.Contains(name, "-linux_") {
 			p.notef("%s is a local build, which PyPI refuses. Make require.files fit what the workflow builds.", name)

@@ -184,6 +184,13 @@ func TestEveryFileIsRequired(t *testing.T) {
 	}
 }
 
+func TestNotesOnABuildUnlikeARelease(t *testing.T) {
+	p := propose(t, files{"pyproject.toml": pure}, Options{Built: []string{"demo-1.tar.gz", "demo-2-py3-none-linux_x86_64.whl"}})
+	if len(p.Notes) != 2 || !strings.Contains(p.Notes[0], "demo 1 and 2") || !strings.Contains(p.Notes[1], "local build") {
+		t.Errorf("got %q", p.Notes)
+	}
+}
+
 func FuzzGlobMatchesItsFile(f *testing.F) {
 	f.Add("demo-1.0-cp39-abi3-macosx_11_0_arm64.whl")
 	f.Add("a{b-v1---manylinux.whl")
