@@ -4,32 +4,48 @@ branding: {icon: shield, color: green}
 
 # An input has one line here, one in the first step's env, and one in the table of action/plan.sh.
 inputs:
-  command: {description: "check or verify.", default: check}
-  dist: {description: "The folder of wheels and sdists.", default: dist}
+  command: {description: "check, verify, publish or audit.", default: check}
+  dist: {description: "The folder of wheels and sdists. Default: dist. audit: a folder of downloaded files, to audit in place of the release."}
   artifacts: {description: "A pattern of artifact names to download into dist, such as build-*."}
   stage: {description: "An absent or empty folder that receives the accepted files."}
   tag: {description: "The release's tag. Default: the run's, if it has one."}
   source-sha: {description: "The commit that was built. Default: the run's."}
   evidence: {description: "The evidence folder. Default: skillgate-evidence."}
-  upload-evidence: {description: "Whether check uploads the evidence and verify downloads it.", default: "true"}
-  config: {description: "check: the configuration file, or none. Default: skillgate.yml, if there is one."}
+  upload-evidence: {description: "Whether check uploads the evidence, and verify and publish download it.", default: "true"}
+  config: {description: "check, audit: the configuration file, or none. Default: skillgate.yml, if there is one."}
   manifest: {description: "check: the package,version CSV. Default: release-manifest.csv in dist, if there is one."}
   release-version: {description: "check: the version to expect, in place of the tag's."}
   baseline: {description: "check: a folder with the previous release, to compare with."}
   rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
-  format: {description: "check: what to print: text, json or sarif. Default: text."}
-  sandbox: {description: "check: the sandbox to run helpers in. Default: auto."}
-  image: {description: "check: the image for docker and opensandbox, pinned by digest."}
+  format: {description: "check, audit: what to print: text, json or, for check, sarif. Default: text."}
+  sandbox: {description: "check, audit: the sandbox to run helpers in. Default: auto."}
+  image: {description: "check, audit: the image for docker and opensandbox, pinned by digest."}
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
-  digest: {description: "verify: the digest output of check. Required."}
+  sign-key: {description: "check: a file with the private key that signs the record."}
+  # These two default to a word, so that a value that got lost on its way can be told from none.
+  digest: {description: "verify, publish, audit: the digest output of check. verify and publish need this or key.", default: none}
+  key: {description: "verify, publish, audit: a file with the public key that must have signed the record.", default: none}
+  repo: {description: "publish, audit: the repository, as OWNER/NAME. Default: the run's."}
+  token: {description: "publish, and audit with authenticated: the GitHub token. Default: the run's.", default: "${{ github.token }}"}
+  prerelease: {description: "publish: true or false. Default: true for a pre-release version."}
+  draft: {description: "publish: leave the release as a draft.", default: "false"}
+  title: {description: "publish: the title of a new release."}
+  notes-file: {description: "publish: a file with the text of a new release."}
+  evidence-only: {description: "publish: attach the evidence, but not the distributions.", default: "false"}
+  index-url: {description: "audit: the package index that has the distributions."}
+  absent: {description: "audit: prove that the tag has no release.", default: "false"}
+  replay: {description: "audit: run the rules and the recorded helpers again.", default: "false"}
+  authenticated: {description: "audit: send the token, as a private repository needs.", default: "false"}
+  wheelhouse: {description: "audit: a folder of dependencies, for installing the wheel."}
+  no-install: {description: "audit: do not install the wheel.", default: "false"}
   binary: {description: "The path of a skillgate binary to use. Default: build one from this action's source."}
 
 outputs:
   decision:
-    description: accepted, blocked, unverified or report-only. Empty if the gate did not start.
+    description: accepted, blocked, unverified, report-only or absent. Empty if the gate did not start.
     value: ${{ steps.gate.outputs.decision }}
   digest:
-    description: The digest of gate.json, for verify.
+    description: The digest of gate.json, for verify, publish and audit.
     value: ${{ steps.gate.outputs.digest }}
   evidence:
     description: The path of the evidence folder.
@@ -63,7 +79,23 @@ runs:
         IN_SANDBOX: ${{ inputs.sandbox }}
         IN_IMAGE: ${{ inputs.image }}
         IN_REPORT_ONLY: ${{ inputs.report-only }}
+        IN_SIGN_KEY: ${{ inputs.sign-key }}
         IN_DIGEST: ${{ inputs.digest }}
+        IN_KEY: ${{ inputs.key }}
+        IN_REPO: ${{ inputs.repo }}
+        IN_TOKEN: ${{ inputs.token != '' && inputs.token != github.token }} # whether one was given, never its value
+        NO_TOKEN: ${{ inputs.token == '' }}
+        IN_PRERELEASE: ${{ inputs.prerelease }}
+        IN_DRAFT: ${{ inputs.draft }}
+        IN_TITLE: ${{ inputs.title }}
+        IN_NOTES_FILE: ${{ inputs.notes-file }}
+        IN_EVIDENCE_ONLY: ${{ inputs.evidence-only }}
+        IN_INDEX_URL: ${{ inputs.index-url }}
+        IN_ABSENT: ${{ inputs.absent }}
+        IN_REPLAY: ${{ inputs.replay }}
+        IN_AUTHENTICATED: ${{ inputs.authenticated }}
+        IN_WHEELHOUSE: ${{ inputs.wheelhouse }}
+        IN_NO_INSTALL: ${{ inputs.no-install }}
         IN_BINARY: ${{ inputs.binary }}
 
     - name: Build skillgate
@@ -81,6 +113,7 @@ runs:
       with:
         go-version: ${{ steps.build.outputs.missing-go }}
         cache: false
+        token: ""
 
     - name: Build skillgate with that Go
       if: steps.build.outputs.missing-go != ''
@@ -118,6 +151,8 @@ runs:
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/action/run.sh"
       env:
+        SKILLGATE_ACTION_TOKEN: ${{ steps.plan.outputs.token == 'true' && inputs.token || '' }}
+        SKILLGATE_ACTION_LOCK: ${{ steps.plan.outputs.lock }}
         WORK: ${{ steps.plan.outputs.work }}
         BINARY: ${{ steps.plan.outputs.binary }}
 

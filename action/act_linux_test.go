@@ -2,8 +2,10 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -15,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/skillgate/skillgate/internal/githubtest"
 	"github.com/skillgate/skillgate/internal/need"
 )
 
@@ -36,12 +39,7 @@ func isolated(t *testing.T, body func(binary string)) {
 		return
 	}
 	need.Tool(t, "act")
-	binary := filepath.Join(t.TempDir(), "skillgate")
-	build := exec.Command(need.Program(t, "go"), "build", "-o", binary, "../cmd/skillgate")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	binary := built(t)
 
 	var out bytes.Buffer
 	cmd := exec.Command(must(os.Executable()), "-test.v", "-test.timeout=5m", "-test.run=^"+t.Name()+"$")
@@ -91,41 +89,61 @@ type workflowRun struct {
 	store string            // a folder for each artifact
 }
 
-// runWorkflow commits the action and tree to a new repository, and runs the
-// tree's .github/workflows for a push of the tag. Each env is a NAME=VALUE that
-// every step gets. It must be called from the body of isolated.
-func runWorkflow(t *testing.T, tree files, tag string, env ...string) workflowRun {
+// A repository has one commit, with the action and some workflows.
+type repository struct{ folder, home, commit string }
+
+func newRepository(t *testing.T, tree files) repository {
 	t.Helper()
-	onlyLoopback(t)
-	repository, home := t.TempDir(), t.TempDir()
-	run := workflowRun{jobs: map[string]string{}, store: t.TempDir()}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(name, args...)
-		cmd.Dir = repository
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin", "HOME=" + home, "ACT_DISABLE_VERSION_CHECK=1"}
-		return cmd
-	}
-	action := string(must(os.ReadFile("../action.yml")))
-	write(t, repository, tree)
-	write(t, repository, files{"action.yml": action})
-	write(t, repository+"/action", read("."))
-	write(t, home, files{"event.json": string(must(json.Marshal(map[string]string{"ref": "refs/tags/" + tag})))})
-	if out, err := command("sh", "-ec", `git init -q; git remote add origin https://github.com/example/demo; git add .
-		git -c user.name=test -c user.email=test@example.com commit -qm test`).CombinedOutput(); err != nil {
+	r := repository{folder: t.TempDir(), home: t.TempDir()}
+	write(t, r.folder, tree)
+	write(t, r.folder, files{"action.yml": string(must(os.ReadFile("../action.yml")))})
+	write(t, r.folder+"/action", read("."))
+	// Go's telemetry would go on writing to HOME after a build has ended.
+	write(t, r.home, files{".config/go/telemetry/mode": "off"})
+	out, err := r.command("sh", "-ec", `git init -q; git remote add origin "https://github.com/$0"; git add .
+		git -c user.name=test -c user.email=test@example.com commit -qm test; git rev-parse HEAD`, githubtest.Repo).CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	r.commit = strings.TrimSpace(string(out))
+	return r
+}
 
+func (r repository) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = r.folder
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin", "HOME=" + r.home, "ACT_DISABLE_VERSION_CHECK=1"}
+	return cmd
+}
+
+// A trigger starts a run.
+type trigger struct {
+	event   string
+	payload map[string]any
+	api     string   // GitHub's address; by default a closed port
+	env     []string // NAME=VALUE, for every step
+}
+
+// run runs the repository's workflows. It must be called from the body of isolated.
+func (r repository) run(t *testing.T, on trigger) workflowRun {
+	t.Helper()
+	onlyLoopback(t)
+	run := workflowRun{jobs: map[string]string{}, store: t.TempDir()}
+	write(t, r.home, files{"event.json": string(must(json.Marshal(on.payload)))})
 	args := []string{
-		"push", "--json", "-e", home + "/event.json", "-P", "ubuntu-24.04=-self-hosted", "--action-offline-mode",
-		"--pull=false", "--no-cache-server", "--container-daemon-socket", "-", "-s", "GITHUB_TOKEN=dummy",
+		on.event, "--json", "-e", r.home + "/event.json", "-P", "ubuntu-24.04=-self-hosted", "--action-offline-mode",
+		"--pull=false", "--no-cache-server", "--container-daemon-socket", "-", "-s", "GITHUB_TOKEN=" + githubtest.Token,
 	}
-	for _, variable := range append([]string{"STORE=" + run.store, "GITHUB_API_URL=http://127.0.0.1:1"}, env...) {
+	for _, variable := range append([]string{"STORE=" + run.store, "GITHUB_API_URL=" + cmp.Or(on.api, "http://127.0.0.1:1")}, on.env...) {
 		args = append(args, "--env", variable)
 	}
-	for _, pin := range regexp.MustCompile(`actions/([a-z-]+)@[0-9a-f]{40}`).FindAllStringSubmatch(action, -1) {
-		args = append(args, "--local-repository", pin[0]+"="+must(filepath.Abs("testdata/"+pin[1])))
+	users := fmt.Sprint(string(must(os.ReadFile("../action.yml"))), read(r.folder+"/.github/workflows"))
+	for _, pin := range regexp.MustCompile(`actions/([a-z-]+)@[0-9a-f]{40}`).FindAllStringSubmatch(users, -1) {
+		if pin[1] != "checkout" { // act has its own
+			args = append(args, "--local-repository", pin[0]+"="+must(filepath.Abs("testdata/"+pin[1])))
+		}
 	}
-	out, _ := command(need.Tool(t, "act"), args...).CombinedOutput() // the jobs' results say more than its exit code
+	out, _ := r.command(need.Tool(t, "act"), args...).CombinedOutput() // the jobs' results say more than its exit code
 	for _, line := range lines(string(out)) {
 		var entry struct{ Msg, JobID, JobResult string }
 		if json.Unmarshal([]byte(line), &entry) != nil {

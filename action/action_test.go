@@ -55,7 +55,9 @@ func TestDefinition(t *testing.T) {
 	plan, manual := read(".")["plan.sh"], read("../docs")["action.md"]
 	for name := range d.Inputs {
 		variable := "IN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		equal(t, variable, d.Runs.Steps[0].Env[variable], "${{ inputs."+name+" }}")
+		if name != "token" {
+			equal(t, variable, d.Runs.Steps[0].Env[variable], "${{ inputs."+name+" }}")
+		}
 		if name != "command" && !strings.Contains(plan, "\n  input "+name+" ") {
 			t.Errorf("plan.sh would ignore the input %s", name)
 		}
@@ -66,7 +68,51 @@ func TestDefinition(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	equal(t, "arguments", newJob(t).use(nil).passed(t).args, []string{"check", "--", "dist"})
+	equal(t, "check", newJob(t).use(nil).passed(t).args, []string{"check", "--", "dist"})
+	equal(t, "audit", newJob(t).use(inputs{"command": "audit"}).passed(t).args, []string{"audit"})
+}
+
+func TestPublishAndAuditArguments(t *testing.T) {
+	for want, with := range map[string]inputs{
+		"publish --key=k --evidence=e -- dist":                 {},
+		"publish --key=k --prerelease --evidence=e -- dist":    {"prerelease": "true"},
+		"publish --key=k --no-prerelease --evidence=e -- dist": {"prerelease": "false"},
+		"publish --key=k --repo=o/r --draft --title=t --notes-file=n --evidence-only --evidence=e -- d": {
+			"repo": "o/r", "draft": "true", "title": "t", "notes-file": "n", "evidence-only": "true", "dist": "d",
+		},
+		"audit --key=k -- dist":           {"dist": "dist"},
+		"audit --tag=v1 --key=k --absent": {"tag": "v1", "absent": "true"},
+		"audit --digest=" + anyDigest + " --key=k --index-url=u --replay --authenticated --wheelhouse=w --no-install": {
+			"digest": anyDigest, "index-url": "u", "replay": "true", "authenticated": "true", "wheelhouse": "w", "no-install": "true",
+		},
+	} {
+		j := newJob(t)
+		write(t, j.workspace, files{"e/gate.json": "{}"})
+		with["command"], with["key"] = strings.Fields(want)[0], "k"
+		if with["command"] == "publish" {
+			with["evidence"] = "e"
+		}
+		equal(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
+	}
+}
+
+func TestTheBinaryHasEveryFlag(t *testing.T) {
+	help := map[string]string{}
+	for _, row := range regexp.MustCompile(`\n  input (\S+) (flag|trust|switch|choice) (.*)`).FindAllStringSubmatch(read(".")["plan.sh"], -1) {
+		for command := range strings.FieldsSeq(row[3]) {
+			if help[command] == "" {
+				help[command] = string(must(exec.Command(built(t), command, "--help").Output()))
+			}
+			flag := row[1]
+			if row[2] == "choice" {
+				flag = "[no-]" + flag
+			}
+			if !regexp.MustCompile(` --` + regexp.QuoteMeta(flag) + `[=\s]`).MatchString(help[command]) {
+				t.Errorf("%s has no flag --%s", command, flag)
+			}
+		}
+	}
+	equal(t, "commands", len(help), 4)
 }
 
 func TestAnyValueArrivesAsOneArgument(t *testing.T) {
@@ -104,11 +150,21 @@ func TestBadInputs(t *testing.T) {
 		"check does not take the input digest":        {"digest": anyDigest},
 		"verify does not take the input config":       {"command": "verify", "digest": anyDigest, "config": "none"},
 		"verify does not take the input report-only":  {"command": "verify", "digest": anyDigest, "report-only": "true"},
-		"the input digest is empty":                   {"command": "verify"},
+		"publish needs the digest":                    {"command": "publish"},
+		"the input key is empty":                      {"command": "audit", "key": ""},
+		"verify needs the input evidence":             {"command": "verify", "key": "k"},
+		"publish needs the input evidence":            {"command": "publish", "key": "k"},
+		"sign-key takes the name of a file":           {"sign-key": "-----BEGIN a\nb"},
+		"prerelease is 'auto', but must be true or":   {"command": "publish", "digest": anyDigest, "prerelease": "auto"},
+		"check does not take the input prerelease":    {"prerelease": "false"},
+		"the input token is empty":                    {"command": "publish", "digest": anyDigest, "token": ""},
+		"check does not take the input token":         {"token": "another"},
+		"token only with authenticated: true":         {"command": "audit", "token": "another"},
+		"audit does not take the input artifacts":     {"command": "audit", "artifacts": "*"},
+		"digest is '1', but must be sha256: and":      {"command": "audit", "digest": "1"},
 		"verify needs the digest":                     {"command": "verify", "upload-evidence": "false"},
 		"digest is 'sha256:*', but must be sha256: a": {"command": "verify", "digest": "sha256:*"},
 		"which is not a file":                         {"binary": "missing"},
-		"which is not executable":                     {"binary": must(filepath.Abs("doc.go"))},
 	} {
 		t.Run(why, func(t *testing.T) { newJob(t).use(with).refused(t, why) })
 	}

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,7 +21,8 @@ import (
 )
 
 // This file runs action.yml as the real runner does where act is more lenient:
-// a step gets no INPUT_* variables, and its log is read for every form of command.
+// a step gets no INPUT_* variables, and artifacts lose their modes and hidden
+// files. runner_linux_test.go adds how logs and job outputs are read.
 
 type definition struct {
 	Inputs  map[string]struct{ Default string }
@@ -56,11 +56,17 @@ type result struct {
 	log     string
 	outputs map[string]string
 	args    []string // what the stand-in was given; nil if it did not run
+	env     string   // the stand-in's environment
 }
 
-// standIn records its arguments, and writes a record and outputs as the binary does.
+// runToken is github.token.
+const runToken = "token-of-the-run"
+
+// standIn records its arguments and environment, and writes a record and outputs as the binary does.
 const standIn = `#!/usr/bin/env bash
 printf '%s\0' "$@" >"$RUNNER_TEMP/args"
+env >"$RUNNER_TEMP/env"
+[[ $1 != audit ]] || exit 0
 evidence=skillgate-evidence
 for arg; do [[ $arg != --evidence=* ]] || evidence=${arg#*=}; done
 [[ ${EXIT:=0} != 2 ]] || exit 2
@@ -103,9 +109,9 @@ func load(t *testing.T) definition {
 func (j *job) use(with inputs) result {
 	j.t.Helper()
 	d := load(j.t)
-	context := map[string]string{}
+	context := map[string]string{"github.token": runToken}
 	for name, input := range d.Inputs {
-		context["inputs."+name] = input.Default
+		context["inputs."+name] = expand(input.Default, context)
 	}
 	context["inputs.binary"] = filepath.Join(j.temp, "stand-in")
 	for name, value := range with {
@@ -116,7 +122,7 @@ func (j *job) use(with inputs) result {
 	}
 	r := result{outputs: map[string]string{}}
 	for _, s := range d.Runs.Steps {
-		if !j.holds(s.If, context, r.exit != 0) {
+		if !holds(s.If, context, r.exit != 0) {
 			continue
 		}
 		var exit int
@@ -130,34 +136,11 @@ func (j *job) use(with inputs) result {
 	for name, output := range d.Outputs {
 		r.outputs[name] = expand(output.Value, context)
 	}
+	r.env = j.take("env")
 	if args := j.take("args"); args != "" {
 		r.args = strings.Split(strings.TrimSuffix(args, "\x00"), "\x00")
 	}
 	return r
-}
-
-var expression = regexp.MustCompile(`\$\{\{ (\S+) \}\}`)
-
-func expand(text string, context map[string]string) string {
-	return expression.ReplaceAllStringFunc(text, func(e string) string { return context[strings.Fields(e)[1]] })
-}
-
-// holds evaluates the conditions that action.yml uses.
-func (j *job) holds(condition string, context map[string]string, failed bool) bool {
-	condition, always := strings.CutPrefix(condition, "always() && ")
-	if condition == "" || failed && !always {
-		return !failed
-	}
-	for term := range strings.SplitSeq(condition, " && ") {
-		words := strings.Fields(term)
-		if len(words) != 3 || words[1] != "==" && words[1] != "!=" {
-			j.t.Fatalf("cannot evaluate %q", term)
-		}
-		if (context[words[0]] == strings.Trim(words[2], "'")) != (words[1] == "==") {
-			return false
-		}
-	}
-	return true
 }
 
 func (j *job) run(s step, context map[string]string, r *result) int {
@@ -205,7 +188,11 @@ func (j *job) uses(s step, context map[string]string) int {
 		if j.artifacts[with("name")] != nil && s.With["overwrite"] != true {
 			return 1
 		}
-		j.artifacts[with("name")] = read(with("path"))
+		tree := read(with("path"))
+		if s.With["include-hidden-files"] != true {
+			maps.DeleteFunc(tree, func(name, _ string) bool { return strings.Contains("/"+name, "/.") })
+		}
+		j.artifacts[with("name")] = tree
 	case "actions/download-artifact":
 		names := slices.DeleteFunc(slices.Collect(maps.Keys(j.artifacts)), func(name string) bool {
 			return name != with("name") && !must(path.Match(with("pattern"), name))
@@ -218,7 +205,7 @@ func (j *job) uses(s step, context map[string]string) int {
 			if len(names) > 1 {
 				folder = filepath.Join(folder, name)
 			}
-			write(j.t, folder, j.artifacts[name])
+			writeMode(j.t, folder, j.artifacts[name], 0o644)
 		}
 	default:
 		j.t.Fatalf("no stand-in for %s", s.Uses)
@@ -259,9 +246,14 @@ func lines(s string) []string {
 
 func write(t *testing.T, root string, tree files) {
 	t.Helper()
+	writeMode(t, root, tree, 0o755)
+}
+
+func writeMode(t *testing.T, root string, tree files, mode fs.FileMode) {
+	t.Helper()
 	for name, content := range tree {
 		name = filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), mode)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -33,6 +33,16 @@ absolute() {
   esac
 }
 
+# drop_tokens KEEP takes the tokens that the job may have set out of the environment,
+# but for those in the list KEEP. The real runner sets no INPUT_TOKEN, but others do.
+drop_tokens() {
+  local name
+  for name in GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN; do
+    [[ " $1 " == *" $name "* ]] || unset "$name"
+  done
+  unset INPUT_TOKEN SKILLGATE_ACTION_TOKEN
+}
+
 is_digest() { [[ $1 =~ ^sha256:[0-9a-f]{64}$ ]]; }
 
 # evidence_name DIGEST prints the name of the artifact that holds that record.

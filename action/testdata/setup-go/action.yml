@@ -3,6 +3,7 @@ description: A stand-in that fails, as no workflow here should need to install G
 inputs:
   go-version: {description: Ignored.}
   cache: {description: Ignored.}
+  token: {description: Ignored.}
 runs:
   using: composite
   steps:
