@@ -42,7 +42,7 @@ func (c *publishCommand) Run(ctx context.Context, con *console) error {
 	case p.Complete:
 		con.say("%s: %s uploaded, %d there already", releaseState(p), count(len(p.Uploaded), "asset"), len(p.Kept))
 	case p.Verification.Proof != "":
-		con.say("refused: the release of %s was not published by this run", p.Tag)
+		con.say("refused: the above stands in the way of releasing %s", p.Tag)
 	}
 	if p.URL != "" {
 		con.say("%s", p.URL)

@@ -26,10 +26,10 @@ var errRedirect = errors.New("a redirect was not followed")
 // A transport adds the token, and ends stalled requests. It sees each hop of a
 // redirect by itself, so the token cannot follow one.
 type transport struct {
-	next    http.RoundTripper
-	token   string
-	api     *url.URL
-	stall   time.Duration
+	next  http.RoundTripper
+	token string
+	api   *url.URL
+	stall time.Duration
 }
 
 func origin(u *url.URL) string {
