@@ -43,6 +43,16 @@ func stepRules() []Rule {
 		Doc:     "The helper went past one of the sandbox's limits. The finding names it.",
 		Fix:     "make the helper use less or, for memory, raise the step's limit",
 	}, {
+		ID: "helper-unstable", Severity: Error,
+		Summary: "A repeated step gives the same result each time",
+		Doc:     "The step has `repeat`, and two runs in fresh sandboxes gave different output or files.",
+		Fix:     "keep times, random values and the order of sets out of the helper's results",
+	}, {
+		ID: "helper-control", Severity: Error,
+		Summary: "A step rejects each of its controls",
+		Doc:     "A control is an input that is known to be bad. A step rejects it by an exit code from 1 to 125, by `valid: false`, or by an `expect` that does not hold. A step that passes it cannot fail, so its pass means nothing. A crash, an exhausted limit and an unreadable report are no rejection.",
+		Fix:     "make the helper fail on this input, or add an expect that does",
+	}, {
 		ID: "install-skipped", Severity: Warning,
 		Summary: "The install step tries everything",
 		Doc:     "The bundled `install` step could not try a wheel, a module or an entry point, because it is for another platform or needs a dependency that is not there. That is neither a pass nor a fault.",

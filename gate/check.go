@@ -50,6 +50,8 @@ type CheckOptions struct {
 
 	// Backends are tried in order, until one works on this machine.
 	Backends []sandbox.Backend
+	// Environ is the environment, of which a helper gets only what its step is granted.
+	Environ []string
 	// Now and Version are the time and the gate's version, for the record.
 	Now     time.Time
 	Version string
@@ -190,7 +192,8 @@ func (c *check) examine(ctx context.Context) (err error) {
 	inputs, stepsErr := c.helperInputs(ctx)
 	scan := startScan(ctx, c.files)
 	if stepsErr == nil {
-		stepsErr = c.runSteps(ctx, inputs, scan)
+		inputs.scan = scan
+		stepsErr = c.runSteps(ctx, inputs)
 	}
 	if c.archives, err = scan.wait(); errors.Is(err, io.ErrUnexpectedEOF) {
 		c.add(findingf("candidate-changed", "", "a distribution was cut short while the gate was reading it"))

@@ -19,7 +19,7 @@ func newCheck(opts CheckOptions) *check {
 	}
 	opts.Source.Tag = cleanTag(opts.Source.Tag)
 	c := &check{opts: opts, policy: newPolicy(opts.Config, opts.Now)}
-	c.result.Stderr = map[string]string{}
+	c.result.Output = map[string]string{}
 	c.result.Record = evidence.Record{
 		Type:          evidence.StatementType,
 		PredicateType: evidence.PredicateType,
@@ -58,7 +58,7 @@ func (c *check) decision() evidence.Decision {
 		return evidence.ReportOnly
 	case blocked:
 		return evidence.Blocked
-	case unavailable || incomplete || !passed || len(c.archives) == 0:
+	case unavailable || incomplete || !passed || len(c.archives) == 0 && !c.stepsOnly:
 		return evidence.Unverified
 	}
 	return evidence.Accepted
@@ -120,11 +120,9 @@ func condense(findings []checks.Finding) (kept []checks.Finding, omitted map[str
 		if listed[finding.Rule]++; listed[finding.Rule] > maxFindingsPerRule {
 			omitted[finding.Rule]++
 		} else {
-			finding.Message, finding.Member = maskText(finding.Message), maskText(finding.Member)
+			finding.Message, finding.Member = masker{}.text(finding.Message), masker{}.text(finding.Member)
 			kept = append(kept, finding)
 		}
 	}
 	return kept, omitted
 }
-
-func maskText(text string) string { return string(checks.Mask([]byte(text))) }

@@ -41,6 +41,15 @@ func (c *candidate) hold() (heldFiles, error) {
 	return files, nil
 }
 
+// holdFolder opens the distributions in dir, and passes over all else.
+func holdFolder(ctx context.Context, dir string) (heldFiles, error) {
+	found, err := findCandidate(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return found.hold()
+}
+
 func (files heldFiles) close() {
 	for _, h := range files {
 		h.file.Close()

@@ -21,11 +21,7 @@ func (r *runner) wheelhouse(ctx context.Context, given string) (string, error) {
 	if info, err := os.Stat(r.config.Locate(given)); err != nil || !info.IsDir() {
 		return "", inputError{fmt.Errorf("its wheelhouse %s is not a folder", given)}
 	}
-	found, err := findCandidate(ctx, r.config.Locate(given))
-	if err != nil {
-		return "", err
-	}
-	files, err := found.hold()
+	files, err := holdFolder(ctx, r.config.Locate(given))
 	if err != nil {
 		return "", err
 	}

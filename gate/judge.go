@@ -2,46 +2,56 @@ package gate
 
 import (
 	"bytes"
-	"encoding/json"
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// A larger report is in the evidence folder, but not in the record itself.
-const maxInlineReport = 256 << 10
-
 // An outcome is what a helper produced, and all that is wrong with it.
 type outcome struct {
+	*run
 	findings []checks.Finding
-	report   json.RawMessage
-	files    []outFile
+	// report is the text of the report, and isJSON whether it could be read.
+	report []byte
+	isJSON bool
+	files  []outFile
+	// objected says that the step itself found fault with its input: by its
+	// exit code, its `valid` or an assertion. A crash, a limit and the gate's own
+	// cross-check do not count.
+	objected bool
 }
 
+func (o *outcome) add(findings ...checks.Finding) { o.findings = append(o.findings, findings...) }
+
 // judge holds a finished run against the archives that the gate read itself.
-func (j job) judge(done *run, archives []*dist.Archive) outcome {
-	var o outcome
+func (r *runner) judge(ctx context.Context, j job, done *run, archives []*dist.Archive) *outcome {
+	// Masked before any of it is quoted, since half a secret is not recognised.
+	done.Stderr = r.mask.bytes(done.Stderr)
+	o := &outcome{run: done}
 	var err error
 	if o.files, err = collect(done.host.Out); err != nil {
-		o.findings = append(o.findings, findingf("helper-output", "", "%v", err))
+		o.add(findingf("helper-output", "", "%s", r.mask.text(err.Error())))
 	}
 	failure, failed := done.failure()
 	if failed {
-		o.findings = append(o.findings, failure)
+		o.add(failure)
+		// From 126 up, a code means that the program could not start or was killed.
+		o.objected = done.Exceeded == "" && done.ExitCode < 126
 	}
 	if j.step.Report != config.ReportNone {
 		// The report of a helper that failed is kept, but not argued with.
-		if findings := j.judgeReport(done, archives, &o); !failed {
-			o.findings = append(o.findings, findings...)
+		if value, err := o.readReport(j.step.ReportFile); !failed {
+			r.judgeReport(ctx, j, o, value, err, archives)
 		}
-	}
-	if j.step.Skill == installSkill {
-		o.findings = append(o.findings, installSkips(done.Stdout)...)
 	}
 	for i, finding := range o.findings {
 		o.findings[i].Message = fmt.Sprintf("step %s: %s", j.step.Name, done.portable(finding.Message))
@@ -49,25 +59,85 @@ func (j job) judge(done *run, archives []*dist.Archive) outcome {
 	return o
 }
 
-func (j job) judgeReport(done *run, archives []*dist.Archive, o *outcome) []checks.Finding {
-	text := done.Stdout
-	if j.step.ReportFile != "" {
-		var err error
-		if text, err = readPlaced(done.host, j.step.ReportFile, maxOutput); err != nil {
-			return []checks.Finding{findingf("report-invalid", "", "its report %s cannot be read: %v", j.step.ReportFile, fsx.Cause(err))}
+func (o *outcome) readReport(file string) (value any, err error) {
+	if o.report = o.Stdout; file != "" {
+		if o.report, err = readPlaced(o.host, file, maxOutput); err != nil {
+			return nil, fmt.Errorf("its report %s cannot be read: %w", file, fsx.Cause(err))
 		}
 	}
-	_, err := checks.ParseReport(text)
-	if err == nil && len(text) <= maxInlineReport {
-		o.report = json.RawMessage(done.portable(maskText(string(text))))
-	}
+	value, err = checks.ParseReport(o.report)
+	o.isJSON = err == nil
+	return value, err
+}
+
+func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, unreadable error, archives []*dist.Archive) {
+	var findings []checks.Finding
 	switch {
+	case unreadable != nil:
+		findings = append(findings, findingf("report-invalid", "", "%v", unreadable))
 	case j.step.Report != config.ReportJSON:
-		return checks.Report(text, archives)
-	case err != nil:
-		return []checks.Finding{findingf("report-invalid", "", "%v", err)}
+		object, _ := value.(map[string]any)
+		findings, o.objected = checks.Report(o.report, archives), object["valid"] == false
+	case j.step.Skill == installSkill:
+		findings = installSkips(o.report)
 	}
-	return nil
+	for _, finding := range findings {
+		finding.Message = r.mask.text(finding.Message)
+		o.add(finding)
+	}
+	if unreadable != nil || len(j.step.assertions) == 0 {
+		return
+	}
+
+	facts := factsOf(value, r.tag, archives)
+	for _, assertion := range j.step.assertions {
+		if err := assertion.Check(ctx, facts, func(text string) string { return o.portable(r.mask.text(text)) }); err != nil {
+			finding := findingf("report-mismatch", "", "%v", err)
+			finding.Hint = "fix what the report shows; if the assertion is wrong, change it and lock again"
+			o.add(finding)
+			o.objected = o.objected || !errors.Is(err, expect.ErrCost)
+		}
+	}
+}
+
+func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
+	facts := expect.Facts{Report: report, Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
+	for _, pkg := range checks.Packages(archives) {
+		facts.Packages = append(facts.Packages, map[string]string{"package": pkg.Name, "version": pkg.Version})
+	}
+	for _, a := range archives {
+		facts.Files = append(facts.Files, map[string]any{"name": a.Name, "sha256": a.SHA256, "size": a.Size})
+	}
+	return facts
+}
+
+// differences names what another run of the same job gave otherwise. Standard
+// error is a log, and so is standard output where the report is a file.
+func (o *outcome) differences(other *outcome, step *plannedStep) (parts []string) {
+	same := func(a, b []byte) bool {
+		return bytes.Equal(a, b) || o.portable(string(a)) == other.portable(string(b))
+	}
+	if step.ReportFile != "" && !same(o.report, other.report) {
+		parts = append(parts, "the report")
+	} else if step.ReportFile == "" && !same(o.Stdout, other.Stdout) {
+		parts = append(parts, "standard output")
+	}
+	theirs := map[string][]byte{}
+	for _, file := range other.files {
+		theirs[file.name] = file.data
+	}
+	var names []string
+	for _, file := range o.files {
+		if data, ok := theirs[file.name]; !ok || !same(file.data, data) {
+			names = append(names, "{out}/"+file.name)
+		}
+		delete(theirs, file.name)
+	}
+	for name := range theirs {
+		names = append(names, "{out}/"+name)
+	}
+	slices.Sort(names)
+	return append(parts, names[:min(len(names), 5)]...)
 }
 
 // failure returns the finding against a helper that did not end well.
@@ -88,7 +158,7 @@ func (r *run) failure() (checks.Finding, bool) {
 	}
 	finding := findingf("helper-exit", "", "the helper exited %d, not 0", r.ExitCode)
 	if said := lastLine(r.Stderr); said != "" {
-		finding.Message += fmt.Sprintf(": %.300s", said)
+		finding.Message += fmt.Sprintf(": %.300s", r.portable(said))
 	}
 	return finding, true
 }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -20,6 +23,7 @@ type plannedStep struct {
 	dir         string // the skill's folder; empty for a bundled skill
 	tree        *skill.Tree
 	treeErr     error
+	assertions  []*expect.Assertion
 	// pinned says that the step needs an entry in the lock.
 	pinned bool
 	// unreviewed is how the step differs from the lock.
@@ -63,8 +67,12 @@ func loadSteps(file *config.File) ([]plannedStep, error) {
 			step.dir = file.Locate(written.Skill)
 			step.tree, step.treeErr = skill.Read(step.dir)
 		}
-		if len(step.Expect)+len(step.Controls)+len(step.Permissions.Env) > 0 || step.Repeat > 1 {
-			faults = append(faults, file.Errorf(key, "this version supports none of expect, repeat, controls and permissions.env"))
+		for n, text := range step.Expect {
+			assertion, err := expect.Compile(text)
+			if err != nil {
+				faults = append(faults, file.Errorf(fmt.Sprintf("%s.expect[%d]", key, n), "%v", err))
+			}
+			step.assertions = append(step.assertions, assertion)
 		}
 		steps = append(steps, step)
 	}
@@ -104,6 +112,20 @@ func (s *plannedStep) objections() (findings []checks.Finding, mayRun bool) {
 		findings = append(findings, findingf("skill-unreviewed", s.Skill, "step %s differs from the lock: %s", s.Name, change))
 	}
 	return findings, len(s.unreviewed) == 0
+}
+
+// needs names the earlier steps whose output the step uses.
+func (s *plannedStep) needs() (names []string) {
+	for _, placeholder := range s.Placeholders() {
+		if name, ok := strings.CutPrefix(placeholder, "out."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *plannedStep) readsCandidate() bool {
+	return slices.ContainsFunc(s.Placeholders(), func(name string) bool { return volumeOf(name) == "dist" || name == "unpacked" })
 }
 
 // record returns what is known of the step before it runs.

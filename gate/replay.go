@@ -24,6 +24,7 @@ type ReplayOptions struct {
 	// skills. If it is nil, they are looked for in the working directory.
 	Checkout *config.File
 	Backends []sandbox.Backend
+	Environ  []string
 }
 
 // Replay makes a recorded decision again, with the recorded configuration and
@@ -43,7 +44,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	if opts.Checkout != nil {
 		file.Path = opts.Checkout.Path
 	}
-	again := CheckOptions{Dist: opts.Dist, Config: file, Source: recorded.Source, Backends: opts.Backends, Now: recorded.Time}
+	again := CheckOptions{Dist: opts.Dist, Config: file, Source: recorded.Source, Backends: opts.Backends, Environ: opts.Environ, Now: recorded.Time}
 	if recorded.Expected.From == "release-version" {
 		again.ReleaseVersion = recorded.Expected.Version
 	}
@@ -61,7 +62,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	for i := range c.steps {
 		c.steps[i].prepareReplay(recorded.Steps)
 	}
-	return c.unofficially(ctx)
+	return c.unofficially(ctx, c.examine)
 }
 
 // revalidate holds a recorded configuration to all that a written one must meet.
@@ -115,11 +116,11 @@ func Install(ctx context.Context, opts InstallOptions) (*Result, error) {
 	if c.steps, err = planSteps(file); err != nil {
 		return nil, err
 	}
-	return c.unofficially(ctx)
+	return c.unofficially(ctx, c.examine)
 }
 
 // unofficially runs a check whose evidence is not kept.
-func (c *check) unofficially(ctx context.Context) (*Result, error) {
+func (c *check) unofficially(ctx context.Context, work func(context.Context) error) (*Result, error) {
 	dir, err := os.MkdirTemp("", "skillgate-")
 	if err != nil {
 		return nil, err
@@ -130,7 +131,7 @@ func (c *check) unofficially(ctx context.Context) (*Result, error) {
 	}
 	defer c.folder.Close() //nolint:errcheck // the whole folder goes
 	defer c.close()
-	if err := c.examine(ctx); err != nil {
+	if err := work(ctx); err != nil {
 		c.incomplete(ctx, "the check", err)
 	}
 	c.conclude()

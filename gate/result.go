@@ -12,8 +12,8 @@ type Result struct {
 	// Paths maps a finding's File to where it lies on this machine. The
 	// record itself holds no host path.
 	Paths map[string]string
-	// Stderr holds the end of each failed step's standard error, by step.
-	Stderr map[string]string
+	// Output holds the end of what each failed step printed, by step.
+	Output map[string]string
 	// Staged is the folder of accepted files, or empty if none was made.
 	Staged string
 }

@@ -102,6 +102,14 @@ func raised() map[string]func(*project) {
 		"helper-limit":    exceeding(sandbox.LimitMemory),
 		"report-invalid":  func(p *project) { p.backend.result.Stdout = []byte("ok") },
 		"report-mismatch": func(p *project) { p.backend.result.Stdout = []byte(strings.Replace(goodReport, "1,", "2,", 1)) },
+		"helper-unstable": func(p *project) {
+			p.configure(", repeat: 2", "")
+			p.backend.during = func() { p.backend.result.Stdout = append(p.backend.result.Stdout, ' ') }
+		},
+		"helper-control": func(p *project) {
+			p.write("bad.csv", "package,version\ndemo,\n")
+			p.configure(", controls: [{manifest: bad.csv}]", "")
+		},
 		"install-skipped": func(p *project) {
 			p.configure("}, {name: install, skill: builtin:install", "")
 			p.backend.result.Stdout = []byte(strings.Replace(goodReport, "{", `{"skipped": [{"what": "demo", "reason": "r"}], `, 1))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -34,6 +35,9 @@ type runner struct {
 	workspace *workspace
 	config    *config.File
 	backends  []sandbox.Backend
+	environ   []string
+	tag       string
+	mask      masker
 	// outputs holds what each passed step left in {out}, by step.
 	outputs map[string]string
 }
@@ -83,6 +87,7 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 	backend, result, err := auto.Run(ctx, r.backends, host, func(inside sandbox.Dirs) sandbox.Spec {
 		done.inside = inside
 		spec.Argv, spec.Dir, spec.Env = j.command(inside)
+		maps.Copy(spec.Env, granted(j.step.Permissions.Env, r.environ))
 		return spec
 	})
 	if backend == nil {

@@ -1,150 +1,160 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
+func (c *check) newRunner() *runner {
+	return &runner{
+		workspace: c.workspace,
+		config:    c.opts.Config,
+		backends:  c.opts.Backends,
+		environ:   c.opts.Environ,
+		tag:       c.opts.Source.Tag,
+		mask:      newMasker(c.steps, c.opts.Environ),
+		outputs:   map[string]string{},
+	}
+}
+
 // runSteps runs the steps in order. One that fails stops only those that use
-// its output.
-func (c *check) runSteps(ctx context.Context, in *inputs, scan *scan) error {
-	r := &runner{workspace: c.workspace, config: c.opts.Config, backends: c.opts.Backends, outputs: map[string]string{}}
-	records := &c.result.Record.Predicate.Steps
+// its output. An error ends the whole check.
+func (c *check) runSteps(ctx context.Context, in *inputs) error {
+	r := c.newRunner()
 	for i := range c.steps {
-		record, err := c.runStep(ctx, r, job{step: &c.steps[i], inputs: in}, scan)
-		*records = append(*records, record)
-		if err != nil {
+		if err := c.conduct(ctx, r, job{step: &c.steps[i], inputs: in}, (*trial).run, (*trial).controls); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// runStep returns an error only if the whole check must end.
-func (c *check) runStep(ctx context.Context, r *runner, j job, scan *scan) (evidence.Step, error) {
-	objections, mayRun := j.step.objections()
-	c.add(objections...)
-	if !mayRun {
-		return j.step.skipped("its code is not what was reviewed"), nil
-	}
-	for _, name := range j.step.Placeholders() {
-		if earlier, ok := strings.CutPrefix(name, "out."); ok && r.outputs[earlier] == "" {
-			return j.step.skipped(fmt.Sprintf("it uses the output of %s, which did not pass", earlier)), nil
-		}
-	}
-
-	record := j.step.record()
-	record.Status = evidence.StepUnverified
-	done, err := r.launch(ctx, j)
-	findings, err := r.mishaps(j, done, err)
-	c.add(findings...)
-	if done != nil {
-		record.Sandbox = done.record()
-	}
-	switch {
-	case err != nil || slices.ContainsFunc(findings, unavailable):
-		record.Reason = "the helper did not run to its end"
-		return record, err
-	case done == nil:
-		record.Status, record.Reason = evidence.StepFailed, "an input is missing"
-		return record, nil
-	}
-
-	archives, err := scan.wait()
-	if err != nil {
-		return record, err
-	}
-	// Masked before any of it is quoted, since half a secret is not recognised.
-	done.Stderr = checks.Mask(done.Stderr)
-	outcome := j.judge(done, archives)
-	c.add(outcome.findings...)
-	if err := c.keep(&record, done, outcome); err != nil {
-		return record, err
-	}
-	if slices.ContainsFunc(slices.Concat(findings, outcome.findings), checks.Finding.Blocks) {
-		record.Status = evidence.StepFailed
-		c.result.Stderr[record.Name] = done.portable(string(tail(done.Stderr, 4<<10)))
-		return record, nil
-	}
-	record.Status = evidence.StepPassed
-	return record, r.offer(j.step.Name, outcome.files)
+// A trial is one step under way: its runs, and the record that they build.
+type trial struct {
+	*check
+	runner *runner
+	job    job
+	record evidence.Step
+	// found is all that the runs have raised, before the config's levels apply.
+	found []checks.Finding
+	// files are what the first run left in {out}.
+	files []outFile
 }
 
-func unavailable(finding checks.Finding) bool { return finding.Rule == "sandbox-unavailable" }
+// conduct takes a step through these parts, if it may run, and records it.
+func (c *check) conduct(ctx context.Context, r *runner, j job, parts ...func(*trial, context.Context) error) (err error) {
+	t := &trial{check: c, runner: r, job: j, record: j.step.record()}
+	defer func() {
+		c.add(t.found...)
+		c.result.Record.Predicate.Steps = append(c.result.Record.Predicate.Steps, t.record)
+	}()
+	if reason := t.obstacle(); reason != "" {
+		t.record.Status, t.record.Reason = evidence.StepSkipped, reason
+		return nil
+	}
+	for _, part := range parts {
+		if err = part(t, ctx); err != nil || slices.ContainsFunc(t.found, unavailable) {
+			t.record.Status, t.record.Reason = evidence.StepUnverified, "the helper did not run to its end"
+			return err
+		}
+	}
+	if t.failed() {
+		t.record.Status = evidence.StepFailed
+		return nil
+	}
+	t.record.Status = evidence.StepPassed
+	return r.offer(j.step.Name, t.files)
+}
 
-// mishaps turns what went wrong around a helper, not in it, into findings. It
-// hands back an error that is the machine's.
-func (r *runner) mishaps(j job, done *run, err error) ([]checks.Finding, error) {
-	var findings []checks.Finding
-	if done != nil && !done.Cleanup.Confirmed {
-		findings = append(findings, findingf("sandbox-cleanup", "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
-			j.step.Name, done.backend, r.hide(done.Cleanup.Problem)))
+func (t *trial) raise(findings ...checks.Finding) { t.found = append(t.found, findings...) }
+func (t *trial) failed() bool                     { return slices.ContainsFunc(t.found, checks.Finding.Blocks) }
+func unavailable(finding checks.Finding) bool     { return finding.Rule == "sandbox-unavailable" }
+
+// obstacle says why the step must not run, if it must not.
+func (t *trial) obstacle() string {
+	objections, mayRun := t.job.step.objections()
+	if t.raise(objections...); !mayRun {
+		return "its code is not what was reviewed"
+	}
+	for _, earlier := range t.job.step.needs() {
+		if t.runner.outputs[earlier] == "" {
+			return fmt.Sprintf("it uses the output of %s, which did not pass", earlier)
+		}
+	}
+	return ""
+}
+
+// run runs the helper on the candidate, as often as the step asks.
+func (t *trial) run(ctx context.Context) error {
+	first, err := t.attempt(ctx, t.job)
+	if first == nil {
+		return err
+	}
+	t.raise(first.findings...)
+	t.files = first.files
+	if err := t.keep(first); err != nil {
+		return err
+	}
+	for n := 2; n <= t.job.step.Repeat && !t.failed(); n++ {
+		again, err := t.attempt(ctx, t.job)
+		if again == nil {
+			return err
+		}
+		t.record.Runs = n
+		t.raise(again.findings...)
+		if parts := first.differences(again, t.job.step); len(parts) > 0 {
+			t.raise(findingf("helper-unstable", "", "step %s: run %d differs from run 1 in %s",
+				t.record.Name, n, t.runner.mask.text(strings.Join(parts, ", "))))
+		}
+	}
+	return nil
+}
+
+// attempt runs a job once in a fresh sandbox. If the helper did not run to its
+// end there is no outcome, and either a finding has been raised or there is an
+// error. The outcome's own findings are for the caller to raise.
+func (t *trial) attempt(ctx context.Context, j job) (*outcome, error) {
+	done, err := t.runner.launch(ctx, j)
+	if done != nil {
+		t.noteSandbox(done)
 	}
 	if _, ok := errors.AsType[unavailableError](err); ok {
-		return append(findings, findingf("sandbox-unavailable", "", "%s", r.hide(err.Error()))), nil
+		t.raise(findingf("sandbox-unavailable", "", "%s", t.runner.hide(err.Error())))
+		return nil, nil
+	} else if _, ok := errors.AsType[inputError](err); ok {
+		t.raise(findingf("helper-input", "", "step %s: %v", j.step.Name, err))
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	if _, ok := errors.AsType[inputError](err); ok {
-		return append(findings, findingf("helper-input", "", "step %s: %v", j.step.Name, err)), nil
+	archives, err := j.inputs.scan.wait()
+	if err != nil {
+		return nil, err
 	}
-	return findings, err
+	return t.runner.judge(ctx, j, done, archives), ctx.Err()
 }
 
-func (r *run) record() evidence.Sandbox {
-	record := evidence.Sandbox{
-		Backend:  r.backend,
-		Cleanup:  evidence.CleanupUnconfirmed,
-		Enforced: r.Enforced,
-		Limits:   recordLimits(r.limits),
-	}
-	if r.Cleanup.Confirmed {
-		record.Cleanup = evidence.CleanupConfirmed
-	}
-	return record
-}
-
-func recordLimits(l sandbox.Limits) evidence.Limits {
-	return evidence.Limits{TimeMS: l.Time.Milliseconds(), OutputBytes: l.Output, MemoryBytes: l.Memory, Processes: l.Processes, DiskBytes: l.Disk}
-}
-
-// keep writes a step's output and files into the evidence.
-func (c *check) keep(record *evidence.Step, done *run, outcome outcome) (err error) {
-	record.ExitCode, record.Interpreter = &done.ExitCode, done.Interpreter
-	record.DurationMS, record.Report = done.Duration.Milliseconds(), outcome.report
-
-	dir := path.Join(evidence.StepsDir, record.Name)
-	if record.Stdout, err = c.folder.Add(path.Join(dir, "stdout.txt"), checks.Mask(done.Stdout)); err != nil {
-		return err
-	}
-	if record.Stderr, err = c.folder.Add(path.Join(dir, "stderr.txt"), done.Stderr); err != nil {
-		return err
-	}
-	for _, file := range outcome.files {
-		kept, err := c.folder.Add(path.Join(dir, "out", file.name), checks.Mask(file.data))
-		if err != nil {
-			return err
+// noteSandbox describes the step's first sandbox. Its cleanup is confirmed only
+// if that of every one is.
+func (t *trial) noteSandbox(done *run) {
+	if t.record.Sandbox.Backend == "" {
+		l := done.limits
+		t.record.Sandbox = evidence.Sandbox{
+			Backend:  done.backend,
+			Cleanup:  evidence.CleanupConfirmed,
+			Enforced: done.Enforced,
+			Limits:   evidence.Limits{TimeMS: l.Time.Milliseconds(), OutputBytes: l.Output, MemoryBytes: l.Memory, Processes: l.Processes, DiskBytes: l.Disk},
 		}
-		record.Files = append(record.Files, kept)
 	}
-	return nil
-}
-
-// tail returns the last whole lines of text that fit in limit bytes.
-func tail(text []byte, limit int) []byte {
-	if len(text) <= limit {
-		return text
+	if !done.Cleanup.Confirmed {
+		t.record.Sandbox.Cleanup = evidence.CleanupUnconfirmed
+		t.raise(findingf("sandbox-cleanup", "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
+			t.record.Name, done.backend, t.runner.hide(done.Cleanup.Problem)))
 	}
-	text = text[len(text)-limit:]
-	if _, rest, ok := bytes.Cut(bytes.TrimRight(text, "\n"), []byte("\n")); ok {
-		return rest
-	}
-	return text
 }

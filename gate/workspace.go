@@ -41,6 +41,7 @@ func (w *workspace) close() {
 // inputs are a candidate and its manifest, laid out for a helper.
 type inputs struct {
 	files       heldFiles
+	scan        *scan // of files
 	distDir     string
 	manifestDir string
 	unpackedDir string // empty until a step asks for it
@@ -51,13 +52,18 @@ func (w *workspace) layOut(ctx context.Context, files heldFiles, manifest []byte
 	if in.distDir, err = w.folder("dist"); err != nil {
 		return nil, err
 	}
-	if in.manifestDir, err = w.folder("manifest"); err != nil {
-		return nil, err
-	}
-	if err := writeReadable(in.manifestDir, evidence.ManifestName, manifest); err != nil {
+	if in.manifestDir, err = w.layOutManifest(manifest); err != nil {
 		return nil, err
 	}
 	return in, files.flatten(ctx, in.distDir)
+}
+
+func (w *workspace) layOutManifest(manifest []byte) (string, error) {
+	dir, err := w.folder("manifest")
+	if err != nil {
+		return "", err
+	}
+	return dir, writeReadable(dir, evidence.ManifestName, manifest)
 }
 
 // writeReadable writes a file below dir that every user can read, whatever the umask.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/skillgate/skillgate/checks"
@@ -64,7 +65,11 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 
-	switch p.Decision {
+	return exitFor(p.Decision)
+}
+
+func exitFor(decision evidence.Decision) error {
+	switch decision {
 	case evidence.Accepted, evidence.ReportOnly:
 		return nil
 	case evidence.Blocked:
@@ -100,6 +105,7 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 		ReportOnly:     c.ReportOnly,
 		Baseline:       c.Baseline,
 		Rebuild:        c.Rebuild,
+		Environ:        os.Environ(),
 		Now:            time.Now(),
 		Version:        version(),
 	}

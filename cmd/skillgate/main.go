@@ -24,6 +24,9 @@ type commands struct {
 	Audit   auditCommand   `cmd:"" help:"Check a published release, with no credentials."`
 	Init    initCommand    `cmd:"" help:"Write a starting configuration and workflow."`
 	Lock    lockCommand    `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
+	Review  reviewCommand  `cmd:"" help:"Show what the working tree changes in the gate, with its risk."`
+	Learn   learnCommand   `cmd:"" help:"Propose a step's permissions from a traced run, with no sandbox."`
+	Test    testCommand    `cmd:"" help:"Run the steps' own tests and their controls."`
 	Exec    execCommand    `cmd:"" help:"Run any command in the sandbox."`
 	Doctor  doctorCommand  `cmd:"" help:"Say what this machine can isolate."`
 	Explain explainCommand `cmd:"" help:"Document a rule, or list them all."`

@@ -161,12 +161,24 @@ type Step struct {
 	DurationMS  int64   `json:"durationMs"`
 	Sandbox     Sandbox `json:"sandbox,omitzero"`
 
+	// Runs counts the runs on the candidate. The rest is of the first.
+	Runs     int       `json:"runs,omitempty"`
+	Controls []Control `json:"controls,omitempty"`
+
 	// Report is the helper's report, if that was JSON.
 	Report json.RawMessage `json:"report,omitempty"`
 	Stdout File            `json:"stdout,omitzero"`
 	Stderr File            `json:"stderr,omitzero"`
 	// Files are what the helper left in {out}.
 	Files []File `json:"files,omitempty"`
+}
+
+// A Control is the run of a step on an input that it must reject.
+type Control struct {
+	config.Control
+	// ExitCode is null if the helper did not run.
+	ExitCode *int `json:"exitCode"`
+	Rejected bool `json:"rejected"`
 }
 
 // Skill identifies the code that a step ran.

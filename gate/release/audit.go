@@ -43,6 +43,8 @@ type AuditOptions struct {
 	NoInstall  bool
 	Wheelhouse string
 	Backends   []sandbox.Backend
+	// Environ is for a replayed step that the checkout grants variables.
+	Environ []string
 }
 
 // The folders of an audit's temporary folder.

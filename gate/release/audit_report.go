@@ -51,8 +51,8 @@ type AuditCheck struct {
 	// Detail says what was proved, or why it was not.
 	Detail   string           `json:"detail"`
 	Findings []checks.Finding `json:"findings,omitempty"`
-	// Stderr holds the end of each failed step's standard error, by step.
-	Stderr map[string]string `json:"stderr,omitempty"`
+	// Output holds the end of what each failed step printed, by step.
+	Output map[string]string `json:"output,omitempty"`
 }
 
 func (r *AuditReport) add(name string, status AuditStatus, format string, args ...any) *AuditCheck {

@@ -22,7 +22,7 @@ func (a *audit) runSandboxed(ctx context.Context) {
 		a.add("replay", AuditSkipped, unsound)
 	default:
 		result, err := gate.Replay(ctx, gate.ReplayOptions{
-			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record, Checkout: a.opts.Checkout, Backends: a.opts.Backends,
+			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record, Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
 		})
 		a.addRun("replay", result, err, "the rules and "+counted(len(a.record.Predicate.Steps), "step")+" accept the files again", "the files are not accepted again")
 	}
@@ -58,6 +58,6 @@ func (a *audit) addRun(name string, result *gate.Result, err error, accepted, bl
 		status, detail = AuditFailed, blocked
 	}
 	row := a.add(name, status, "%s", detail)
-	row.Findings, row.Stderr = result.Record.Predicate.Findings, result.Stderr
+	row.Findings, row.Output = result.Record.Predicate.Findings, result.Output
 	return row
 }

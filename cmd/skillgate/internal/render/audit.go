@@ -17,7 +17,7 @@ import (
 func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t := &text{Options: opts}
 	t.findings(groups(auditFindings(r), nil, perRule), nil)
-	eachStderr(r, t.stderr)
+	eachOutput(r, t.output)
 	t.gap()
 	for _, c := range r.Checks {
 		status := t.paint(auditStyle(c.Status), fmt.Sprintf("%-10s", c.Status))
@@ -55,8 +55,8 @@ func AuditMarkdown(r *release.AuditReport) string {
 		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
 	}
 	var outputs [][2]string
-	eachStderr(r, func(step, output string) { outputs = append(outputs, [2]string{step, output}) })
-	m.each(len(outputs), "failed step", func(i int) { m.stderr(outputs[i][0], outputs[i][1]) })
+	eachOutput(r, func(step, output string) { outputs = append(outputs, [2]string{step, output}) })
+	m.each(len(outputs), "failed step", func(i int) { m.output(outputs[i][0], outputs[i][1]) })
 	return m.String()
 }
 
@@ -83,11 +83,11 @@ func auditFindings(r *release.AuditReport) (all []checks.Finding) {
 	return all
 }
 
-func eachStderr(r *release.AuditReport, write func(step, output string)) {
+func eachOutput(r *release.AuditReport, write func(step, output string)) {
 	for _, c := range r.Checks {
-		for _, step := range slices.Sorted(maps.Keys(c.Stderr)) {
-			if len(tail(c.Stderr[step])) > 0 {
-				write(step, c.Stderr[step])
+		for _, step := range slices.Sorted(maps.Keys(c.Output)) {
+			if len(tail(c.Output[step])) > 0 {
+				write(step, c.Output[step])
 			}
 		}
 	}

@@ -28,11 +28,11 @@ func Markdown(r *gate.Result) string {
 		m.each(len(p.Steps), "step", func(i int) { m.step(p.Steps[i]) })
 		var noisy []string
 		for _, s := range p.Steps {
-			if len(tail(r.Stderr[s.Name])) > 0 {
+			if len(tail(r.Output[s.Name])) > 0 {
 				noisy = append(noisy, s.Name)
 			}
 		}
-		m.each(len(noisy), "failed step", func(i int) { m.stderr(noisy[i], r.Stderr[noisy[i]]) })
+		m.each(len(noisy), "failed step", func(i int) { m.output(noisy[i], r.Output[noisy[i]]) })
 	}
 	if len(p.Files) > 0 {
 		m.files(&r.Record)
@@ -121,8 +121,8 @@ func (m *markdown) step(s evidence.Step) {
 	m.row(code(s.Name), code(s.Skill.Source), icon(status)+" "+prose(status), prose(outcome(s)))
 }
 
-func (m *markdown) stderr(step, output string) {
-	m.printf("\nStandard error of %s:\n\n```text\n%s\n```\n", code(step), breakFences(strings.Join(tail(output), "\n")))
+func (m *markdown) output(step, output string) {
+	m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(step), breakFences(strings.Join(tail(output), "\n")))
 }
 
 func (m *markdown) files(r *evidence.Record) {

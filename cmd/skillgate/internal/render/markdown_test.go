@@ -64,7 +64,7 @@ func TestMarkdown(t *testing.T) {
 | --- | --- | --- | --- |
 | 'manifest' | 'skills/m' | ❌ failed | exit 7, 41 ms, native sandbox |
 
-Standard error of 'manifest':
+Output of 'manifest':
 
 '''text
 row 2:    no version
@@ -81,7 +81,7 @@ row 2:    no version
 
 // saturated returns a result with n of everything, and s in every text.
 func saturated(s string, n int) *gate.Result {
-	r := &gate.Result{Digest: s, Staged: s, Paths: map[string]string{s: s}, Stderr: map[string]string{s: s}}
+	r := &gate.Result{Digest: s, Staged: s, Paths: map[string]string{s: s}, Output: map[string]string{s: s}}
 	p := &r.Record.Predicate
 	p.Decision, p.Source, p.Expected.Version = evidence.Blocked, evidence.Source{Tag: s, Commit: s}, s
 	for i := range n {

@@ -135,6 +135,13 @@ func outcome(s evidence.Step) string {
 		}
 		parts = append(parts, duration(s.DurationMS))
 	}
+	if s.Runs > 1 {
+		parts = append(parts, count(s.Runs, "run"))
+	}
+	if len(s.Controls) > 0 {
+		rejected := slices.DeleteFunc(slices.Clone(s.Controls), func(c evidence.Control) bool { return !c.Rejected })
+		parts = append(parts, fmt.Sprintf("%d of %s rejected", len(rejected), count(len(s.Controls), "control")))
+	}
 	if s.Sandbox.Backend != "" {
 		parts = append(parts, s.Sandbox.Backend+" sandbox")
 	}

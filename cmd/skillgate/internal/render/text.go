@@ -30,18 +30,26 @@ const (
 
 // Text writes the findings, what failed steps said, the steps and the decision.
 func Text(w io.Writer, r *gate.Result, opts Options) {
+	t := steps(r, opts)
+	t.decision(r)
+	fmt.Fprint(w, t.String())
+}
+
+// Steps is Text without the decision.
+func Steps(w io.Writer, r *gate.Result, opts Options) { fmt.Fprint(w, steps(r, opts).String()) }
+
+func steps(r *gate.Result, opts Options) *text {
 	p := &r.Record.Predicate
 	t := &text{Options: opts}
 	t.findings(groups(p.Findings, p.Omitted, perRule), r.Paths)
 	for _, s := range p.Steps {
-		t.stderr(s.Name, r.Stderr[s.Name])
+		t.output(s.Name, r.Output[s.Name])
 	}
 	t.gap()
 	for _, s := range p.Steps {
 		t.step(s)
 	}
-	t.decision(r)
-	fmt.Fprint(w, t.String())
+	return t
 }
 
 // Findings writes findings alone. It leaves none out, as no record holds them.
@@ -98,13 +106,13 @@ func (t *text) findings(all []*group, paths map[string]string) {
 	}
 }
 
-func (t *text) stderr(step, output string) {
+func (t *text) output(step, output string) {
 	lines := tail(output)
 	if len(lines) == 0 {
 		return
 	}
 	t.gap()
-	t.line("stderr of step ", t.paint(bold, field(step)), ":")
+	t.line("output of step ", t.paint(bold, field(step)), ":")
 	for _, line := range lines {
 		t.line("  ", t.paint(faint, "|"), " ", line)
 	}

@@ -33,7 +33,7 @@ func accepted() *gate.Result {
 
 func blocked() *gate.Result {
 	r := accepted()
-	r.Staged, r.Stderr = "", map[string]string{"manifest": "row 2:\tno version\r\n\x1b[2J\n"}
+	r.Staged, r.Output = "", map[string]string{"manifest": "row 2:\tno version\r\n\x1b[2J\n"}
 	p := &r.Record.Predicate
 	p.Decision, p.Omitted = evidence.Blocked, map[string]int{"record": 10}
 	p.Steps[0].Status, p.Steps[0].ExitCode = evidence.StepFailed, new(7)
@@ -86,7 +86,7 @@ dist/demo-1.0-py3-none-any.whl: 4.py: not in RECORD [record]
 notes.txt: warning: not a distribution [stray]
 dist/demo-1.0-py3-none-any.whl: key:1: waived: a private key [secret]
 
-stderr of step manifest:
+output of step manifest:
   | row 2:    no version
   | \x1b[2J
 

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate"
+)
+
+type testCommand struct {
+	Step string `arg:"" optional:"" help:"The step to test. By default, all that have tests or controls."`
+
+	Dist string `default:"dist" placeholder:"DIR" help:"A candidate, for tests and controls that need one (default: dist)."`
+	configFlag
+	sandboxFlags
+}
+
+func (c *testCommand) Help() string { return "Example:\n\n  skillgate test manifest" }
+
+func (c *testCommand) Run(ctx context.Context, con *console) error {
+	file, err := c.require()
+	if err != nil {
+		return err
+	}
+	backends, err := c.backends(file)
+	if err != nil {
+		return err
+	}
+	result, err := gate.Test(ctx, gate.TestOptions{Config: file, Step: c.Step, Dist: c.Dist, Backends: backends, Environ: os.Environ()})
+	if err != nil {
+		return err
+	}
+	render.Steps(con.stdout, result, render.Options{Color: con.color})
+	con.annotate(result)
+	return exitFor(result.Record.Predicate.Decision)
+}

@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+)
+
+// granted returns the variables of environ that have these names. One that is
+// not set stays unset.
+func granted(names, environ []string) map[string]string {
+	values := map[string]string{}
+	for _, variable := range environ {
+		if name, value, _ := strings.Cut(variable, "="); slices.Contains(names, name) {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// A masker hides, in all that is kept, the secrets that the rules know and the
+// values of granted variables.
+type masker struct{ values *strings.Replacer }
+
+// newMasker covers every step's grants, since one step can hand a value to the next.
+func newMasker(steps []plannedStep, environ []string) masker {
+	var names, pairs []string
+	for _, step := range steps {
+		names = append(names, step.Permissions.Env...)
+	}
+	for name, value := range granted(names, environ) {
+		for _, form := range spellings(value) {
+			pairs = append(pairs, form, "[masked "+name+"]")
+		}
+	}
+	if len(pairs) == 0 {
+		return masker{}
+	}
+	return masker{longestFirst(pairs)}
+}
+
+// spellings are the forms in which a helper is likely to print a value: as it
+// is, inside a JSON or Python string, and line by line.
+func spellings(value string) []string {
+	const shortestLine = 8           // shorter lines, such as a lone brace, are everywhere
+	asJSON, _ := json.Marshal(value) // a string always marshals
+	forms := []string{value, strings.TrimSpace(value)}
+	for _, quoted := range []string{string(asJSON), strconv.Quote(value), strconv.QuoteToASCII(value)} {
+		forms = append(forms, quoted[1:len(quoted)-1])
+	}
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= shortestLine {
+			forms = append(forms, line)
+		}
+	}
+	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
+}
+
+func (m masker) bytes(data []byte) []byte {
+	if m.values != nil {
+		data = []byte(m.values.Replace(string(data)))
+	}
+	return checks.Mask(data)
+}
+
+func (m masker) text(text string) string { return string(m.bytes([]byte(text))) }

@@ -1,0 +1,149 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/sandbox"
+)
+
+const defaultTestTimeout = 5 * time.Minute
+
+// TestOptions say which steps to test.
+type TestOptions struct {
+	Config *config.File
+	// Step is one step's name, or empty for every step with tests or controls.
+	Step string
+	// Dist is a candidate, for the tests and controls that need one. It may be absent.
+	Dist string
+
+	Backends []sandbox.Backend
+	Environ  []string
+}
+
+// Test runs the steps' own tests and their controls, in the sandbox and under
+// the lock. The decision is Accepted if all of them pass. Nothing is written,
+// so the result has no digest.
+func Test(ctx context.Context, opts TestOptions) (*Result, error) {
+	all, err := planSteps(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	tested, err := pick(all, opts.Step)
+	if err != nil {
+		return nil, err
+	}
+	if tested = slices.DeleteFunc(tested, func(s plannedStep) bool { return s.Test == nil && len(s.Controls) == 0 }); len(tested) == 0 {
+		return nil, usagef("there is nothing to test: give a step `test` or `controls` in %s", opts.Config.Path)
+	}
+
+	c := newCheck(CheckOptions{Dist: opts.Dist, Config: opts.Config, Backends: opts.Backends, Environ: opts.Environ})
+	c.stepsOnly, c.steps = true, slices.Concat(prerequisites(all, tested), testsOf(tested))
+	return c.unofficially(ctx, func(ctx context.Context) error {
+		in, err := c.rehearsalInputs(ctx)
+		if err != nil {
+			return err
+		}
+		r := c.newRunner()
+		for i, step := range c.steps {
+			part := (*trial).run
+			if len(step.Controls) > 0 {
+				part = (*trial).controls
+			}
+			if err := c.conduct(ctx, r, job{step: &c.steps[i], inputs: in}, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// pick returns the step with this name, or every step for no name.
+func pick(all []plannedStep, name string) ([]plannedStep, error) {
+	var names []string
+	for _, step := range all {
+		if step.Name == name {
+			return []plannedStep{step}, nil
+		}
+		names = append(names, step.Name)
+	}
+	if name != "" {
+		return nil, usagef("there is no step %q; the steps are %s", name, strings.Join(names, ", "))
+	}
+	return slices.Clone(all), nil
+}
+
+// prerequisites returns, in order and without their controls, the steps whose
+// output the wanted ones use.
+func prerequisites(all, wanted []plannedStep) (needed []plannedStep) {
+	names := map[string]bool{}
+	need := func(step plannedStep) {
+		for _, name := range step.needs() {
+			names[name] = true
+		}
+	}
+	for _, step := range wanted {
+		need(step)
+	}
+	for _, step := range slices.Backward(all) {
+		if names[step.Name] {
+			need(step)
+			step.Controls = nil
+			needed = slices.Insert(needed, 0, step)
+		}
+	}
+	return needed
+}
+
+// testsOf turns each step into one that is its tests and one that is its controls.
+func testsOf(steps []plannedStep) (parts []plannedStep) {
+	for _, step := range steps {
+		if step.Test != nil {
+			parts = append(parts, step.asTest())
+		}
+		if len(step.Controls) > 0 {
+			step.Name += " (controls)"
+			parts = append(parts, step)
+		}
+	}
+	return parts
+}
+
+// asTest returns the step that runs the skill's own tests. They start the
+// helper, so they have its permissions as well as theirs.
+func (s plannedStep) asTest() plannedStep {
+	own, test := s.Step, s.Test
+	s.assertions = nil
+	s.Step = config.Step{
+		Name: own.Name + " (tests)", Skill: own.Skill, Environment: own.Environment, Wheelhouse: own.Wheelhouse,
+		Run: test.Run, Cwd: "{skill}", Env: own.Env, Report: config.ReportNone,
+		Timeout: max(own.Timeout, config.Duration(defaultTestTimeout)), Memory: own.Memory,
+		Permissions: config.Permissions{
+			Read:    slices.Concat(own.Permissions.Read, test.Permissions.Read),
+			Env:     slices.Concat(own.Permissions.Env, test.Permissions.Env),
+			Network: own.Permissions.Network || test.Permissions.Network,
+		},
+	}
+	return s
+}
+
+// rehearsalInputs lays out whatever candidate there is, without judging it.
+func (c *check) rehearsalInputs(ctx context.Context) (in *inputs, err error) {
+	if c.candidate, err = findCandidate(ctx, c.opts.Dist); err != nil {
+		return nil, err
+	}
+	if c.files, err = c.candidate.hold(); err != nil {
+		return nil, err
+	}
+	c.sideFiles(ctx)
+	c.result.Paths = c.paths()
+	if in, err = c.helperInputs(ctx); err != nil {
+		return nil, err
+	}
+	in.scan = startScan(ctx, c.files)
+	c.archives, err = in.scan.wait()
+	return in, err
+}
