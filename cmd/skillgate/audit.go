@@ -71,6 +71,7 @@ func (c *auditCommand) Run(ctx context.Context, con *console) error {
 
 func (c *auditCommand) options(con *console) (opts release.AuditOptions, err error) {
 	opts = release.AuditOptions{Tag: c.Tag, IndexURL: c.IndexURL, Absent: c.Absent, Replay: c.Replay, NoInstall: c.NoInstall, Wheelhouse: c.Wheelhouse}
+	opts.Environ = os.Environ()
 	switch {
 	case c.Format != "text" && c.Format != "json":
 		return opts, usagef("there is no format %q; choose text or json", c.Format)
