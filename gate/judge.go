@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ func (r *runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 	}
 	failure, failed := done.failure()
 	if failed {
+		failure.Hint = cmp.Or(j.step.advice(done.Stderr), failure.Hint)
 		o.add(failure)
 		// From 126 up, a code means that the program could not start or was killed.
 		o.objected = done.Exceeded == "" && done.ExitCode < 126

@@ -5,8 +5,10 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -41,10 +43,13 @@ func field(s string) string {
 	return strings.ToValidUTF8(s[:maxField], "") + "…"
 }
 
+// colors matches the escapes of tools that color their output wherever it goes.
+var colors = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
 // tail returns the last lines of a helper's output, made plain.
 func tail(output string) []string {
 	const most = 20
-	output = strings.TrimRight(output, " \t\r\n")
+	output = strings.TrimRight(colors().ReplaceAllString(output, ""), " \t\r\n")
 	if output == "" {
 		return nil
 	}
