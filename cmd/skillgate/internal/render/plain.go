@@ -49,7 +49,7 @@ var colors = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\
 // tail returns the last lines of a helper's output, made plain.
 func tail(output string) []string {
 	const most = 20
-	output = strings.TrimRight(colors().ReplaceAllString(output, ""), " \t\r\n")
+	output = strings.TrimRight(output, " \t\r\n")
 	if output == "" {
 		return nil
 	}
@@ -58,6 +58,7 @@ func tail(output string) []string {
 		lines = append([]string{"…"}, lines[len(lines)-most:]...)
 	}
 	for i, line := range lines {
+		line = colors().ReplaceAllString(line, "")
 		lines[i] = field(strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    "))
 	}
 	return lines
