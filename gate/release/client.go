@@ -141,6 +141,8 @@ func (c *client) once(ctx context.Context, method, path string, body, out any) e
 }
 
 // call makes a request that is safe to repeat. Errors start with what.
+//
+//nolint:unparam // it takes what once takes
 func (c *client) call(ctx context.Context, what, method, path string, body, out any) error {
 	return c.retry(ctx, what, func() error { return c.once(ctx, method, path, body, out) })
 }
