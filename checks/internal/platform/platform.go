@@ -77,9 +77,10 @@ func Judge(s string) (v Verdict, meant string) {
 		return Mistaken, t.String()
 	}
 	for meant != "" { // each round corrects one part
-		again, better := judge(split(meant))
+		next := split(meant)
+		again, better := judge(next)
 		if again == Accepted {
-			break
+			return v, next.String()
 		}
 		meant = better
 	}

@@ -27,6 +27,7 @@ func TestJudge(t *testing.T) {
 func FuzzJudge(f *testing.F) {
 	f.Add("macos_11_3_aarch64")
 	f.Add("manylinux2014_x86_64")
+	f.Add("anyy__")
 	f.Fuzz(func(t *testing.T, tag string) {
 		Targets(tag)
 		if _, meant := Judge(tag); meant != "" {
