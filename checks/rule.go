@@ -60,6 +60,7 @@ func Rules() []Rule {
 		baselineRules(),
 		rebuildRules(),
 		waiverRules(),
+		approvalRules(),
 		stepRules(),
 		reportRules(),
 		evidenceRules(),

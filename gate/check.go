@@ -44,6 +44,8 @@ type CheckOptions struct {
 	Baseline, Rebuild string
 	// ReportOnly records the findings without deciding.
 	ReportOnly bool
+	// Approval, if set, must show that the config and the lock were approved.
+	Approval *Approval
 
 	// SignKey, if set, signs the record.
 	SignKey *evidence.PrivateKey
@@ -78,6 +80,7 @@ func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
 		return nil, err
 	}
 	defer c.close()
+	c.checkApproval(ctx)
 	if err := c.examine(ctx); err != nil {
 		c.incomplete(ctx, "the check", err)
 	}
@@ -119,6 +122,8 @@ type check struct {
 	policy *policy
 	// stepsOnly leaves the rules out.
 	stepsOnly bool
+	// unapproved leaves the steps out.
+	unapproved bool
 
 	manifest  *givenManifest
 	candidate *candidate
@@ -191,7 +196,7 @@ func (c *check) examine(ctx context.Context) (err error) {
 	// The files are linked before they are read, since linking touches them.
 	inputs, stepsErr := c.helperInputs(ctx)
 	scan := startScan(ctx, c.files)
-	if stepsErr == nil {
+	if stepsErr == nil && !c.unapproved {
 		inputs.scan = scan
 		stepsErr = c.runSteps(ctx, inputs)
 	}

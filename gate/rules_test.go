@@ -90,6 +90,7 @@ func raised() map[string]func(*project) {
 		"waiver-expired":   waiving("2026-12-24"),
 		"waiver-unused":    waiving("2026-12-25"),
 		"skill-unreviewed": func(p *project) { p.write("ours/new.py", "") },
+		"skill-unapproved": func(p *project) { p.check.Approval = &gate.Approval{} },
 		"skill-invalid":    func(p *project) { must(p.T, os.Symlink("..", filepath.Join(p.dir, "ours/up"))) },
 		"skill-format": func(p *project) {
 			p.write("ours/SKILL.md", "no front matter")
@@ -155,7 +156,7 @@ func TestRaisedRulesKeepQuietOnAValidRelease(t *testing.T) {
 	p.configure(`, stdin: "{skill}/SKILL.md"`, "")
 	checked := p.findings()
 	p.between = func() {}
-	if found := append(checked, p.findings()...); len(found) > 0 {
+	if found := slices.Concat(checked, p.findings()); len(found) > 0 {
 		t.Errorf("got %+v", found)
 	}
 }

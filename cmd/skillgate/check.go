@@ -24,6 +24,7 @@ type checkCommand struct {
 	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
 	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
 	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
+	approvalFlags
 
 	SignKey  string `placeholder:"FILE" help:"Sign the record with this Ed25519 or ECDSA private key (PEM)."`
 	Baseline string `placeholder:"DIR" help:"The previous release, to compare with."`
@@ -128,6 +129,8 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 	if opts.Backends, err = c.backends(opts.Config); err != nil {
 		return opts, err
 	}
-	opts.Source, err = c.source(ctx, con)
+	if opts.Source, err = c.source(ctx, con); err == nil {
+		err = c.findApproval(ctx, con, &opts)
+	}
 	return opts, err
 }

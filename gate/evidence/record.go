@@ -61,6 +61,7 @@ type Predicate struct {
 	Files    []Distribution   `json:"files"`
 	Manifest Manifest         `json:"manifest,omitzero"`
 	Config   config.Config    `json:"config"`
+	Approval *Approval        `json:"approval,omitempty"`
 	Steps    []Step           `json:"steps"`
 	Rules    Rules            `json:"rules"`
 }
@@ -77,6 +78,28 @@ type Source struct {
 	Tag        string `json:"tag,omitempty"`
 	// Run is the address of the workflow run.
 	Run string `json:"run,omitempty"`
+}
+
+// Approval is there if the check required the config and the lock to be approved.
+type Approval struct {
+	Repository string `json:"repository"`
+	// Files are those that were found approved.
+	Files []ApprovedFile `json:"files"`
+}
+
+// An ApprovedFile names the pull request in which a file last changed.
+type ApprovedFile struct {
+	// Path is the file's in the repository.
+	Path string `json:"path"`
+	// Blob is git's ID of its content, or empty if the change deleted it.
+	Blob string `json:"blob,omitempty"`
+	// Commit made the change.
+	Commit      string `json:"commit"`
+	PullRequest int    `json:"pullRequest"`
+	// Base is the branch merged into, and Head the commit that was approved.
+	Base      string   `json:"base"`
+	Head      string   `json:"head"`
+	Approvers []string `json:"approvers"`
 }
 
 // Expected is the version that the release was held to.

@@ -9,8 +9,9 @@ import (
 // PullRequest is a pull request with its reviews.
 type PullRequest struct {
 	Number      int      // 0 takes the next one
-	Author      string   // a login; "author" by default
+	Author      string   // a login; "author" by default, Deleted for a deleted account
 	Base        string   // a branch; DefaultBranch by default
+	BaseRepo    string   // the repository merged into; Repo by default
 	Head        string   // the SHA of its last commit
 	MergeCommit string   // the SHA that merging put on the base; empty if it was not merged
 	Closed      bool     // closed without merging
@@ -24,6 +25,7 @@ type Review struct {
 	State       string // APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED or PENDING
 	Commit      string // the SHA that was reviewed; empty for one that is gone
 	Association string // the author_association; MEMBER by default
+	Late        bool   // submitted after the merge
 }
 
 // AddPullRequest adds a pull request and returns its number.
@@ -37,6 +39,9 @@ func (s *Server) AddPullRequest(p PullRequest) int {
 		}
 	}
 	p.Author, p.Base = cmp.Or(p.Author, "author"), cmp.Or(p.Base, DefaultBranch)
+	if p.Author == Deleted {
+		p.Author = ""
+	}
 	p.Commits, p.Reviews = slices.Clone(p.Commits), slices.Clone(p.Reviews)
 	for _, sha := range p.shas() {
 		s.addCommit(sha)
@@ -62,6 +67,10 @@ func (s *Server) pullJSON(p PullRequest) object {
 		// Before merging, this names a trial merge.
 		"merge_commit_sha": cmp.Or(p.MergeCommit, gitHash("commit", p.Head)),
 		"_links":           fill(object{}, object{"href": self}, "comments commits html issue review_comment review_comments self statuses"),
+	}
+	if p.BaseRepo != "" {
+		base, repo := side(p.Base, RootCommit), s.repositoryJSON()
+		repo["full_name"], base["repo"], out["base"] = p.BaseRepo, repo, base
 	}
 	if p.MergeCommit != "" {
 		out["merged_at"] = timestamp
@@ -127,7 +136,26 @@ func (s *Server) listReviews(c *call) reply {
 		if r.State != "PENDING" {
 			review["submitted_at"] = timestamp
 		}
+		if r.Late {
+			review["submitted_at"] = "2999-01-01T00:00:00Z"
+		}
 		items = append(items, review)
 	}
 	return s.list(c, items)
+}
+
+// SetAccess gives an account admin, write, read or none, or makes it Deleted.
+// Every other account may write.
+func (s *Server) SetAccess(login, permission string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.access[login] = permission
+}
+
+func (s *Server) getPermission(c *call) reply {
+	permission := cmp.Or(s.access[c.params["username"]], "write")
+	if permission == Deleted {
+		return notFound()
+	}
+	return found(object{"permission": permission, "role_name": permission, "user": nil})
 }

@@ -27,6 +27,7 @@ var routes = sync.OnceValue(func() []route {
 		all = append(all, route{host, method, path, operation, handle, compilePath(path)})
 	}
 	add(API, "GET", "", "repos/get", (*Server).getRepository)
+	add(API, "GET", "/collaborators/{username}/permission", "repos/get-collaborator-permission-level", (*Server).getPermission)
 	add(API, "GET", "/commits", "repos/list-commits", (*Server).listCommits)
 	add(API, "GET", "/commits/{commit_sha}/pulls", "repos/list-pull-requests-associated-with-commit", (*Server).listPullsOfCommit)
 	add(API, "GET", "/commits/{ref}", "repos/get-commit", (*Server).getCommit)

@@ -86,6 +86,7 @@ type Server struct {
 	releases []*Release            // oldest first
 	latest   int64
 	pulls    []PullRequest
+	access   map[string]string // by login
 	faults   []*armedFault
 	used     map[string]int // requests by token
 	requests []Request
@@ -101,6 +102,7 @@ func Start(t testing.TB, options Options) *Server {
 		head:    RootCommit,
 		tags:    map[string]gitObject{},
 		tagged:  map[string]annotation{},
+		access:  map[string]string{},
 		locked:  map[string]bool{},
 		used:    map[string]int{},
 	}

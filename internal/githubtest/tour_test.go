@@ -127,7 +127,7 @@ func TestEveryOperation(t *testing.T) {
 		s.do(t, "PATCH", release, `{"tag_name":"v1","draft":false}`).want(t, 200)
 		for _, path := range []string{
 			"", "/commits", "/commits/v0", "/commits/" + shaA + "/pulls", "/compare/" + RootCommit + "...main",
-			"/contents/dir", "/contents/dir/a", "/git/ref/tags/v0", "/git/matching-refs/tags/v", "/git/tags/" + annotated,
+			"/collaborators/r/permission", "/contents/dir", "/contents/dir/a", "/git/ref/tags/v0", "/git/matching-refs/tags/v", "/git/tags/" + annotated,
 			"/pulls/1", "/pulls/1/reviews", "/releases", "/releases/latest", "/releases/tags/v1", release, release + "/assets", asset,
 		} {
 			s.do(t, "GET", path, "").want(t, 200)

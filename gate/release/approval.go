@@ -1,0 +1,221 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/skillgate/skillgate/gate"
+)
+
+// ApprovalOptions say whose history to look up.
+type ApprovalOptions struct {
+	GitHub GitHub
+	// Commit is the full ID of the source commit.
+	Commit string
+	// Config and Lock are the paths in the repository of the config in use and
+	// of its lock, or empty. Absent are the paths where the gate found none.
+	Config, Lock string
+	Absent       []string
+	// Branches are those, beside the default one, into which a pull request
+	// may have been merged.
+	Branches []string
+}
+
+type approvalSearch struct {
+	*client
+	opts    ApprovalOptions
+	repo    github.Repository
+	writers map[string]bool // by login
+}
+
+// FindApproval asks GitHub who approved the last change to each file, for
+// gate.Check to judge. Its only error is a *gate.UsageError: a failure to reach
+// GitHub is part of the answer.
+func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, error) {
+	c, err := opts.GitHub.connect()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Commit = strings.ToLower(opts.Commit); !isObjectID(opts.Commit) {
+		return nil, usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
+	}
+	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
+	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock}
+	if answer.Files, err = s.histories(ctx); err != nil {
+		answer.Err = s.explain(err)
+	}
+	return answer, nil
+}
+
+func isObjectID(id string) bool {
+	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+// explain words a failure for the record, which a server's echo of the token must not reach.
+func (s *approvalSearch) explain(err error) error {
+	text := err.Error()
+	if hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusNotFound) {
+		text += "; the commit must be pushed, and the token needs `contents: read` and `pull-requests: read`"
+	}
+	if s.Token != "" {
+		text = strings.ReplaceAll(text, s.Token, "[masked token]")
+	}
+	return errors.New(text)
+}
+
+func (s *approvalSearch) get(ctx context.Context, what, path string, out any) error {
+	return s.call(ctx, what, http.MethodGet, path, nil, out)
+}
+
+func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistory, err error) {
+	if err := s.get(ctx, "reading the repository "+s.Repository, "", &s.repo); err != nil {
+		return nil, err
+	}
+	if s.repo.GetDefaultBranch() == "" || s.repo.GetFullName() == "" {
+		return nil, errors.New("the API did not give the repository's name and default branch")
+	}
+	for _, path := range append([]string{s.opts.Config, s.opts.Lock}, s.opts.Absent...) {
+		if path == "" {
+			continue
+		}
+		file := gate.FileHistory{}
+		file.Path = path
+		if err := s.trace(ctx, &file); err != nil {
+			return files, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// trace fills in the history of a file.
+func (s *approvalSearch) trace(ctx context.Context, file *gate.FileHistory) (err error) {
+	// This comes first since it fails for a commit that the token cannot see.
+	// After it, a 404 for the file can only mean that the file is absent.
+	var changes []*github.RepositoryCommit
+	query := url.Values{"sha": {s.opts.Commit}, "path": {file.Path}, "per_page": {"1"}}
+	if err := s.get(ctx, "reading the history of "+file.Path, "/commits?"+query.Encode(), &changes); err != nil {
+		return err
+	}
+	if file.Blob, err = s.blob(ctx, file.Path, s.opts.Commit); err != nil {
+		return err
+	}
+	if len(changes) == 0 {
+		return s.traceUnknown(ctx, file)
+	}
+	if file.Commit = changes[0].GetSHA(); !isObjectID(file.Commit) {
+		return fmt.Errorf("the history of %s names no commit", file.Path)
+	}
+	pulls, err := listAll[*github.PullRequest](ctx, s.client, "listing the pull requests of "+file.Commit, "/commits/"+file.Commit+"/pulls", nil)
+	if err != nil {
+		return err
+	}
+	var reasons []string
+	for _, pull := range pulls {
+		approvers, reason, err := s.judge(ctx, pull, file)
+		if err != nil {
+			return err
+		}
+		if reason == "" {
+			file.PullRequest, file.Base, file.Head, file.Approvers = pull.GetNumber(), pull.GetBase().GetRef(), pull.GetHead().GetSHA(), approvers
+			return nil
+		}
+		reasons = append(reasons, fmt.Sprintf("pull request #%d %s", pull.GetNumber(), reason))
+	}
+	file.Objection = objection(file, reasons)
+	return nil
+}
+
+func objection(file *gate.FileHistory, reasons []string) string {
+	change := "last changed"
+	if file.Blob == "" {
+		change = "was deleted"
+	}
+	if len(reasons) == 0 {
+		return fmt.Sprintf("it %s in %.12s, which no merged pull request brought in", change, file.Commit)
+	}
+	return fmt.Sprintf("it %s in %.12s, but %s", change, file.Commit, strings.Join(reasons, "; "))
+}
+
+// traceUnknown is for a file with no history. A commit on top of one from
+// before the config must not shed it unseen.
+func (s *approvalSearch) traceUnknown(ctx context.Context, file *gate.FileHistory) error {
+	if s.opts.Config != "" || file.Blob != "" {
+		return nil
+	}
+	blob, err := s.blob(ctx, file.Path, "refs/heads/"+s.repo.GetDefaultBranch())
+	if blob != "" {
+		file.Objection = fmt.Sprintf("the branch %s has this file, but the source commit's history does not", s.repo.GetDefaultBranch())
+	}
+	return err
+}
+
+// blob returns git's ID of a file's content, or "" if there is no such file.
+func (s *approvalSearch) blob(ctx context.Context, path, ref string) (string, error) {
+	var answer json.RawMessage
+	address := url.URL{Path: "/contents/" + path, RawQuery: url.Values{"ref": {ref}}.Encode()}
+	err := s.get(ctx, "reading "+path+" at "+ref, address.String(), &answer)
+	switch {
+	case hasStatus(err, http.StatusNotFound):
+		return "", nil
+	case err != nil:
+		return "", err
+	case bytes.HasPrefix(answer, []byte("[")): // a folder
+		return "", nil
+	}
+	var content github.RepositoryContent
+	if json.Unmarshal(answer, &content) != nil || !isObjectID(content.GetSHA()) {
+		return "", fmt.Errorf("the API gave no ID for %s at %s", path, ref)
+	}
+	return content.GetSHA(), nil
+}
+
+// judge returns who approved the file in a pull request, or why nobody did.
+func (s *approvalSearch) judge(ctx context.Context, pull *github.PullRequest, file *gate.FileHistory) (approvers []string, reason string, err error) {
+	base, head, merge := pull.GetBase(), pull.GetHead().GetSHA(), pull.GetMergeCommitSHA()
+	switch {
+	case pull.GetMergedAt().IsZero():
+		return nil, "was not merged", nil
+	case base.GetRepo().GetFullName() != s.repo.GetFullName():
+		return nil, "belongs to another repository", nil
+	case base.GetRef() != s.repo.GetDefaultBranch() && !slices.Contains(s.opts.Branches, base.GetRef()):
+		return nil, fmt.Sprintf("was merged into %q, which is neither the default branch nor named by --approval-branch", base.GetRef()), nil
+	case !isObjectID(head) || !isObjectID(merge):
+		return nil, "has no known final commit or merge commit", nil
+	}
+	if released, err := s.released(ctx, merge); err != nil || !released {
+		return nil, fmt.Sprintf("was merged as %.12s, which is not in the source commit's history", merge), err
+	}
+	if approvers, reason, err = s.approvers(ctx, pull); err != nil || reason != "" {
+		return nil, reason, err
+	}
+	if file.Blob == "" {
+		// A head that cannot be read would look like one without the file.
+		if err := s.get(ctx, "reading the commit "+head, "/commits?per_page=1&sha="+head, nil); err != nil {
+			return nil, "", err
+		}
+	}
+	if blob, err := s.blob(ctx, file.Path, head); err != nil || blob != file.Blob {
+		return nil, fmt.Sprintf("was approved at %.12s, where the file is not as it is at the source commit", head), err
+	}
+	return approvers, "", nil
+}
+
+// released reports whether the source commit is commit, or descends from it.
+func (s *approvalSearch) released(ctx context.Context, commit string) (bool, error) {
+	if commit == s.opts.Commit {
+		return true, nil
+	}
+	var comparison github.CommitsComparison
+	err := s.get(ctx, "comparing "+commit+" with the source commit", "/compare/"+commit+"..."+s.opts.Commit+"?per_page=1", &comparison)
+	return comparison.GetStatus() == "ahead" || comparison.GetStatus() == "identical", err
+}
