@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	"hash/crc32"
 	"strings"
 )
 
@@ -12,6 +13,9 @@ type form struct {
 	min, max     int             // its length
 	// word is set where the prefix is so common that it must begin a word.
 	word bool
+	// proof, if set, recognises a token even in the middle of a word, where
+	// compilers put strings that they have joined.
+	proof func(body []byte) bool
 	// anchor is where to index the prefix, if its first bytes are common.
 	anchor int
 	// shape judges what follows the prefix. If nil, it must be random.
@@ -33,12 +37,12 @@ func forms() []form {
 	sendGrid := func(body string) bool { return body[22] == '.' && random(body) }
 	add(form{kind: "PyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgEIcHlwaS5vcmc")
 	add(form{kind: "TestPyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgENdGVzdC5weXBpLm9yZ")
-	add(form{kind: "GitHub token", chars: isAlnum, min: 36, max: 255}, "ghp_", "gho_", "ghu_", "ghs_", "ghr_")
+	add(form{kind: "GitHub token", chars: isAlnum, min: 36, max: 255, word: true, proof: gitHubChecksum}, "ghp_", "gho_", "ghu_", "ghs_", "ghr_")
 	add(form{kind: "GitHub token", chars: isWord, min: 70, max: 255, anchor: 4}, "github_pat_")
 	add(form{kind: "GitLab token", chars: isDotted, min: 20, max: 400, word: true}, "glpat-", "gldt-", "glrt-", "glptt-")
 	add(form{kind: "Slack token", chars: isURLSafe, min: 30, max: 300, shape: slackShape}, "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxe-", "xapp-")
 	add(form{kind: "Slack webhook", chars: isBase64, min: 42, max: 80, anchor: 4, shape: slackShape}, "hooks.slack.com/services/")
-	add(form{kind: "Stripe live key", chars: isAlnum, min: 24, max: 255}, "sk_live_", "rk_live_")
+	add(form{kind: "Stripe live key", chars: isAlnum, min: 24, max: 255, word: true}, "sk_live_", "rk_live_")
 	add(form{kind: "npm token", chars: isAlnum, min: 36, max: 36, word: true}, "npm_")
 	add(form{kind: "Anthropic key", chars: isURLSafe, min: 80, max: 255}, "sk-ant-")
 	add(form{kind: "OpenAI key", chars: isURLSafe, min: 40, max: 255, word: true}, "sk-proj-", "sk-svcacct-", "sk-admin-")
@@ -60,10 +64,13 @@ func (f *form) match(data []byte, at int) match {
 	if f.custom != nil {
 		return f.custom(data, at)
 	}
-	if f.word && !startsWord(data, at) {
-		return match{}
-	}
 	start := at + len(f.prefix)
+	if f.word && (!startsWord(data, at) || inSymbol(data, at)) {
+		if f.proof == nil || len(data) < start+f.min || !f.proof(data[start:start+f.min]) {
+			return match{}
+		}
+		return match{f.kind, Token, []span{{at, start + f.min}}}
+	}
 	end := runEnd(data[:min(len(data), start+f.max+2)], start, f.chars)
 	for end > start && data[end-1] == '.' {
 		end--
@@ -75,6 +82,28 @@ func (f *form) match(data []byte, at int) match {
 		return match{}
 	}
 	return match{f.kind, Token, []span{{at, end}}}
+}
+
+// gitHubChecksum reports whether a token ends in the CRC-32 of the rest, in base 62.
+func gitHubChecksum(body []byte) bool {
+	const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	split := len(body) - 6
+	var sum int64
+	for _, c := range body[split:] {
+		sum = sum*62 + int64(strings.IndexByte(digits, c))
+	}
+	return sum == int64(crc32.ChecksumIEEE(body[:split]))
+}
+
+// inSymbol reports whether data[at:] continues a mangled C++ or Rust name, in
+// which any run of letters and digits looks random.
+func inSymbol(data []byte, at int) bool {
+	start := at
+	for start > max(0, at-lookBehind) && isWord(data[start-1]) {
+		start--
+	}
+	head := bytes.TrimLeft(data[start:at], "_")
+	return len(head) > 2 && strings.IndexByte("ZNR", head[0]) >= 0 && bytes.ContainsAny(head[:min(len(head), 5)], "123456789")
 }
 
 // slackShape wants a random last part, since examples keep real-looking IDs.
