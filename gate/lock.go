@@ -4,17 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // A LockProposal is the lock that would pin the steps as they are now.
 type LockProposal struct {
 	Lock *skill.Lock
-	// Changes are how it differs from the lock on disk.
-	Changes []skill.Change
+	// Changes are how it differs from the lock on disk, the highest risk first.
+	Changes []Change
 	// Warnings are faults in a skill's format, which do not stop it.
 	Warnings []string
 }
@@ -43,7 +46,9 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 			continue
 		}
 		for _, warning := range step.tree.Warnings() {
-			proposal.Warnings = append(proposal.Warnings, step.Skill+": "+warning)
+			if warning = maskText(step.Skill + ": " + warning); !slices.Contains(proposal.Warnings, warning) {
+				proposal.Warnings = append(proposal.Warnings, warning)
+			}
 		}
 		entries = append(entries, skill.Pin(step.Step, step.environment, step.tree))
 	}
@@ -54,8 +59,41 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 		return nil, &UsageError{errors.Join(faults...)}
 	}
 	proposal.Lock = skill.NewLock(entries)
-	proposal.Changes = skill.Diff(current, proposal.Lock)
-	return &proposal, nil
+	proposal.Changes = lockChanges(ctx, file, current, proposal.Lock, steps)
+	return &proposal, ctx.Err()
+}
+
+// lockChanges reviews the steps against the current lock. That holds only
+// digests, so a diff needs git to have a file with the locked one.
+func lockChanges(ctx context.Context, file *config.File, current, proposed *skill.Lock, steps []plannedStep) []Change {
+	r := &reviewer{file: file, top: fsx.Resolve(file.Dir())}
+	repository := skill.FindRepository(file.Dir())
+	if repository != nil {
+		r.top = repository.Top
+	}
+	var locked []reviewedStep
+	for _, entry := range current.Entries {
+		content := func(name string) ([]byte, bool) {
+			inside, ok := fsx.Within(r.top, fsx.Resolve(filepath.Join(file.Locate(entry.Step.Skill), name)))
+			if repository == nil || !ok {
+				return nil, false
+			}
+			return repository.Recall(ctx, inside, entry.Files[name].SHA256)
+		}
+		locked = append(locked, reviewedStep{Entry: entry, content: content})
+	}
+	// A bundled step that leaves the lock still runs, so it is not shown as removed.
+	r.steps(locked, slices.DeleteFunc(workingSteps(steps), func(s reviewedStep) bool {
+		return !s.pinned && stepNamed(locked, s.Step.Name) == nil
+	}))
+	unexplained := len(r.changes) == 0 // the lock alone says whether it is up to date
+	for _, d := range skill.Diff(current, proposed) {
+		if d.Kind == skill.EntryDamaged || unexplained {
+			c := Change{Kind: "lock", Name: filepath.Base(file.LockPath()), Action: actionChanged, Steps: []string{d.Step}, Note: d.String()}
+			r.add(c, RiskHigh, "the entry is not one that this config would have written")
+		}
+	}
+	return r.finish()
 }
 
 func (s *plannedStep) lockable(ctx context.Context) error {

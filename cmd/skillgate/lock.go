@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 )
 
@@ -29,9 +30,7 @@ func (c *lockCommand) Run(ctx context.Context, con *console) error {
 		con.say("nothing to lock: %s is up to date", file.LockPath())
 		return nil
 	}
-	for _, change := range proposal.Changes {
-		con.say("%s: %s", change.Step, change)
-	}
+	render.Changes(con.stdout, proposal.Changes, render.Options{Color: con.color})
 
 	if !c.Yes {
 		approved, err := con.confirm(ctx, "Have you reviewed these changes, and may this code run in the gate?")

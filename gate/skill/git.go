@@ -17,7 +17,7 @@ import (
 // not track. A fresh checkout lacks them, so a lock that pins one fails there.
 // Outside a repository there are none.
 func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
-	if !inRepository(fsx.Resolve(dir)) {
+	if repositoryTop(fsx.Resolve(dir)) == "" {
 		return nil, nil
 	}
 	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
@@ -47,17 +47,18 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 	return ignored, nil
 }
 
-func inRepository(dir string) bool {
+// repositoryTop returns the top of the working tree that holds dir, or nothing.
+func repositoryTop(dir string) string {
 	for {
 		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
 		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
-			return true
+			return dir
 		}
 		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
-			return true
+			return dir
 		}
 		if dir == filepath.Dir(dir) {
-			return false
+			return ""
 		}
 		dir = filepath.Dir(dir)
 	}
