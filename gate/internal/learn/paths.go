@@ -1,0 +1,143 @@
+package learn
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/sandbox/trace"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// A folder stands for its files if at least this many, and three in four, were read.
+const manyFiles = 5
+
+func (s *study) proposePaths() {
+	s.dropUngrantable()
+	s.addMostlyRead()
+	s.foldIntoFolders()
+	for _, path := range s.paths.sorted() {
+		u, name := s.paths[path], s.spelling(path)
+		if !utf8.ValidString(name) || config.Expand(name, func(string) string { return "" }) != name {
+			s.notef("It used %q, a name that the configuration cannot hold. Rename it, or grant its folder.", path)
+			continue
+		}
+		c := s.candidate("read", name, u, s.Skill.findPath(path), !u.onlyStat())
+		c.Granted = slices.ContainsFunc(s.grants(c.Class).Read, func(grant string) bool {
+			if !filepath.IsAbs(grant) {
+				grant = filepath.Join(fsx.Resolve("."), s.Config.Locate(grant))
+			}
+			return within(path, s.Config.Locate(grant)) || within(path, fsx.Resolve(grant))
+		})
+		s.Candidates = append(s.Candidates, c)
+	}
+}
+
+func (u *use) onlyStat() bool { return len(u.access) == 1 && u.access[string(trace.Stat)] }
+
+// dropUngrantable leaves what a grant could give, and should.
+func (s *study) dropUngrantable() {
+	all := s.paths.sorted()
+	for _, path := range all {
+		u := s.paths[path]
+		info, err := os.Stat(path)
+		switch {
+		case u.access[string(trace.Write)] && within(path, s.Scratch):
+			s.notef("It wrote to its inputs (%q), which cannot be granted. Have it write in {work} or {out}.", filepath.Base(path))
+		case u.access[string(trace.Write)]:
+			s.notef("It wrote to %q, which cannot be granted. Have it write in {work}, {out} or TMPDIR.", path)
+		case err != nil || within(path, s.Scratch): // gone with the run
+		case within(path, "/dev"):
+			s.notef("It used %q, which cannot be granted.", path)
+		case !info.IsDir():
+			continue
+		case u.onlyStat():
+			if i, _ := slices.BinarySearch(all, path+"/"); i == len(all) || !within(all[i], path) {
+				s.notef("It only looked at the folder %q. A grant would show all that is in it, so none is proposed.", path)
+			}
+		case s.tooBroad(path):
+			s.notef("It listed %q, which is too broad to propose.", path)
+		default:
+			continue
+		}
+		delete(s.paths, path)
+	}
+}
+
+// tooBroad reports whether a folder is, or holds, the home folder or the temporary one.
+func (s *study) tooBroad(dir string) bool {
+	dir = fsx.Resolve(dir)
+	return within(s.Scratch, dir) || s.Home != "" && within(fsx.Resolve(s.Home), dir)
+}
+
+func (s *study) addMostlyRead() {
+	read := map[string][]*use{}
+	for path, u := range s.paths {
+		if u.access[string(trace.Read)] {
+			read[filepath.Dir(path)] = append(read[filepath.Dir(path)], u)
+		}
+	}
+	for dir, files := range read {
+		if len(files) < manyFiles || s.paths[dir] != nil || s.tooBroad(dir) {
+			continue
+		}
+		entries, err := os.ReadDir(dir)
+		if err == nil && 4*len(files) >= 3*len(entries) && !slices.ContainsFunc(entries, os.DirEntry.IsDir) && sameUsers(files) {
+			s.paths.merge(dir, files[0])
+		}
+	}
+}
+
+func sameUsers(all []*use) bool {
+	return !slices.ContainsFunc(all, func(u *use) bool { return u.byHelper != all[0].byHelper })
+}
+
+// foldIntoFolders drops each path that a proposed folder shows. The helper's
+// files stay out of a folder that only the tests need.
+func (s *study) foldIntoFolders() {
+	for _, path := range slices.Backward(s.paths.sorted()) {
+		u := s.paths[path]
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			folder := s.paths[dir]
+			if folder == nil || u.byHelper && !folder.byHelper {
+				continue
+			}
+			delete(s.paths, path)
+			s.paths.merge(dir, u)
+			// A folder's grant does not show what a link in it leads to.
+			if _, inside := fsx.Within(dir, path); !inside && !s.tooBroad(path) {
+				s.paths.merge(fsx.Resolve(path), u)
+			}
+			break
+		}
+	}
+}
+
+// spelling is a path as the config should have it: relative within the repository.
+func (s *study) spelling(path string) string {
+	dir := fsx.Resolve(s.Config.Dir())
+	root := dir
+	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
+		if fsx.Exists(filepath.Join(up, ".git")) {
+			root = up
+			break
+		}
+	}
+	rel, err := filepath.Rel(dir, path)
+	if err != nil || !within(path, root) {
+		return path
+	}
+	if strings.ContainsAny(rel[:1], "~$") { // the config refuses what looks as if it were expanded
+		return "./" + rel
+	}
+	return rel
+}
+
+// within reports whether path is dir or lies below it, by their spelling.
+func within(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}

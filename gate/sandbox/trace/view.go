@@ -1,0 +1,90 @@
+package trace
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// An event is an access as it was asked for, and where its links led.
+type event struct {
+	Access
+	target string
+}
+
+// A view is what a sandbox shows with no grant to read.
+type view struct{ writable, volumes, readable []string }
+
+func newView(spec sandbox.Spec, found program.Program, processes []*Process) view {
+	// A network grant brings the resolver's files and the certificates with it.
+	network := spec.Network
+	for _, p := range processes {
+		for e := range p.events {
+			network = network || e.Kind == Network
+		}
+	}
+	v := view{volumes: slices.Collect(maps.Values(spec.Host.Volumes))}
+	v.writable = append(system.Devices(), spec.Host.Work, spec.Host.Out, "/proc", "/dev/shm", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+	v.readable = slices.Concat(v.writable, v.volumes)
+	for _, path := range append(system.Paths(network, found.Private...), found.Expose...) {
+		v.readable = append(v.readable, path, fsx.Resolve(path))
+	}
+	return v
+}
+
+// sift turns each process's events into its accesses and inputs.
+func (v view) sift(processes []*Process) {
+	for _, p := range processes {
+		for e := range p.events {
+			if e.Kind == Read && withinAny(e.target, v.volumes) {
+				p.Inputs = append(p.Inputs, e.target)
+			}
+			if name := v.denied(e); name != "" {
+				p.Accesses = append(p.Accesses, Access{e.Kind, name})
+			}
+		}
+		p.events = nil
+	}
+}
+
+// denied returns the name under which an event would have failed, or nothing.
+func (v view) denied(e event) string {
+	shown := v.readable
+	switch e.Kind {
+	case Network, Variable:
+		return e.Name
+	case Write, Socket:
+		if strings.Contains(e.Name+"/", "/__pycache__/") { // Python does without
+			return ""
+		}
+		shown = v.writable
+	case Stat:
+		// The folders on the way to what is shown are there too.
+		if slices.ContainsFunc(shown, func(path string) bool { return within(path, e.Name) }) {
+			return ""
+		}
+	case Read, List, Execute:
+	}
+	// A grant of a link shows its target too; a link that is shown does not.
+	for _, name := range []string{e.Name, e.target} {
+		if !withinAny(name, shown) {
+			return name
+		}
+	}
+	return ""
+}
+
+func within(path, dir string) bool {
+	const slash = string(filepath.Separator)
+	return dir != "" && strings.HasPrefix(path+slash, strings.TrimSuffix(dir, slash)+slash)
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
