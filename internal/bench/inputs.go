@@ -1,0 +1,131 @@
+//go:build linux
+
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/flate"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A member is a file, packed once and then put into any number of wheels.
+type member struct {
+	name   string
+	packed []byte
+	size   int
+	crc    uint32
+	sum    [32]byte
+}
+
+func pack(name string, data []byte) member {
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.DefaultCompression) // the level is valid, and a buffer takes every write
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return member{name, packed.Bytes(), len(data), crc32.ChecksumIEEE(data), sha256.Sum256(data)}
+}
+
+// packTree packs an installed package, without its bytecode, as prefix/….
+func packTree(dir, prefix string) (members []member, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || strings.Contains(name, "__pycache__") {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		members = append(members, pack(prefix+"/"+name, data))
+		return err
+	})
+	return members, err
+}
+
+func writeWheel(dir, name, tag string, members []member) error {
+	info := name + "-1.0.dist-info/"
+	members = append(slices.Clone(members),
+		pack(info+"METADATA", []byte("Metadata-Version: 2.4\nName: "+name+"\nVersion: 1.0\nDescription-Content-Type: text/markdown\n\nAn input of the benchmark.\n")),
+		pack(info+"WHEEL", fmt.Appendf(nil, "Wheel-Version: 1.0\nRoot-Is-Purelib: %t\nTag: %s\n", tag == pure, tag)))
+	var record, out bytes.Buffer
+	for _, m := range members {
+		fmt.Fprintf(&record, "\"%s\",sha256=%s,%d\n", m.name, base64.RawURLEncoding.EncodeToString(m.sum[:]), m.size)
+	}
+	fmt.Fprintf(&record, "%sRECORD,,\n", info)
+
+	archive := zip.NewWriter(&out)
+	for _, m := range append(members, pack(info+"RECORD", record.Bytes())) {
+		w, err := archive.CreateRaw(&zip.FileHeader{
+			Name: m.name, Method: zip.Deflate, CRC32: m.crc, CompressedSize64: uint64(len(m.packed)), UncompressedSize64: uint64(m.size),
+		})
+		if err == nil {
+			_, err = w.Write(m.packed)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.Join(archive.Close(), os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, name+"-1.0-"+tag+".whl"), out.Bytes(), 0o666))
+}
+
+const (
+	pure     = "py3-none-any"
+	compiled = "cp312-cp312-manylinux_2_28_x86_64"
+)
+
+// buildInputs makes every input from real packages of the tools' environment.
+func (b bench) buildInputs() error {
+	done := b.path("inputs", "complete")
+	if _, err := os.Stat(done); err == nil {
+		return nil
+	}
+	log.Print("building the inputs")
+	site := b.path("tools", "lib", "python3.12", "site-packages")
+	twine, err1 := packTree(filepath.Join(site, "twine"), "twine")
+	rich, err2 := packTree(filepath.Join(site, "rich"), "rich")
+	scipy, err3 := packTree(filepath.Join(site, "scipy"), "scipy")
+	blas, err4 := os.ReadFile(b.path("tools", "lib", "libopenblas.so.0"))
+	errs := []error{err1, err2, err3, err4}
+	scipy = append(scipy, pack("scipy.libs/libopenblas.so.0", blas))
+
+	many := func(input string, count int, tag string, members []member) {
+		for i := range count {
+			errs = append(errs, writeWheel(b.path("inputs", input), fmt.Sprint("input", i), tag, members))
+		}
+	}
+	many("small", 1, pure, twine)
+	many("large", 1, compiled, scipy)
+	many("100-wheels", 100, pure, rich)
+	many("1000-wheels", 1000, pure, rich)
+	many("7000-members", 1, pure, copies(twine, 7000))
+	many("70000-members", 1, pure, copies(twine, 70000))
+
+	binaries, size := slices.DeleteFunc(slices.Clone(scipy), func(m member) bool { return !strings.Contains(m.name, ".so") }), 0
+	for _, m := range binaries {
+		size += len(m.packed)
+	}
+	many("2GB", 1+2_000_000_000/max(size, 1), compiled, binaries)
+
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return os.WriteFile(done, nil, 0o666)
+}
+
+// copies repeats members as data files, each under a name of its own.
+func copies(members []member, count int) []member {
+	all := []member{pack("data_files/__init__.py", []byte("\"\"\"Data.\"\"\"\n"))}
+	for i := range count {
+		m := members[i%len(members)]
+		m.name = fmt.Sprintf("data_files/%d/%d.txt", i/100, i)
+		all = append(all, m)
+	}
+	return all
+}
