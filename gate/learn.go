@@ -46,9 +46,9 @@ type Lesson struct {
 	Path       string
 	Candidates []LearnedGrant
 	Notes      []string
-	// Failure is how the traced command failed, if it did, and Stderr is the
+	// Failure is how the traced command failed, if it did, and Output is the
 	// end of what it said then. The candidates may be incomplete.
-	Failure, Stderr string
+	Failure, Output string
 }
 
 // A LearnedGrant is one permission that a traced run would have needed.
@@ -206,8 +206,8 @@ func (l *learner) write(run trace.Result, report learn.Report) (*Lesson, error) 
 	if lesson.Failure != "" {
 		report.Notes = slices.Insert(report.Notes, 0, "The command "+lesson.Failure+", so the trace may be incomplete.")
 		seen := plannedStep{Step: config.Step{Permissions: config.Permissions{Env: variables}}}
-		said := newMasker(append(l.steps, l.traced, seen), l.Environ).bytes(run.Stderr)
-		lesson.Stderr = strings.TrimSpace(string(said[max(0, len(said)-2000):]))
+		said := newMasker(append(l.steps, l.traced, seen), l.Environ).bytes(slices.Concat(run.Stdout, run.Stderr))
+		lesson.Output = strings.TrimSpace(string(said[max(0, len(said)-2000):]))
 	}
 	lesson.Notes = report.Notes
 

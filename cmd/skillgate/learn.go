@@ -96,8 +96,8 @@ func showLesson(con *console, lesson *gate.Lesson) {
 	for _, note := range lesson.Notes {
 		say("note: " + note)
 	}
-	for line := range strings.Lines(lesson.Stderr) {
-		say("  stderr: " + strings.TrimRight(line, "\r\n"))
+	for line := range strings.Lines(lesson.Output) {
+		say("  output: " + strings.TrimRight(line, "\r\n"))
 	}
 	say("wrote " + lesson.Path + "; nothing is granted until you copy it into the step and run `skillgate lock`")
 }

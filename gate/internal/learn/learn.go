@@ -182,7 +182,7 @@ func (s *study) proposeVariables() {
 		found := s.Skill.find(func(line string) bool { return namesVariable(line, name) })
 		set := slices.Contains(s.Run.Inherited, name)
 		if code := cmp.Or(found[:]...); !set && code != "" && !s.provided(name) {
-			s.notef("%s looks up %s, which is not set here. If it needs it, set it and learn again.", code, name)
+			s.notef("%s looks up %s, which had no value in this run. If it needs one, grant it under env.", code, name)
 		} else if set {
 			c := s.candidate("env", name, s.variables[name], found, false)
 			c.Granted = slices.Contains(s.grants(c.Class).Env, name)

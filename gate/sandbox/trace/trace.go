@@ -136,6 +136,9 @@ func environment(clean, user []string, hookDir string) (env, inherited []string)
 // steersStartup reports whether a variable would make an interpreter or a shell
 // start otherwise than in a sandbox.
 func steersStartup(name string) bool {
+	if strings.HasPrefix(name, "PYTHON_") { // more often a project's own than the interpreter's
+		return false
+	}
 	return slices.ContainsFunc([]string{"PYTHON", "LD_", "LC_", "XDG_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
 		slices.Contains([]string{"NODE_OPTIONS", "NODE_PATH", "BASH_ENV", "PWD", "OLDPWD", "SHLVL", "_"}, name)
 }
