@@ -4,7 +4,7 @@ branding: {icon: shield, color: green}
 
 # An input has one line here, one in the first step's env, and one in the table of action/plan.sh.
 inputs:
-  command: {description: "check, verify, publish or audit.", default: check}
+  command: {description: "check, verify, publish, audit or review.", default: check}
   dist: {description: "The folder of wheels and sdists. Default: dist. audit: a folder of downloaded files, to audit in place of the release."}
   artifacts: {description: "A pattern of artifact names to download into dist, such as build-*."}
   stage: {description: "An absent or empty folder that receives the accepted files."}
@@ -12,21 +12,24 @@ inputs:
   source-sha: {description: "The commit that was built. Default: the run's."}
   evidence: {description: "The evidence folder. Default: skillgate-evidence."}
   upload-evidence: {description: "Whether check uploads the evidence, and verify and publish download it.", default: "true"}
-  config: {description: "check, audit: the configuration file, or none. Default: skillgate.yml, if there is one."}
+  config: {description: "check, audit, review: the configuration file, or none. Default: skillgate.yml, if there is one."}
   manifest: {description: "check: the package,version CSV. Default: release-manifest.csv in dist, if there is one."}
   release-version: {description: "check: the version to expect, in place of the tag's."}
   baseline: {description: "check: a folder with the previous release, to compare with."}
   rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
-  format: {description: "check, audit: what to print: text, json or, for check, sarif. Default: text."}
+  format: {description: "check, audit, review: what to print: text, json, sarif for check, or markdown for review. Default: text."}
   sandbox: {description: "check, audit: the sandbox to run helpers in. Default: auto."}
   image: {description: "check, audit: the image for docker and opensandbox, pinned by digest."}
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
   sign-key: {description: "check: a file with the private key that signs the record."}
+  require-approval: {description: "check: require that the config and the lock last changed in an approved pull request.", default: "false"}
+  approval-branch: {description: "check: a branch, beside the default one, into which that pull request may have been merged."}
+  base: {description: "review: the branch or commit to compare with. Default: the pull request's base commit. Check out with fetch-depth 0."}
   # These two default to a word, so that a value that got lost on its way can be told from none.
   digest: {description: "verify, publish, audit: the digest output of check. verify and publish need this or key.", default: none}
   key: {description: "verify, publish, audit: a file with the public key that must have signed the record.", default: none}
   repo: {description: "publish, audit: the repository, as OWNER/NAME. Default: the run's."}
-  token: {description: "publish, and audit with authenticated: the GitHub token. Default: the run's.", default: "${{ github.token }}"}
+  token: {description: "publish, check with require-approval, and audit with authenticated: the GitHub token. Default: the run's.", default: "${{ github.token }}"}
   prerelease: {description: "publish: true or false. Default: true for a pre-release version."}
   draft: {description: "publish: leave the release as a draft.", default: "false"}
   title: {description: "publish: the title of a new release."}
@@ -80,6 +83,10 @@ runs:
         IN_IMAGE: ${{ inputs.image }}
         IN_REPORT_ONLY: ${{ inputs.report-only }}
         IN_SIGN_KEY: ${{ inputs.sign-key }}
+        IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}
+        IN_APPROVAL_BRANCH: ${{ inputs.approval-branch }}
+        IN_BASE: ${{ inputs.base }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
         IN_DIGEST: ${{ inputs.digest }}
         IN_KEY: ${{ inputs.key }}
         IN_REPO: ${{ inputs.repo }}

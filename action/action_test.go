@@ -96,6 +96,19 @@ func TestPublishAndAuditArguments(t *testing.T) {
 	}
 }
 
+func TestReviewAndApprovalArguments(t *testing.T) {
+	for want, with := range map[string]inputs{
+		"review --base=the-base-commit":                          {"command": "review"},
+		"review --config=c --format=markdown --base=origin/main": {"command": "review", "base": "origin/main", "config": "c", "format": "markdown"},
+		"check -- dist": {},
+		"check --require-approval --approval-branch=1.x -- dist": {"require-approval": "true", "approval-branch": "1.x"},
+	} {
+		j := newJob(t)
+		j.pullRequestBase = "the-base-commit"
+		equal(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
+	}
+}
+
 func TestTheBinaryHasEveryFlag(t *testing.T) {
 	help := map[string]string{}
 	for _, row := range regexp.MustCompile(`\n  input (\S+) (flag|trust|switch|choice) (.*)`).FindAllStringSubmatch(read(".")["plan.sh"], -1) {
@@ -112,7 +125,7 @@ func TestTheBinaryHasEveryFlag(t *testing.T) {
 			}
 		}
 	}
-	equal(t, "commands", len(help), 4)
+	equal(t, "commands", len(help), 5)
 }
 
 func TestAnyValueArrivesAsOneArgument(t *testing.T) {
@@ -158,7 +171,12 @@ func TestBadInputs(t *testing.T) {
 		"prerelease is 'auto', but must be true or":   {"command": "publish", "digest": anyDigest, "prerelease": "auto"},
 		"check does not take the input prerelease":    {"prerelease": "false"},
 		"the input token is empty":                    {"command": "publish", "digest": anyDigest, "token": ""},
-		"check does not take the input token":         {"token": "another"},
+		"token only with require-approval: true":      {"token": "another"},
+		"token is empty: see that the secret exists":  {"require-approval": "true", "token": ""},
+		"audit does not take the input require-appr":  {"command": "audit", "require-approval": "true"},
+		"check does not take the input base":          {"base": "main"},
+		"review needs the input base":                 {"command": "review"},
+		"review does not take the input token":        {"command": "review", "base": "main", "token": "another"},
 		"token only with authenticated: true":         {"command": "audit", "token": "another"},
 		"audit does not take the input artifacts":     {"command": "audit", "artifacts": "*"},
 		"digest is '1', but must be sha256: and":      {"command": "audit", "digest": "1"},

@@ -13,7 +13,7 @@ import (
 
 var (
 	expression = regexp.MustCompile(`\$\{\{ (.+?) \}\}`)
-	comparison = regexp.MustCompile(`^([a-z.-]+|'[a-z]*')(?: ([=!]=) ([a-z.-]+|'[a-z]*'))?$`)
+	comparison = regexp.MustCompile(`^([a-z._-]+|'[a-z]*')(?: ([=!]=) ([a-z.-]+|'[a-z]*'))?$`)
 )
 
 func expand(text string, context map[string]string) string {

@@ -43,6 +43,8 @@ type inputs = map[string]string
 
 // A job is one runner's folders, and the artifacts of the run.
 type job struct {
+	pullRequestBase string // empty for any other event
+
 	t                       *testing.T
 	source, workspace, temp string
 	env                     map[string]string
@@ -66,7 +68,7 @@ const runToken = "token-of-the-run"
 const standIn = `#!/usr/bin/env bash
 printf '%s\0' "$@" >"$RUNNER_TEMP/args"
 env >"$RUNNER_TEMP/env"
-[[ $1 != audit ]] || exit 0
+[[ $1 != audit && $1 != review ]] || exit 0
 evidence=skillgate-evidence
 for arg; do [[ $arg != --evidence=* ]] || evidence=${arg#*=}; done
 [[ ${EXIT:=0} != 2 ]] || exit 2
@@ -109,7 +111,7 @@ func load(t *testing.T) definition {
 func (j *job) use(with inputs) result {
 	j.t.Helper()
 	d := load(j.t)
-	context := map[string]string{"github.token": runToken}
+	context := map[string]string{"github.token": runToken, "github.event.pull_request.base.sha": j.pullRequestBase}
 	for name, input := range d.Inputs {
 		context["inputs."+name] = expand(input.Default, context)
 	}

@@ -5,7 +5,7 @@
 # shellcheck source=action/lib.sh
 source "$GITHUB_ACTION_PATH/action/lib.sh"
 
-commands='check verify publish audit'
+commands='check verify publish audit review'
 
 # Each input, its kind, and the commands that take it. The kinds:
 #   flag           is passed on with its value
@@ -17,26 +17,29 @@ commands='check verify publish audit'
 read_inputs() {
   input dist text check verify publish audit
   input artifacts text check verify publish
-  input binary text check verify publish audit
-  input upload-evidence boolean check verify publish audit
+  input binary text check verify publish audit review
+  input upload-evidence boolean check verify publish audit review
   input evidence text check verify publish
   input stage flag check verify publish
   input tag flag check verify publish audit
   input source-sha flag check verify publish
-  input config flag check audit
+  input config flag check audit review
   input manifest flag check
   input release-version flag check
   input baseline flag check
   input rebuild flag check
-  input format flag check audit
+  input format flag check audit review
   input sandbox flag check audit
   input image flag check audit
   input report-only switch check
   input sign-key flag check
+  input require-approval switch check
+  input approval-branch flag check
+  input base flag review
   input digest trust verify publish audit
   input key trust verify publish audit
   input repo flag publish audit
-  input token secret publish audit
+  input token secret check publish audit
   input prerelease choice publish
   input draft switch publish
   input title flag publish
@@ -144,13 +147,19 @@ command=$IN_COMMAND
 # shellcheck disable=SC2086 # a list of words
 among "$command" $commands || fail 2 "the input command is '$command', but must be one of: $commands"
 args=("$command")
+if [[ $command == review && -z $IN_BASE ]]; then
+  [[ -n $PULL_REQUEST_BASE ]] || fail 2 "this run is not of a pull request, so review needs the input base, such as origin/main"
+  IN_BASE=$PULL_REQUEST_BASE
+fi
 read_inputs
 if [[ $command != check && $IN_DIGEST != none ]] && ! is_digest "$IN_DIGEST"; then
   fail 2 "the input digest is '$IN_DIGEST', but must be sha256: and 64 hex digits, as check sets it"
 fi
-if [[ $command == publish || $IN_AUTHENTICATED == true ]]; then
+if [[ $command == publish || $IN_AUTHENTICATED == true || $IN_REQUIRE_APPROVAL == true ]]; then
   [[ $NO_TOKEN == false ]] || fail 2 "the input token is empty: see that the secret exists, or remove the input to use the run's own token"
   output token true
+elif [[ $IN_TOKEN == true && $command == check ]]; then
+  fail 2 "check gets the input token only with require-approval: true"
 elif [[ $IN_TOKEN == true ]]; then
   fail 2 "audit sends the input token only with authenticated: true"
 fi
@@ -165,6 +174,7 @@ case $command in
     ;;
   verify | publish) find_evidence ;;
   audit) dist=$IN_DIST ;; # given a folder, it would not look at the release
+  review) dist= ;;
 esac
 [[ -z $evidence ]] || args+=("--evidence=$evidence")
 [[ -z $dist ]] || args+=(-- "$dist")

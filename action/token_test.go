@@ -27,18 +27,21 @@ func TestWhoGetsTheToken(t *testing.T) {
 		with inputs
 		want []string
 	}{
-		"check":               {inputs{}, nil},
-		"check, given it":     {inputs{"token": runToken}, nil},
-		"verify":              {inputs{"command": "verify"}, nil},
-		"audit":               {inputs{"command": "audit"}, nil},
-		"authenticated audit": {inputs{"command": "audit", "authenticated": "true"}, []string{"GITHUB_TOKEN=" + runToken}},
-		"publish":             {inputs{"command": "publish"}, []string{"GITHUB_TOKEN=" + runToken}},
-		"publish, given one":  {inputs{"command": "publish", "token": "token-of-an-app"}, []string{"GITHUB_TOKEN=token-of-an-app"}},
+		"check":                {inputs{}, nil},
+		"check, given it":      {inputs{"token": runToken}, nil},
+		"check, for approval":  {inputs{"require-approval": "true"}, []string{"GITHUB_TOKEN=" + runToken}},
+		"check, with an app's": {inputs{"require-approval": "true", "token": "token-of-an-app"}, []string{"GITHUB_TOKEN=token-of-an-app"}},
+		"review":               {inputs{"command": "review", "base": "main"}, nil},
+		"verify":               {inputs{"command": "verify"}, nil},
+		"audit":                {inputs{"command": "audit"}, nil},
+		"authenticated audit":  {inputs{"command": "audit", "authenticated": "true"}, []string{"GITHUB_TOKEN=" + runToken}},
+		"publish":              {inputs{"command": "publish"}, []string{"GITHUB_TOKEN=" + runToken}},
+		"publish, given one":   {inputs{"command": "publish", "token": "token-of-an-app"}, []string{"GITHUB_TOKEN=token-of-an-app"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t)
 			maps.Copy(j.env, jobTokens)
-			if c.with["command"] != "" {
+			if command := c.with["command"]; command != "" && command != "review" {
 				c.with["digest"] = j.use(nil).passed(t).outputs["digest"]
 			}
 			r := j.use(c.with).passed(t)
