@@ -2,11 +2,13 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
@@ -73,6 +75,10 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	v.readRecord(ctx, opts)
 	if v.Record == nil {
 		return v, nil
+	}
+	// A record that is refused, or is held against no files, gets no file opened.
+	if !v.refused() && len(files) > 0 {
+		v.checkOriginal(found)
 	}
 	v.checkSource(opts)
 	v.Findings = append(v.Findings, found.findings...)
@@ -187,30 +193,38 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	}
 }
 
-// checkSideFiles holds the evidence's own files, and the user's manifest,
-// against the record.
+// checkSideFiles holds the evidence's own files against the record, and notices
+// a manifest that it does not know.
 func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, found *candidate) error {
-	compare := func(rule, name, path, want string) {
+	for _, file := range v.Record.Attachments() {
+		name, path := "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path))
 		v.Paths[name] = path
 		if sum, err := hashFile(ctx, path); err != nil {
-			v.report(rule, name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
-		} else if sum != want {
-			v.report(rule, name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, want)
+			v.report("evidence-invalid", name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+		} else if sum != file.SHA256 {
+			v.report("evidence-invalid", name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, file.SHA256)
 		}
 	}
-	for _, file := range v.Record.Attachments() {
-		compare("evidence-invalid", "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path)), file.SHA256)
-	}
-	manifest := v.Record.Predicate.Manifest
-	if manifest.Generated {
+	if v.Record.Predicate.Manifest.Generated {
 		for _, e := range found.manifests {
 			v.report("candidate-changed", e.rel, "this manifest was added after the check, which had none")
 		}
 	}
-	for _, e := range found.copiesOf(manifest.Original) {
-		compare("candidate-changed", e.rel, e.path, manifest.Original.SHA256)
-	}
 	return ctx.Err()
+}
+
+// checkOriginal holds the user's manifest against the record. The record says
+// where that lies, and may be a stranger's, so nothing of the file is shown.
+func (v *Verification) checkOriginal(found *candidate) {
+	original := v.Record.Predicate.Manifest.Original
+	for _, e := range found.copiesOf(original) {
+		v.Paths[e.rel] = e.path
+		if data, err := fsx.Read(e.path, manifest.MaxSize); err != nil && !errors.Is(err, fsx.ErrTooLarge) {
+			v.report("candidate-changed", e.rel, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+		} else if err != nil || fsx.Sum(data) != original.SHA256 {
+			v.report("candidate-changed", e.rel, "it has changed since the check: its SHA-256 is not the recorded %.64s", original.SHA256)
+		}
+	}
 }
 
 // copiesOf returns the user's manifest where it is still to be found. It may be
@@ -221,6 +235,8 @@ func (c *candidate) copiesOf(original evidence.Original) []entry {
 		e.path = filepath.FromSlash(original.Path)
 	}
 	switch {
+	case original.In == evidence.InDist && !filepath.IsLocal(original.Path), filepath.IsAbs(original.Path):
+		// No check records such a place.
 	case original.In != "" && fsx.Exists(e.path):
 		return []entry{e}
 	case original.In == evidence.InDist && strings.EqualFold(e.name(), evidence.ManifestName):
