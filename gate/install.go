@@ -30,14 +30,18 @@ func (r *runner) wheelhouse(ctx context.Context, given string) (string, error) {
 }
 
 // installSkips shows what the install step could not try, so that it is not
-// taken for a pass.
+// taken for a pass. What a full disk kept from it leaves the check unverified.
 func installSkips(stdout []byte) (findings []checks.Finding) {
 	var report struct {
-		Skipped []struct{ File, What, Reason string }
+		Skipped []struct{ File, What, Reason, Cause string }
 	}
 	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
 	for _, skip := range report.Skipped {
-		findings = append(findings, findingf("install-skipped", fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
+		rule := "install-skipped"
+		if skip.Cause == "disk" {
+			rule = "gate-incomplete"
+		}
+		findings = append(findings, findingf(rule, fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
 	}
 	return findings
 }

@@ -163,6 +163,19 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 	})
 }
 
+func TestInstallDoesNotBlameAWheelForAFullDisk(t *testing.T) {
+	u := newInstaller(t, "python3")
+	u.addWheels("dist", disttest.Wheel{Files: map[string]string{"demo/__init__.py": "with open('/dev/full', 'w') as f: f.write('x')\n"}})
+	u.addWheels("large", disttest.Wheel{Files: map[string]string{"demo/__init__.py": strings.Repeat("#\n", 1<<20)}})
+	mustContain(t, u.run(3, "check"), "gate-incomplete", "import demo was not tried: the disk is full")
+
+	out, err := exec.Command("sh", "-c", `ulimit -f 1024 && exec python3 -IB ../../skills/install/scripts/install.py "$0"`, u.path("large")).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	mustContain(t, string(out), `"passed": []`, `"failed": []`, `"cause": "disk"`)
+}
+
 func TestInstallOnTheSystemsPython(t *testing.T) {
 	for backend, project := range map[string]string{"auto": "pip", "landlock": "wheel"} {
 		t.Run(backend, func(t *testing.T) {

@@ -9,6 +9,7 @@ No code of a wheel runs in this process: probe.py does that, in one of its own.
 from __future__ import annotations
 
 import contextlib
+import errno
 import importlib
 import importlib.metadata
 import importlib.util
@@ -53,6 +54,11 @@ def canonical(name: str) -> str:
 
 def within(module: str, package: str) -> bool:
     return f"{module}.".startswith(f"{package}.")
+
+
+def no_room(error: str) -> bool:
+    """Tell whether an error, perhaps another process's, comes of a full disk or a quota."""
+    return any(f"[Errno {code}]" in error for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
 
 
 def packaging(module: str) -> Any:
@@ -285,7 +291,9 @@ class Environment:
             capture_output=True,
         )
         if done.returncode:
-            said = done.stderr.decode("utf-8", "replace").strip().splitlines()[-3:]
+            shutil.rmtree(self.folder, ignore_errors=True)
+            lines = done.stderr.decode("utf-8", "replace").strip().splitlines()
+            said = [line for line in lines if no_room(line)][:1] or lines[-3:]
             raise Fault(self.tidy(f"pip exited {done.returncode}: {' '.join(said)}"))
 
     def tidy(self, text: str) -> str:
@@ -320,6 +328,7 @@ class Environment:
             found = json.loads(result.read_bytes())
             if code == 0 and isinstance(found, dict) and found.keys() & {"loaded", "error"}:
                 return found
+        result.write_bytes(bytes(1 << 16))  # raises, if the probe had no room for its result
         if code < 0:
             return {"error": f"it crashed Python: {signal.strsignal(-code)}"}
         return {"error": f"it ended Python with exit code {code}"}
@@ -331,6 +340,8 @@ class Report:
 
     def add(self, outcome: str, file: Path, what: str, reason: str = "") -> None:
         entry = {"file": file.name, "what": what}
+        if no_room(reason):
+            outcome, entry["cause"], reason = "skipped", "disk", f"the disk is full ({reason})"
         if reason:
             entry["reason"] = " ".join(reason.split())[:500]
         self.lists[outcome].append(entry)
@@ -436,11 +447,15 @@ def main(args: list[str]) -> int:
     if not files:
         report.add("failed", dist, "install", "no wheel or sdist found")
     hide_stdout()
-    scratch = Path(tempfile.mkdtemp()).resolve()
     try:
-        check(files, wheelhouse, scratch, report)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        with contextlib.ExitStack() as stack:
+            scratch = Path(tempfile.mkdtemp()).resolve()
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+            check(files, wheelhouse, scratch, report)
+    except OSError as error:
+        if not no_room(str(error)):
+            raise
+        report.add("skipped", dist, "install", str(error))
     return report.finish()
 
 
