@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,9 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 		return nil, fmt.Errorf("the recorded steps cannot be replayed: %v", err) //nolint:errorlint // not the caller's wrong usage
 	}
 	for i := range c.steps {
-		c.steps[i].prepareReplay(recorded.Steps)
+		step := &c.steps[i]
+		step.prepareReplay(recorded.Steps)
+		step.unreplayable = cmp.Or(step.unreplayable, replayWheelhouse(step.Wheelhouse, file, opts.Checkout))
 	}
 	return c.unofficially(ctx, c.examine)
 }
@@ -91,10 +94,23 @@ func (s *plannedStep) prepareReplay(recorded []evidence.Step) {
 	case reaches && len(s.unreviewed) > 0:
 		s.unreplayable = errors.New("it asks for permissions or an environment that this checkout's lock does not give it")
 	}
-	if !filepath.IsLocal(s.Wheelhouse) {
-		s.Wheelhouse = "" // a record does not choose which of this machine's folders are read
-	}
 	s.unreviewed, s.Controls = nil, nil // controls test the helper, not the release
+}
+
+// replayWheelhouse says why a recorded wheelhouse cannot be had here, if it
+// cannot. Without it the step could fail through no fault of the release.
+func replayWheelhouse(dir string, recorded, checkout *config.File) error {
+	if dir == "" {
+		return nil
+	}
+	// A record does not choose which of this machine's folders are read.
+	if !filepath.IsLocal(dir) && (checkout == nil || !slices.ContainsFunc(checkout.Steps, func(s config.Step) bool { return s.Wheelhouse == dir })) {
+		return fmt.Errorf("its wheelhouse %.200s lies outside, and this checkout's configuration does not name it", dir)
+	}
+	if info, err := os.Stat(recorded.Locate(dir)); err != nil || !info.IsDir() {
+		return fmt.Errorf("its wheelhouse %.200s is not here; fill it as the release's workflow did", dir)
+	}
+	return nil
 }
 
 // InstallOptions say what to install.

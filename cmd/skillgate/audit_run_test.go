@@ -41,7 +41,7 @@ func TestAuditKnowsHowGitHubRenames(t *testing.T) {
 	a.write("dist/"+wheel.FileName(), string(wheel.Bytes()))
 	a.checkAndPublish(nil, "--evidence-only")
 	a.put("demo-1.2.0-py3-none-any.whl", string(wheel.Bytes()))
-	a.audit(0, "files=passed extras=passed checksums=passed replay=passed", "--replay", "--no-install")
+	mustContain(t, a.audit(0, "files=passed extras=passed checksums=passed replay=passed", "--replay", "--no-install"), "GitHub has renamed it")
 }
 
 func TestAuditInstall(t *testing.T) {
@@ -63,6 +63,22 @@ func TestAuditInstall(t *testing.T) {
 	t.Run("no compatible wheel", func(t *testing.T) {
 		auditorOfWheel(t, disttest.Wheel{Tag: "py3-none-win_arm64"}).audit(0, "install=skipped")
 	})
+}
+
+func TestAuditReplayNeedsTheWheelhouse(t *testing.T) {
+	t.Parallel()
+	a := newAuditor(t, githubtest.Options{})
+	a.writeDemo()
+	a.write("skillgate.yml", "version: 1\nsteps: [{name: install, skill: 'builtin:install', wheelhouse: wheels}]\n")
+	a.write("wheels/.gitignore", "")
+	a.checkAndPublish(nil)
+	a.audit(0, "replay=passed", "--replay", "--no-install")
+
+	assets := a.assets()
+	stranger := auditorOf(t, githubtest.Options{}, assets)
+	mustContain(t, stranger.audit(3, "replay=unverified", "--replay", "--no-install"), "wheelhouse wheels is not here")
+	stranger.put("gate.json", strings.Replace(assets["gate.json"], `"wheelhouse": "wheels"`, `"wheelhouse": "`+a.path("wheels")+`"`, 1))
+	stranger.audit(3, "replay=unverified", "--replay", "--no-install")
 }
 
 func TestAuditReplay(t *testing.T) {

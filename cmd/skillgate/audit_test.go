@@ -166,7 +166,13 @@ func TestAudit(t *testing.T) {
 	})
 	t.Run("a failed download proves nothing", func(t *testing.T) {
 		a := auditorOf(t, githubtest.Options{}, assets)
-		a.github.Inject(githubtest.Fault{Path: demoWheel, Onward: true, Status: 404})
+		a.github.Inject(githubtest.Fault{Path: "/releases/download/", Onward: true, Status: 404})
+		a.audit(0, "files=passed", "--no-install") // the API has the files too
+		for _, asset := range a.github.Releases()[0].Assets {
+			if asset.Name == demoWheel {
+				a.github.Inject(githubtest.Fault{Path: fmt.Sprint("/releases/assets/", asset.ID), Onward: true, Status: 404})
+			}
+		}
 		a.audit(3, "files=unverified install=skipped")
 		a.put("demo-1.2.3-py2-none-any.whl", "added")
 		a.audit(1, "files=unverified extras=failed")
@@ -209,6 +215,7 @@ func auditTampering(t *testing.T, owner *auditor) {
 		{"a larger distribution", put(demoWheel, other), []string{"--replay"}, "files=failed replay=skipped", "larger than"},
 		{"an added wheel", put("demo-1.2.3-1-py3-none-any.whl", other), nil, "extras=failed install=skipped", "does not list it"},
 		{"an added sdist", put("other-1.0.tar.gz", other), nil, "extras=failed", "other-1.0.tar.gz"},
+		{"an added post-release", put("demo-1.2.3-1.tar", other), nil, "extras=failed", "demo-1.2.3-1.tar"},
 		{"a removed distribution", remove(auditedSdist), nil, "files=failed", "does not hold it"},
 		{"a moved tag", func(a *auditor) { a.github.SetTag(a.tag, githubtest.RootCommit) }, nil, "source=failed", "where the tag v1.2.3 points"},
 		{"a deleted tag", func(a *auditor) { a.github.RemoveTag(a.tag) }, nil, "release=failed", "is gone"},
@@ -283,6 +290,8 @@ func TestAuditAbsent(t *testing.T) {
 	a.audit(0, "drafts=skipped", "--absent")
 	a.audit(0, "drafts=warning", "--absent", "--authenticated")
 	a.github.AddRelease(githubtest.Release{Tag: a.tag, Prerelease: true})
+	a.audit(1, "absent=failed", "--absent")
+	a.github.Inject(githubtest.Fault{Path: "/releases/tags/", Onward: true, Status: 404})
 	a.audit(1, "absent=failed", "--absent")
 	a.github.Inject(githubtest.Fault{Path: "/releases", Onward: true, Status: 404})
 	a.audit(3, "repository=unverified", "--absent")

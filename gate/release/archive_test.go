@@ -4,8 +4,10 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,10 +82,30 @@ func TestBadArchives(t *testing.T) {
 	}
 }
 
+// mendHeaders gives each tar header its right checksum, or hardly any mutation
+// would get past the first.
+func mendHeaders(data []byte) []byte {
+	data = bytes.Clone(data)
+	for block := range slices.Chunk(data, 512) {
+		if len(block) < 512 || string(block[257:262]) != "ustar" {
+			continue
+		}
+		copy(block[148:156], "        ")
+		sum := 0
+		for _, b := range block {
+			sum += int(b)
+		}
+		copy(block[148:], fmt.Sprintf("%06o\x00", sum))
+	}
+	return data
+}
+
+// Run it with -fuzzminimizetime 5x: a header cannot shrink, and by default the
+// fuzzer tries that for a minute on each new input.
 func FuzzArchive(f *testing.F) {
 	f.Add(tarOfHeaders(tar.Header{Name: "steps/a/b"}, tar.Header{Name: evidence.ManifestName}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		sums, err := archiveSums(t.Context(), bytes.NewReader(disttest.Gzip(data)))
+		sums, err := archiveSums(t.Context(), bytes.NewReader(disttest.Gzip(mendHeaders(data))))
 		if err != nil && !errors.Is(err, errBadArchive) {
 			t.Errorf("err = %v", err)
 		}

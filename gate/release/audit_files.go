@@ -70,12 +70,16 @@ func (a *audit) checkAssets(ctx context.Context) {
 	for _, name := range []string{evidence.RecordName, checksumsName, archiveName} {
 		delete(others, name)
 	}
+	var renamed []checks.Finding
 	for _, subject := range a.record.Subject {
 		// If a file is there under both names, the second is an extra one.
 		for _, name := range []string{subject.Name, assetName(subject.Name)} {
 			if file, ok := others[name]; ok {
 				attached[subject.Name] = file
 				delete(others, name)
+				if name != subject.Name {
+					renamed = append(renamed, auditFinding("stray-file", name, "GitHub has renamed it; call it %s again before installing it", subject.Name))
+				}
 				break
 			}
 		}
@@ -89,7 +93,7 @@ func (a *audit) checkAssets(ctx context.Context) {
 			refuted = "no recorded distribution is here; if they lie on a package index, give --index-url"
 		}
 		findings, err := a.compare(ctx, attached, "the release", a.index == nil)
-		a.judge("files", findings, err, counted(len(attached), "distribution")+", byte for byte as recorded", refuted)
+		a.judge("files", append(findings, renamed...), err, counted(len(attached), "distribution")+", byte for byte as recorded", refuted)
 	}
 
 	var findings []checks.Finding

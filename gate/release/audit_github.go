@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/skillgate/skillgate/checks"
@@ -27,7 +26,7 @@ func (a *audit) findRelease(ctx context.Context, c *client) error {
 		return err
 	}
 	if found == nil || found.Draft {
-		if err := c.seeRepository(ctx); err != nil {
+		if _, err := c.latestReleases(ctx); err != nil {
 			return err
 		}
 		a.add("release", AuditFailed, "%s has no published release of the tag %s; a draft is none", a.Repository, a.Tag)
@@ -73,17 +72,19 @@ func (a *audit) proveAbsent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A token may see a repository and yet not its releases.
-	if err = c.seeRepository(ctx); err == nil {
-		err = c.call(ctx, "listing the releases of "+a.Repository, http.MethodGet, "/releases?per_page=1", nil, new([]remoteRelease))
-	}
+	latest, err := c.latestReleases(ctx)
 	if err != nil {
 		a.add("repository", AuditUnverified, "%v; so a missing release proves nothing", err)
 		return nil
 	}
 	a.add("repository", AuditPassed, "%s and its releases can be seen", a.Repository)
 
-	switch found, err := c.publishedRelease(ctx, a.Tag); {
+	found, err := c.publishedRelease(ctx, a.Tag)
+	// A proxy can spoil the address of a tag that has a slash, but not the list.
+	if i := slices.IndexFunc(latest, func(r remoteRelease) bool { return r.Tag == a.Tag && !r.Draft }); i >= 0 {
+		found, err = &latest[i], nil
+	}
+	switch {
 	case err != nil:
 		a.add("absent", AuditUnverified, "%v", err)
 	case found != nil && !found.Draft:

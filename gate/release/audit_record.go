@@ -176,7 +176,7 @@ func (a *audit) checkSource(findings []checks.Finding) {
 	recorded := a.record.Predicate.Source
 	if want := a.Repository; want != "" && recorded.Repository != "" && !strings.EqualFold(want, recorded.Repository) {
 		findings = append(findings, auditFinding("evidence-source", evidence.RecordName,
-			"the record is of the repository %.200q, but %q was expected", recorded.Repository, want))
+			"the record is of the repository %.200q, but %q was expected; if it was renamed, audit it under the recorded name", recorded.Repository, want))
 	}
 	for i, f := range findings {
 		if strings.Contains(f.Message, a.Commit) && a.Commit != "" {

@@ -131,7 +131,7 @@ func (c *client) exchange(ctx context.Context, req *http.Request, out any) (next
 	return resp.NextPage, nil
 }
 
-// once is call without retries, for a request that must not be repeated blindly.
+// once makes a request with no retries, as one that must not be repeated blindly needs.
 func (c *client) once(ctx context.Context, method, path string, body, out any) error {
 	req, err := c.request(method, path, body)
 	if err == nil {
@@ -140,9 +140,12 @@ func (c *client) once(ctx context.Context, method, path string, body, out any) e
 	return err
 }
 
+// get reads a path below the repository into out. Errors start with what.
+func (c *client) get(ctx context.Context, what, path string, out any) error {
+	return c.retry(ctx, what, func() error { return c.once(ctx, http.MethodGet, path, nil, out) })
+}
+
 // call makes a request that is safe to repeat. Errors start with what.
-//
-//nolint:unparam // it takes what once takes
 func (c *client) call(ctx context.Context, what, method, path string, body, out any) error {
 	return c.retry(ctx, what, func() error { return c.once(ctx, method, path, body, out) })
 }

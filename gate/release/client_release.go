@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,12 +60,16 @@ func assetName(file string) string {
 	return strings.Join(parts, ".")
 }
 
-// seeRepository fails if the repository cannot be seen, in which case a 404
-// for anything in it means nothing.
-func (c *client) seeRepository(ctx context.Context) error {
-	err := c.call(ctx, "reading the repository "+c.Repository, http.MethodGet, "", nil, new(github.Repository))
+// latestReleases returns the first page of releases. It fails if they cannot be
+// seen, in which case a 404 for one of them means nothing.
+func (c *client) latestReleases(ctx context.Context) (page []remoteRelease, err error) {
+	err = c.get(ctx, "listing the releases of "+c.Repository, "/releases?per_page=30", &page)
+	return page, explainUnseen(err)
+}
+
+func explainUnseen(err error) error {
 	if hasStatus(err, http.StatusNotFound) {
-		return fmt.Errorf("%w; it does not exist, or is private and needs a token that may read it", err)
+		return fmt.Errorf("%w; the repository does not exist, or is private and needs a token that may read it", err)
 	}
 	return err
 }
@@ -73,14 +78,14 @@ func (c *client) seeRepository(ctx context.Context) error {
 func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 	what := fmt.Sprintf("reading the tag %q", tag)
 	var ref github.Reference
-	err := c.call(ctx, what, http.MethodGet, "/git/ref/tags/"+strings.ReplaceAll(url.PathEscape(tag), "%2F", "/"), nil, &ref)
+	err := c.get(ctx, what, "/git/ref/tags/"+strings.ReplaceAll(url.PathEscape(tag), "%2F", "/"), &ref)
 	if hasStatus(err, http.StatusNotFound) {
 		return "", nil
 	}
 	object := ref.GetObject()
 	for depth := 0; err == nil && object.GetType() == "tag" && depth < 10; depth++ {
 		var annotated github.Tag
-		err = c.call(ctx, what, http.MethodGet, "/git/tags/"+url.PathEscape(object.GetSHA()), nil, &annotated)
+		err = c.get(ctx, what, "/git/tags/"+url.PathEscape(object.GetSHA()), &annotated)
 		object = annotated.GetObject()
 	}
 	if err == nil && (object.GetType() != "commit" || object.GetSHA() == "") {
@@ -95,7 +100,7 @@ func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 // publishedRelease returns the tag's public release, or nil if there is none.
 func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelease, error) {
 	var r remoteRelease
-	err := c.call(ctx, fmt.Sprintf("reading the release of %q", tag), http.MethodGet, "/releases/tags/"+url.PathEscape(tag), nil, &r)
+	err := c.get(ctx, fmt.Sprintf("reading the release of %q", tag), "/releases/tags/"+url.PathEscape(tag), &r)
 	if hasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
@@ -112,20 +117,38 @@ func (c *client) releasesByTag(ctx context.Context, tag string) ([]remoteRelease
 	return slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID }), err
 }
 
+// releaseByID reads a release afresh. The list has the last word on whether it is gone.
+func (c *client) releaseByID(ctx context.Context, id int64) (*remoteRelease, error) {
+	var r remoteRelease
+	err := c.get(ctx, "reading the release", fmt.Sprintf("/releases/%d", id), &r)
+	if !hasStatus(err, http.StatusNotFound) {
+		return &r, err
+	}
+	found, err := listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", func(r remoteRelease) bool { return r.ID == id })
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, errors.New("the release has been deleted meanwhile; run again to make it anew"))
+	}
+	return &found[0], nil
+}
+
 // assets lists a release's assets, incomplete ones too.
 func (c *client) assets(ctx context.Context, releaseID int64) ([]asset, error) {
 	return listAll[asset](ctx, c, "listing the release's assets", fmt.Sprintf("/releases/%d/assets", releaseID), nil)
 }
 
 // download saves an asset at path, or nowhere if that is empty, and returns its
-// SHA-256. Past limit bytes the error is fsx.ErrTooLarge. With no token it uses
-// the public address, which does not count against the rate limit.
+// SHA-256. Past limit bytes the error is fsx.ErrTooLarge. With no token it tries
+// the public address first, which does not count against the rate limit.
 func (c *client) download(ctx context.Context, a asset, limit int64, path string) (string, error) {
-	address := a.DownloadURL
-	if c.Token != "" || address == "" {
-		address = fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID)
+	from := func(address string) (string, error) {
+		return c.fetch(ctx, fmt.Sprintf("downloading %.200s", a.Name), address, "application/octet-stream", limit, path)
 	}
-	return c.fetch(ctx, fmt.Sprintf("downloading %.200s", a.Name), address, "application/octet-stream", limit, path)
+	if c.Token == "" && a.DownloadURL != "" {
+		if sum, err := from(a.DownloadURL); err == nil || errors.Is(err, fsx.ErrTooLarge) {
+			return sum, err
+		}
+	}
+	return from(fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID))
 }
 
 // fetch is download for any address.

@@ -45,6 +45,9 @@ func hasStatus(err error, code int) bool {
 func (c *client) newStatusError(resp *http.Response, err error) *statusError {
 	e := &statusError{code: resp.StatusCode, wait: askedWait(resp.Header)}
 	said := serverWords(err)
+	if c.Token != "" {
+		said = strings.ReplaceAll(said, c.Token, "[masked token]") // a proxy may quote the request
+	}
 	_, secondary := errors.AsType[*github.AbuseRateLimitError](err)
 	e.limited = e.code == http.StatusTooManyRequests ||
 		e.code == http.StatusForbidden && (secondary || e.wait > 0 || strings.Contains(strings.ToLower(said), "rate limit"))

@@ -133,9 +133,20 @@ func TestWaits(t *testing.T) {
 			waits = append(waits, d)
 			return nil
 		}
-		if err := client.call(t.Context(), "asking", "POST", "", nil, nil); !slices.Equal(waits, c.waits) || !strings.Contains(fmt.Sprint(err), c.says) {
+		err := client.retry(t.Context(), "asking", func() error { return client.once(t.Context(), "POST", "", nil, nil) })
+		if !slices.Equal(waits, c.waits) || !strings.Contains(fmt.Sprint(err), c.says) {
 			t.Errorf("%d %q: waited %v, then %v", c.status, c.headers, waits, err)
 		}
+	}
+}
+
+func TestAnEchoedTokenIsMasked(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"message": %q}`, r.Header.Get("Authorization"))
+	})
+	if err := c.get(t.Context(), "asking", "", nil); !strings.HasSuffix(fmt.Sprint(err), "Bearer [masked token]") {
+		t.Errorf("err = %v", err)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release/internal/simple"
 )
@@ -121,20 +120,4 @@ func (a *audit) readPage(page []simple.File, pkg checks.Package, files map[strin
 		}
 	}
 	return findings
-}
-
-// ofVersion reports whether an installer could take a file on a package's page
-// for this version of it.
-func ofVersion(name string, pkg checks.Package) bool {
-	lower := strings.ToLower(name)
-	for _, suffix := range []string{".zip", ".tgz", ".tbz", ".txz", ".tlz", ".tar", ".tar.bz2", ".tar.xz", ".tar.lz", ".tar.lzma"} {
-		if stem, ok := strings.CutSuffix(lower, suffix); ok {
-			lower = stem + ".tar.gz"
-		}
-	}
-	_, _, version := dist.ParseName(lower)
-	if parts := strings.Split(strings.TrimSuffix(lower, ".egg"), "-"); strings.HasSuffix(lower, ".egg") && len(parts) > 1 {
-		version = parts[1]
-	}
-	return version != "" && len(checks.Packages([]*dist.Archive{{Project: pkg.Name, Version: pkg.Version}, {Project: pkg.Name, Version: version}})) == 1
 }

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // maxNotes is how many characters GitHub takes as a release's text.
@@ -87,6 +90,8 @@ type publisher struct {
 	release *remoteRelease
 	// backport says that a newer version is public already.
 	backport bool
+	// lacking says that an asset was missing at the last look.
+	lacking bool
 	// verdicts remembers, by asset, what it took a download to learn.
 	verdicts map[asset]string
 	uploaded []string
@@ -95,8 +100,8 @@ type publisher struct {
 // Publish verifies a candidate, puts it on a draft release, confirms what
 // arrived, and only then makes the release public. It finishes what an earlier
 // run left undone. A refusal is a Publication that is not Complete; an error
-// means that the job could not be done.
-func Publish(ctx context.Context, opts PublishOptions) (*Publication, error) {
+// means that the job could not be done. Neither leaves anything staged.
+func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err error) {
 	c, err := opts.GitHub.connect()
 	switch {
 	case err != nil:
@@ -106,6 +111,7 @@ func Publish(ctx context.Context, opts PublishOptions) (*Publication, error) {
 	case utf8.RuneCountInString(opts.Notes) > maxNotes:
 		return nil, usagef("the notes are longer than GitHub's limit of %d characters", maxNotes)
 	}
+	stageExisted := fsx.Exists(opts.Verify.Stage)
 	v, err := gate.Verify(ctx, opts.Verify)
 	if err != nil {
 		return nil, err
@@ -113,6 +119,11 @@ func Publish(ctx context.Context, opts PublishOptions) (*Publication, error) {
 	if v.Proof == "" {
 		return &Publication{Verification: v}, nil
 	}
+	defer func() {
+		if out == nil || !out.Complete {
+			unstage(v, stageExisted)
+		}
+	}()
 
 	source := v.Record.Predicate.Source
 	p := &publisher{
@@ -122,12 +133,30 @@ func Publish(ctx context.Context, opts PublishOptions) (*Publication, error) {
 	if err := p.checkSource(); err != nil {
 		return nil, err
 	}
+	if source.Repository != "" && !strings.EqualFold(source.Repository, c.Repository) {
+		c.notify("the record is of the repository %.200q, so an audit of the release in %s will fail", source.Repository, c.Repository)
+	}
 	p.parcel = &parcel{record: v.Record}
 	defer p.parcel.close()
 	if err = p.parcel.fill(ctx, v, opts); err == nil {
 		err = p.run(ctx)
 	}
 	return p.outcome(v, err)
+}
+
+// unstage removes what Verify staged, since a second run needs the folder empty.
+// If that fails, the second run says so.
+func unstage(v *gate.Verification, keepFolder bool) {
+	if v.Staged == "" {
+		return
+	}
+	for _, subject := range v.Record.Subject {
+		_ = os.Remove(filepath.Join(v.Staged, subject.Name))
+	}
+	if !keepFolder {
+		_ = os.Remove(v.Staged)
+	}
+	v.Staged = ""
 }
 
 func (p *publisher) checkSource() error {
@@ -151,9 +180,6 @@ func isTagName(tag string) bool {
 }
 
 func (p *publisher) run(ctx context.Context) error {
-	if err := p.seeRepository(ctx); err != nil {
-		return err
-	}
 	at, err := p.tagCommit(ctx, p.tag)
 	if err != nil {
 		return err

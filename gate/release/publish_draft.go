@@ -25,7 +25,7 @@ func (p *publisher) findRelease(ctx context.Context) (err error) {
 		return r.Tag == p.tag
 	})
 	if err != nil || len(found) == 0 {
-		return err
+		return explainUnseen(err)
 	}
 	if i := slices.IndexFunc(found, func(r remoteRelease) bool { return !r.Draft }); i >= 0 || len(found) == 1 {
 		p.release = &found[max(i, 0)]
@@ -155,15 +155,16 @@ func explainDenied(err error) error {
 // confirm reads the release, its assets and the tag afresh, and returns the
 // tag's commit if all is as it must be.
 func (p *publisher) confirm(ctx context.Context) (tagAt string, err error) {
-	var r remoteRelease
-	if err := p.call(ctx, "reading the release", http.MethodGet, p.releasePath(), nil, &r); err != nil {
+	r, err := p.releaseByID(ctx, p.release.ID)
+	if err != nil {
 		return "", err
 	}
-	p.release = &r
+	p.release = r
 	s, err := p.survey(ctx, r.ID)
 	if err != nil {
 		return "", err
 	}
+	p.lacking = len(s.missing) > 0
 	if tagAt, err = p.tagCommit(ctx, p.tag); err != nil {
 		return "", err
 	}
@@ -174,7 +175,7 @@ func (p *publisher) confirm(ctx context.Context) (tagAt string, err error) {
 	if r.Tag != p.tag {
 		faults.addf("the release's tag is now %.200q, not %s", r.Tag, p.tag)
 	}
-	if len(faults) == 0 && len(s.missing) > 0 {
+	if len(faults) == 0 && p.lacking {
 		return "", &brokenError{fmt.Errorf("%s is not among the release's assets; run again to add it", s.missing[0].name)}
 	}
 	return tagAt, faults.orNil()
@@ -211,6 +212,8 @@ func (p *publisher) finish(ctx context.Context) error {
 	switch {
 	case refused && asked && !p.release.Draft:
 		return append(faults, p.withdraw(ctx))
+	case err != nil && p.lacking && asked && !p.release.Draft:
+		return fmt.Errorf("%w; %s", err, p.withdraw(ctx))
 	case err == nil && p.release.Draft && !p.opts.Draft:
 		return errors.New("the release is still a draft after it was published; run again")
 	case err == nil && p.release.Prerelease != p.prerelease() && p.opts.Prerelease != nil:

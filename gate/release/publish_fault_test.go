@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/githubtest"
 )
 
@@ -101,6 +102,45 @@ func TestPublishUploadsFromTheStage(t *testing.T) {
 	j.isPublic()
 }
 
+func TestPublishRunsAgainWithTheSameStage(t *testing.T) {
+	j := newPublishJob(t, githubtest.Options{})
+	j.opts.Verify.Stage = filepath.Join(t.TempDir(), "staged")
+	j.Inject(githubtest.Fault{Path: "name=gate.json", Onward: true})
+	if _, err := Publish(t.Context(), j.opts); err == nil || fsx.Exists(j.opts.Verify.Stage) {
+		t.Fatalf("err = %v, or the stage is left", err)
+	}
+	j.Heal()
+	j.publishes()
+	if !fsx.Exists(filepath.Join(j.opts.Verify.Stage, jobWheel)) {
+		t.Error("nothing is staged")
+	}
+}
+
+func TestPublishNeedsLittleOfTheAPI(t *testing.T) {
+	j := newPublishJob(t, githubtest.Options{})
+	id := j.AddRelease(githubtest.Release{Tag: jobTag, Draft: true})
+	j.Inject(githubtest.Fault{Method: "GET", Path: fmt.Sprintf("/releases/%d?", id), Status: 404, Onward: true})
+	j.Inject(githubtest.Fault{Path: githubtest.Repo + "?", Status: 404, Onward: true})
+	j.publishes()
+	j.isPublic()
+
+	j.opts.GitHub.Repository = "octo/unseen"
+	if _, err := Publish(t.Context(), j.opts); err == nil || !strings.Contains(err.Error(), "does not exist, or is private") {
+		t.Errorf("err = %v", err)
+	}
+}
+
+func TestPublishWarnsOfAnotherRepositorysRecord(t *testing.T) {
+	j := newPublishJob(t, githubtest.Options{})
+	j.record.Predicate.Source.Repository = "octo/fork"
+	j.saveRecord()
+	var said string
+	j.opts.GitHub.Notify = func(text string) { said += text }
+	if j.publishes(); !strings.Contains(said, "octo/fork") {
+		t.Errorf("it said %q", said)
+	}
+}
+
 func TestPublishNoticesMeddling(t *testing.T) {
 	for name, c := range map[string]struct {
 		do   func(j *publishJob)
@@ -148,6 +188,16 @@ func TestPublishNoticesMeddling(t *testing.T) {
 		j := newPublishJob(t, githubtest.Options{})
 		j.after("name=gate.json", func() { j.RemoveAsset(jobTag, jobWheel) })
 		if _, err := Publish(t.Context(), j.opts); err == nil || !strings.Contains(err.Error(), jobWheel) {
+			t.Fatalf("err = %v", err)
+		}
+		j.isDraft()
+		j.publishes()
+		j.isPublic()
+	})
+	t.Run("an asset vanishes in the moment of publishing", func(t *testing.T) {
+		j := newPublishJob(t, githubtest.Options{})
+		j.after("PATCH", func() { j.RemoveAsset(jobTag, jobWheel) })
+		if _, err := Publish(t.Context(), j.opts); err == nil || !strings.Contains(err.Error(), "made a draft again") {
 			t.Fatalf("err = %v", err)
 		}
 		j.isDraft()

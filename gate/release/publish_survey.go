@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -75,26 +73,6 @@ func (p *parcel) itemFor(name string) *item {
 		return nil
 	}
 	return p.items[i]
-}
-
-// isDistribution reports whether an installer could take an asset for a Python
-// distribution. A release may hold other archives, like tool-linux-386.tar.gz.
-func isDistribution(name string, record *evidence.Record) bool {
-	name = strings.ToLower(name)
-	if strings.HasSuffix(name, ".whl") || strings.HasSuffix(name, ".egg") {
-		return true
-	}
-	letters := strings.NewReplacer("-", "", "_", "", ".", "")
-	for _, suffix := range []string{".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz"} {
-		stem, isArchive := strings.CutSuffix(name, suffix)
-		if _, project, version := dist.ParseName(stem + ".tar.gz"); isArchive && checks.ValidVersion(version) {
-			return suffix == ".tar.gz" && strings.Contains(version, ".") ||
-				slices.ContainsFunc(record.Predicate.Packages, func(p checks.Package) bool {
-					return strings.EqualFold(letters.Replace(p.Name), letters.Replace(project))
-				})
-		}
-	}
-	return false
 }
 
 // compare says how a complete asset differs from an item, or returns "".

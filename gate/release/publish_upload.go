@@ -75,7 +75,9 @@ func (p *publisher) settle(ctx context.Context, it *item) (arrived bool, err err
 }
 
 func (p *publisher) deleteAsset(ctx context.Context, a asset) error {
-	err := p.call(ctx, fmt.Sprintf("removing the failed upload of %.200s", a.Name), http.MethodDelete, fmt.Sprintf("/releases/assets/%d", a.ID), nil, nil)
+	err := p.retry(ctx, fmt.Sprintf("removing the failed upload of %.200s", a.Name), func() error {
+		return p.once(ctx, http.MethodDelete, fmt.Sprintf("/releases/assets/%d", a.ID), nil, nil)
+	})
 	if hasStatus(err, http.StatusNotFound) {
 		return nil
 	}

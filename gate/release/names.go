@@ -1,0 +1,59 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+// isDistribution reports whether an installer could take an asset for a Python
+// distribution. A release may hold other archives, like tool-linux-386.tar.gz.
+func isDistribution(name string, record *evidence.Record) bool {
+	name = strings.ToLower(name)
+	if strings.HasSuffix(name, ".whl") || strings.HasSuffix(name, ".egg") {
+		return true
+	}
+	if _, _, version := dist.ParseName(name); strings.Contains(version, ".") && checks.ValidVersion(version) {
+		return true
+	}
+	return slices.ContainsFunc(record.Predicate.Packages, func(p checks.Package) bool { return sdistVersion(name, p.Name) != "" })
+}
+
+// ofVersion reports whether an installer could take a file on a package's page
+// for this version of it.
+func ofVersion(name string, pkg checks.Package) bool {
+	name = strings.ToLower(name)
+	_, _, version := dist.ParseName(name)
+	if loose := sdistVersion(name, pkg.Name); loose != "" {
+		version = loose
+	} else if parts := strings.Split(strings.TrimSuffix(name, ".egg"), "-"); strings.HasSuffix(name, ".egg") && len(parts) > 1 {
+		version = parts[1]
+	}
+	return version != "" && len(checks.Packages([]*dist.Archive{{Project: pkg.Name, Version: pkg.Version}, {Project: pkg.Name, Version: version}})) == 1
+}
+
+// sdistVersion returns the version that pip reads in the lower-case name of an
+// archive of project, or "". It is all that follows the project's name, so to
+// pip demo-1.0-1.tar is demo 1.0.post1.
+func sdistVersion(name, project string) string {
+	letters := strings.NewReplacer("-", "", "_", "", ".", "")
+	for suffix := range strings.FieldsSeq(".tar.gz .zip .tgz .tbz .txz .tlz .tar .tar.bz2 .tar.xz .tar.lz .tar.lzma") {
+		stem, isArchive := strings.CutSuffix(name, suffix)
+		if !isArchive || len(stem) > 255 {
+			continue
+		}
+		for i := range len(stem) {
+			if stem[i] != '-' || !strings.EqualFold(letters.Replace(stem[:i]), letters.Replace(project)) {
+				continue
+			}
+			version, python, _ := strings.Cut(stem[i+1:], "-py")
+			if strings.Trim(python, "0123456789.") == "" && checks.ValidVersion(version) {
+				return version
+			}
+		}
+	}
+	return ""
+}
