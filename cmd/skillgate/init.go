@@ -129,6 +129,7 @@ func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
 		con.say("Wrote no workflow, since %s publishes already. Add these steps to the job that uploads:", p.Publisher)
 		sayBlock(con, p.Steps)
 		con.say("Then upload staged/ in place of dist/. For gh-action-pypi-publish that is `packages-dir: staged`.")
+		con.say("Replace a command that builds as it uploads, such as `poetry publish --build`, with `twine upload staged/*`.")
 		con.say("The job must run after every leg of the build, and needs `contents: read` for the checkout.")
 	default:
 		if err := createNew(root, p.WorkflowPath, p.Workflow); err != nil {
@@ -136,7 +137,11 @@ func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
 		}
 		con.say("Wrote %s, which builds, gates and publishes to PyPI:", p.WorkflowPath)
 		for _, project := range p.Projects {
-			con.say("  %s/ is built with %s", project.Dir, project.Tool)
+			tool := project.Tool
+			if tool == "build" {
+				tool = "python -m build"
+			}
+			con.say("  %s/ is built with %s", project.Dir, tool)
 		}
 	}
 	return nil
