@@ -28,7 +28,8 @@ type doctorCommand struct {
 
 func (c *doctorCommand) Help() string {
 	return "It tries each sandbox, and runs Python in the one that a check would take. " +
-		"It exits 0 if the gate can run here, and 3 if not."
+		"It exits 0 if the gate can run here, and 3 if not.\n\n" +
+		"Example:\n\n  skillgate doctor --volume data=./data"
 }
 
 func (c *doctorCommand) Run(ctx context.Context, con *console) error {

@@ -22,6 +22,8 @@ type initCommand struct {
 	Action string `placeholder:"OWNER/REPO@SHA" help:"The skillgate action for the workflow. By default the commit that this binary was built from."`
 }
 
+func (c *initCommand) Help() string { return "Example:\n\n  skillgate init dist" }
+
 func (c *initCommand) Run(con *console) error {
 	info, _ := debug.ReadBuildInfo()
 	action := cmp.Or(c.Action, ownAction(info))

@@ -31,6 +31,8 @@ type commands struct {
 	Doctor  doctorCommand  `cmd:"" help:"Say what this machine can isolate."`
 	Explain explainCommand `cmd:"" help:"Document a rule, or list them all."`
 
+	Completion completionCommand `cmd:"" help:"Print a script that completes commands in a shell."`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -61,7 +63,7 @@ func run(args []string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	con := newConsole()
 
-	parser := kong.Must(&commands{},
+	parser := kong.Must(grammar(args),
 		kong.Name("skillgate"),
 		kong.Description("A release gate for Python packages. Exit codes: 0 accepted, 1 blocked, 2 wrong usage, 3 unverified."),
 		kong.Vars{"version": "skillgate " + version(), "sandboxes": sandboxNames},

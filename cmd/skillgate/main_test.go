@@ -107,8 +107,9 @@ func (u *user) ended(cmd *exec.Cmd, err error, code int) string {
 
 func (u *user) record() *evidence.Predicate {
 	u.t.Helper()
-	record, err := evidence.Parse([]byte(u.read("skillgate-evidence/gate.json")))
-	if err != nil {
+	data := []byte(u.read("skillgate-evidence/gate.json"))
+	record, err := evidence.Parse(data)
+	if err = errors.Join(err, conformingRecord(data)); err != nil {
 		u.t.Fatal(err)
 	}
 	return &record.Predicate
