@@ -3,8 +3,10 @@ package checks
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/sift"
 )
 
 func obfuscationRule() Rule {
@@ -66,7 +68,13 @@ func (s *obfuscationScan) write(p []byte) {
 	s.tail = append(s.tail[:0], p[max(0, len(p)-obfuscationOverlap):]...)
 }
 
+// obfuscationHints has a part of every mark.
+var obfuscationHints = sync.OnceValue(func() *sift.Set { return sift.NewSet("yarm", "PYE ") })
+
 func (s *obfuscationScan) search(p []byte) {
+	if obfuscationHints().Next(p, 0) == len(p) {
+		return
+	}
 	has := func(mark string) bool { return bytes.Contains(p, []byte(mark)) }
 	// A search is fastest when it begins with a rare letter.
 	if has("yarmor_") {

@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"errors"
 	"sync"
+
+	"github.com/skillgate/skillgate/checks/internal/sift"
 )
 
 const (
@@ -36,7 +38,11 @@ type frame struct {
 	depth             int // open brackets
 }
 
-type buffers struct{ input, line []byte }
+type buffers struct {
+	input, line []byte
+	stack       []frame
+	imports     []Import // gathered here, so that a file keeps only the room it needs
+}
 
 var pool = sync.Pool{New: func() any { return new(buffers) }}
 
@@ -46,20 +52,20 @@ type Scanner struct {
 	pos              int
 	started, afterCR bool
 	inComment        bool
-	// notable says that the input has a word that dynamic looks for, and
-	// carried that the logical line began in earlier input.
-	notable, carried bool
-	top              frame
-	stack            []frame
-	lineNo, start    int // the current line, and the logical line's first
-	guard            int // the indent of the outermost open try, if or with, or -1
-	file             File
+	// hint is the next place in the input that has one of the hints, and carried
+	// says that the logical line began in earlier input.
+	hint          int
+	carried       bool
+	top           frame
+	lineNo, start int // the current line, and the logical line's first
+	guard         int // the indent of the outermost open try, if or with, or -1
+	file          File
 }
 
 // New returns a scanner. With names, it also fills File.Names.
 func New(names bool) *Scanner {
 	s := &Scanner{buffers: pool.Get().(*buffers), lineNo: 1, start: 1, guard: -1}
-	s.input, s.line = s.input[:0], s.line[:0]
+	s.input, s.line, s.stack, s.imports = s.input[:0], s.line[:0], s.stack[:0], s.imports[:0]
 	if names {
 		s.file.Names = map[string]int{}
 	}
@@ -86,11 +92,14 @@ func (s *Scanner) Write(p []byte) (int, error) {
 func (s *Scanner) Finish() File {
 	s.input = append(s.input, "\n\n\n\n\n"...)
 	s.lex()
-	pool.Put(s.buffers)
-	s.buffers = nil
-	if s.file.Unsure || len(s.stack) > 0 || s.top.depth > 0 {
+	defer func() {
+		pool.Put(s.buffers)
+		s.buffers = nil
+	}()
+	if s.file.Unsure || len(s.stack) > 0 || s.top.depth != 0 {
 		return File{Unsure: true, Limited: s.file.Limited}
 	}
+	s.file.Imports = append(s.file.Imports, s.imports...)
 	return s.file
 }
 
@@ -117,7 +126,7 @@ func (s *Scanner) lex() {
 		}
 		s.file.Unsure = !asciiSafe(s.input[:min(len(s.input), headSize-3)])
 	}
-	s.notable, s.carried = mayBeDynamic(s.input), true
+	s.hint, s.carried = hints().Next(s.input, 0), true
 	for end := len(s.input) - margin; s.pos < end && !s.file.Unsure; {
 		switch {
 		case s.inComment:
@@ -126,8 +135,10 @@ func (s *Scanner) lex() {
 			} else {
 				s.pos = end
 			}
-		case s.top.mode == inCode || s.top.mode == inField:
+		case s.top.mode == inCode:
 			s.code(end)
+		case s.top.mode == inField:
+			s.field(end)
 		default:
 			s.literal(end)
 		}
@@ -136,36 +147,75 @@ func (s *Scanner) lex() {
 	s.input, s.pos = append(s.input[:0], s.input[done:]...), s.pos-done
 }
 
+// Index 0 is filled so that a zero byte is no stop.
 var (
-	endsCode    = [256]bool{'\n': true, '#': true, '\\': true, '"': true, '\'': true, '(': true, ')': true, '[': true, ']': true, '{': true, '}': true, ':': true}
-	endsLiteral = [256]bool{'\n': true, '\\': true, '"': true, '\'': true, '{': true, '}': true}
+	endsCode    = sift.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '#' & 15: '#'}
+	endsLiteral = sift.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '{' & 15: '{', '}' & 15: '}'}
 )
 
-func skip(in []byte, i int, ends *[256]bool) int {
-	for i < len(in) && !ends[in[i]] {
-		i++
-	}
-	return i
-}
-
-// code reads up to the end of a line, or to a change of mode.
+// code reads lines, up to a comment or a string.
 func (s *Scanner) code(end int) {
-	in, from, field := s.input, s.pos, s.top.mode == inField
-	for i := from; ; i++ {
-		if i = skip(in[:end], i, &endsCode); i == end {
-			s.keep(in[from:i])
-			s.pos = i
+	for in := s.input[:end]; !s.file.Unsure; {
+		n, opened := endsCode.Run(in[s.pos:])
+		text := in[s.pos : s.pos+n]
+		s.top.depth += opened
+		if s.pos += n; s.pos == end {
+			s.keep(text)
 			return
 		}
-		switch c := in[i]; {
+		c := in[s.pos]
+		s.pos++
+		switch {
+		case s.top.depth < 0:
+			s.file.Unsure = true
+		case c == '"' || c == '\'':
+			s.keepWith(text, '"')
+			if !s.skipShortString(in, c) {
+				s.openString(c)
+				return
+			}
+		case c != '\n':
+			s.keep(text)
+			s.punctuation(c)
+			return
+		case s.top.depth > 0:
+			s.keepWith(text, ' ')
+			s.lineNo++
+		default:
+			s.endLine(text)
+		}
+	}
+}
+
+// endLine ends the logical line with text. Most lines have no more, and are not copied.
+func (s *Scanner) endLine(text []byte) {
+	if len(s.line) > 0 || len(text) > maxLine {
+		s.keep(text)
+		text = s.line
+	}
+	s.logicalLine(text, s.carried || s.hint < s.pos)
+	if s.hint < s.pos {
+		s.hint = hints().Next(s.input, s.pos)
+	}
+	s.lineNo++
+	s.line, s.start, s.carried = s.line[:0], s.lineNo, false
+}
+
+// field reads an f-string's expression, up to a change of mode.
+func (s *Scanner) field(end int) {
+	for s.pos < end {
+		c := s.input[s.pos]
+		s.pos++
+		switch {
 		case c == '(' || c == '[' || c == '{':
 			s.top.depth++
-		case (c == ')' || c == ']' || c == '}') && s.top.depth > 0:
+		case c == ')' || c == ']' || c == '}':
+			if s.top.depth == 0 {
+				s.punctuation(c)
+				return
+			}
 			s.top.depth--
-		case c == ':' && (!field || s.top.depth > 0):
-		default:
-			s.keep(in[from:i])
-			s.pos = i + 1
+		case c == ':' && s.top.depth == 0, endsCode[c&15] == c:
 			s.punctuation(c)
 			return
 		}
@@ -177,12 +227,7 @@ func (s *Scanner) punctuation(c byte) {
 	case c == '#':
 		s.inComment = true
 	case c == '"' || c == '\'':
-		s.keep([]byte{'"'})
-		f := frame{mode: inString, quote: c, formatted: formatPrefix(s.input[:s.pos-1])}
-		if f.triple = s.input[s.pos] == c && s.input[s.pos+1] == c; f.triple {
-			s.pos += 2
-		}
-		s.push(f)
+		s.openString(c)
 	case c == '\\' && s.input[s.pos] == '\n':
 		s.pos++
 		s.lineNo++
@@ -191,12 +236,6 @@ func (s *Scanner) punctuation(c byte) {
 		}
 	case c == '\n':
 		s.lineNo++
-		if s.top.mode == inField || s.top.depth > 0 {
-			s.keep([]byte{' '})
-			return
-		}
-		s.logicalLine(s.line)
-		s.line, s.start, s.carried = s.line[:0], s.lineNo, false
 	case c == ':':
 		s.top.mode = inSpec
 	case c == '}' && s.top.mode == inField:
@@ -206,11 +245,31 @@ func (s *Scanner) punctuation(c byte) {
 	}
 }
 
+func (s *Scanner) openString(quote byte) {
+	f := frame{mode: inString, quote: quote, formatted: formatPrefix(s.input[:s.pos-1])}
+	if f.triple = s.input[s.pos] == quote && s.input[s.pos+1] == quote; f.triple {
+		s.pos += 2
+	}
+	s.push(f)
+}
+
+// skipShortString passes over the commonest sort of string, which has nothing
+// between its quotes that needs a closer look.
+func (s *Scanner) skipShortString(in []byte, quote byte) bool {
+	n, _ := endsLiteral.Run(in[s.pos:])
+	if end := s.pos + n; n == 0 || end == len(in) || in[end] != quote {
+		return false
+	}
+	s.pos += n + 1
+	return true
+}
+
 // literal reads text up to a change of mode.
 func (s *Scanner) literal(end int) {
 	in, f := s.input, s.top
 	for s.pos < end {
-		if s.pos = skip(in[:end], s.pos, &endsLiteral); s.pos == end {
+		n, _ := endsLiteral.Run(in[s.pos:end])
+		if s.pos += n; s.pos == end {
 			return
 		}
 		c, next := in[s.pos], in[s.pos+1]
@@ -248,6 +307,12 @@ func (s *Scanner) literal(end int) {
 func (s *Scanner) keep(code []byte) {
 	if s.top.mode == inCode {
 		s.line = append(s.line, code[:min(len(code), maxLine-len(s.line))]...)
+	}
+}
+
+func (s *Scanner) keepWith(code []byte, last byte) {
+	if s.keep(code); len(s.line) < maxLine {
+		s.line = append(s.line, last)
 	}
 }
 

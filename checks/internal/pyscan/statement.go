@@ -2,7 +2,12 @@ package pyscan
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
+	"sync"
+
+	"github.com/skillgate/skillgate/checks/internal/sift"
 )
 
 // maxKept bounds what is remembered of one file, roughly in bytes.
@@ -50,9 +55,10 @@ const (
 	Nested              // in any other block, such as a function
 )
 
-func isWord(c byte) bool {
-	return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80
-}
+// wordBytes has a bit for each digit, letter, underscore and byte beyond ASCII.
+var wordBytes = [4]uint64{0x3ff << '0', (1<<26-1)<<('A'-64) | 1<<('_'-64) | (1<<26-1)<<('a'-64), 1<<64 - 1, 1<<64 - 1}
+
+func isWord(c byte) bool { return wordBytes[c/64]>>(c%64)&1 != 0 }
 
 func trim(b []byte) []byte {
 	for len(b) > 0 && (b[0] == ' ' || b[0] == '\t' || b[0] == '\f') {
@@ -87,13 +93,28 @@ func (s *Scanner) limit(passed bool) {
 	}
 }
 
-func (s *Scanner) logicalLine(line []byte) {
-	code := trim(line)
+// spaces counts the spaces that b starts with, eight at a time, so it may stop
+// short near the end.
+func spaces(b []byte) (n int) {
+	for ; n+8 <= len(b); n += 8 {
+		if other := binary.LittleEndian.Uint64(b[n:]) ^ 0x2020202020202020; other != 0 {
+			return n + bits.TrailingZeros64(other)/8
+		}
+	}
+	return n
+}
+
+// logicalLine looks at one line, which may have one of the hints only if hinted.
+func (s *Scanner) logicalLine(line []byte, hinted bool) {
+	plain := spaces(line)
+	code := trim(line[plain:])
 	if len(code) == 0 {
 		return
 	}
 	indent := len(line) - len(code)
-	indent -= bytes.LastIndexByte(line[:indent], '\f') + 1
+	if feed := bytes.LastIndexByte(line[plain:indent], '\f'); feed >= 0 {
+		indent -= plain + feed + 1
+	}
 	if indent <= s.guard {
 		s.guard = -1
 	}
@@ -112,10 +133,10 @@ func (s *Scanner) logicalLine(line []byte) {
 	if s.file.Names != nil {
 		s.names(code, len(line) == maxLine)
 	}
-	if s.notable || s.carried {
+	if hinted {
 		s.dynamic(code)
 	}
-	if string(first) != "import" && string(first) != "from" && (!compound && bytes.IndexByte(code, ';') < 0 || !has(code, "import")) {
+	if string(first) != "import" && string(first) != "from" && (!hinted || !compound && bytes.IndexByte(code, ';') < 0 || !has(code, "import")) {
 		return
 	}
 	when := Always
@@ -178,16 +199,9 @@ func (s *Scanner) names(code []byte, cut bool) {
 	}
 }
 
-// mayBeDynamic spares most lines the search, since one long search is far
-// quicker than many short ones.
-func mayBeDynamic(input []byte) bool {
-	for _, part := range []string{"setattr", "_path", "_hooks", "modules", "kg", "_namespace"} {
-		if has(input, part) {
-			return true
-		}
-	}
-	return false
-}
+// hints has a part of "import" and of all that dynamic looks for. That spares
+// most lines the search, since one long search is far quicker than many short ones.
+var hints = sync.OnceValue(func() *sift.Set { return sift.NewSet("mpor", "seta", "_pat", "_hoo", "ules", "tpkg", "espa") })
 
 // dynamic looks for the ways to make modules and attributes that no file shows.
 func (s *Scanner) dynamic(code []byte) {
@@ -219,7 +233,11 @@ func changes(code []byte, name string) bool {
 
 // dotted reads a name such as a.b.c.
 func dotted(b []byte) (name string, rest []byte) {
+	if part, after := word(b); !starts(after, ".") {
+		return string(part), after
+	}
 	var out strings.Builder
+	out.Grow(min(len(b), 32))
 	for {
 		var part []byte
 		part, b = word(b)
@@ -262,7 +280,7 @@ func (s *Scanner) statement(code []byte, when When) {
 
 // list reads "a.b as c, d", and returns a.b and d.
 func (s *Scanner) list(code []byte) []string {
-	var names []string
+	names := make([]string, 0, min(bytes.Count(code, []byte{','})+1, 64))
 	for item := range bytes.SplitSeq(code, []byte{','}) {
 		name, rest := dotted(trim(item))
 		if as, alias := word(rest); string(as) == "as" {
@@ -279,6 +297,6 @@ func (s *Scanner) list(code []byte) []string {
 }
 
 func (s *Scanner) add(imp Import) {
-	s.file.Imports = append(s.file.Imports, imp)
+	s.imports = append(s.imports, imp)
 	s.spend(len(imp.Module) + 48)
 }

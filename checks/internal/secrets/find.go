@@ -3,8 +3,9 @@
 package secrets
 
 import (
-	"encoding/binary"
 	"sync"
+
+	"github.com/skillgate/skillgate/checks/internal/sift"
 )
 
 // A match is judged on this much text around its start and no more, so that a
@@ -34,69 +35,30 @@ type match struct {
 	parts []span
 }
 
-// An index finds the forms' prefixes while looking at every second byte only:
-// of any four bytes, three in a row begin at an even offset.
+// An index finds the forms' prefixes by a few bytes of each, from its anchor.
 type index struct {
-	grams   [1 << 16]uint8
-	whole   [1 << 16]bool // all four bytes, to throw out chance hits cheaply
+	anchors *sift.Set
 	byFirst [256][]form
 }
 
-func gram(v uint32) uint32 { return v * (0x9e3779b1 << 8 & 0xffffffff) >> 16 }
-
-func wholeGram(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x85ebca6b >> 16 }
-
 var formIndex = sync.OnceValue(func() *index {
 	x := new(index)
-	add := func(prefix string) {
-		v := binary.LittleEndian.Uint32([]byte(prefix))
-		x.grams[gram(v)], x.grams[gram(v>>8)] = 1, 1
-		x.whole[wholeGram([]byte(prefix))] = true
-	}
+	var anchors []string
 	for _, f := range forms() {
 		x.byFirst[f.prefix[0]] = append(x.byFirst[f.prefix[0]], f)
-		if len(f.prefix) >= 4 {
-			add(f.prefix[max(0, min(f.anchor, len(f.prefix)-4)):])
-			continue
-		}
-		for c := range byte(128) {
-			if f.chars(c) {
-				add(f.prefix + string(rune(c)))
-			}
-		}
+		anchors = append(anchors, f.prefix[f.anchor:])
 	}
+	x.anchors = sift.NewSet(anchors...)
 	return x
 })
-
-// skip returns the first of i, i+2, ... at which part of a prefix may begin, or
-// one that is within four bytes of the end.
-func (x *index) skip(data []byte, i int) int {
-	g := &x.grams
-	for ; i+18 <= len(data); i += 16 {
-		b := (*[18]byte)(data[i : i+18 : i+18])
-		if g[gram(binary.LittleEndian.Uint32(b[:]))]|g[gram(binary.LittleEndian.Uint32(b[2:]))]|
-			g[gram(binary.LittleEndian.Uint32(b[4:]))]|g[gram(binary.LittleEndian.Uint32(b[6:]))]|
-			g[gram(binary.LittleEndian.Uint32(b[8:]))]|g[gram(binary.LittleEndian.Uint32(b[10:]))]|
-			g[gram(binary.LittleEndian.Uint32(b[12:]))]|g[gram(binary.LittleEndian.Uint32(b[14:]))] != 0 {
-			break
-		}
-	}
-	for i+4 <= len(data) && g[gram(binary.LittleEndian.Uint32(data[i:]))] == 0 {
-		i += 2
-	}
-	return i
-}
 
 // find reports, in order, each secret whose prefix begins in data[from:to].
 func find(data []byte, from, to int, report func(at int, m match)) {
 	x := formIndex()
-	head := data[:min(len(data), to+maxAnchor+8)]
+	head := data[:min(len(data), to+maxAnchor+sift.Width)]
 	next := from
-	for i := x.skip(head, from); i+4 <= len(head); i = x.skip(head, i+2) {
-		if !x.whole[wholeGram(head[i:])] && (i == 0 || !x.whole[wholeGram(head[i-1:])]) {
-			continue
-		}
-		for next = max(next, i-1-maxAnchor); next <= i && next < to; next++ {
+	for i := x.anchors.Next(head, from); i < len(head); i = x.anchors.Next(head, i+1) {
+		for next = max(next, i-maxAnchor); next <= i && next < to; next++ {
 			for j := range x.byFirst[data[next]] {
 				f := &x.byFirst[data[next]][j]
 				if !hasPrefix(data[next:], f.prefix) {
