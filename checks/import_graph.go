@@ -89,7 +89,7 @@ func newImportGraph(r *release, t *siteTree) *importGraph {
 		}
 		for _, imp := range file.Imports {
 			if imp.When == pyscan.Guarded {
-				guarded = append(guarded, g.loads(name, imp)...)
+				guarded = g.appendLoaded(guarded, name, imp)
 			}
 			if file.Patches && imp.Names == nil {
 				g.patched[modulePath(imp.Module)] = true
@@ -132,15 +132,16 @@ func (g *importGraph) target(importer string, imp pyscan.Import) string {
 	return importer + "/" + modulePath(imp.Module)
 }
 
-// loads returns the wheel's modules that an import names.
-func (g *importGraph) loads(importer string, imp pyscan.Import) []string {
+// appendLoaded adds the wheel's modules that an import names.
+func (g *importGraph) appendLoaded(names []string, importer string, imp pyscan.Import) []string {
 	target := g.target(importer, imp)
-	if g.modules[target] == nil {
-		return nil
+	m := g.modules[target]
+	if m == nil {
+		return names
 	}
-	names := []string{target}
+	names = append(names, target)
 	for _, name := range imp.Names {
-		if g.modules[target+"/"+name] != nil {
+		if m.folder && g.modules[target+"/"+name] != nil {
 			names = append(names, target+"/"+name)
 		}
 	}
@@ -150,7 +151,7 @@ func (g *importGraph) loads(importer string, imp pyscan.Import) []string {
 // closure returns the modules that importing these is sure to load or, with
 // possibly, may load.
 func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
-	seen := map[string]bool{}
+	seen := make(map[string]bool, len(queue))
 	for len(queue) > 0 {
 		name := queue[len(queue)-1]
 		queue = queue[:len(queue)-1]
@@ -161,7 +162,7 @@ func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
 		queue = append(queue, siteParent(name))
 		for _, imp := range scanOf(g.r, g.modules[name]).Imports {
 			if possibly || imp.When == pyscan.Always {
-				queue = append(queue, g.loads(name, imp)...)
+				queue = g.appendLoaded(queue, name, imp)
 			}
 		}
 	}

@@ -56,14 +56,13 @@ func siteTrees(r *release) []*siteTree {
 // eachSiteTree is eachWheel for a check of what the wheel installs.
 func eachSiteTree(check func(*release, *siteTree) []Finding) func(*release) []Finding {
 	return func(r *release) []Finding {
-		var all []Finding
-		for _, t := range siteTrees(r) {
+		return slices.Concat(inParallel(siteTrees(r), func(t *siteTree) (all []Finding) {
 			for _, f := range check(r, t) {
 				f.File = t.wheel.Name
 				all = append(all, f)
 			}
-		}
-		return all
+			return all
+		})...)
 	}
 }
 

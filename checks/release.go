@@ -3,33 +3,34 @@ package checks
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/text"
 )
 
 // A release is what a rule's functions get: the input, and what several rules
-// would otherwise each work out.
+// would otherwise each work out. Rules run at the same time, so none may change
+// what it finds here.
 type release struct {
 	Input
 	packages []Package
 	projects []*project
-	memo     map[string]any
+	memo     sync.Map // from a key of once to a func() T
 }
 
 func newRelease(in Input) *release {
 	projects := groupProjects(in.Archives)
-	return &release{Input: in, packages: packagesOf(projects), projects: projects, memo: map[string]any{}}
+	return &release{Input: in, packages: packagesOf(projects), projects: projects}
 }
 
 // once returns what compute returns, and calls it once a run for each key.
 func once[T any](r *release, key string, compute func(*release) T) T {
-	value, ok := r.memo[key].(T)
+	get, ok := r.memo.Load(key)
 	if !ok {
-		value = compute(r)
-		r.memo[key] = value
+		get, _ = r.memo.LoadOrStore(key, sync.OnceValue(func() T { return compute(r) }))
 	}
-	return value
+	return get.(func() T)()
 }
 
 // share is the check of a rule that shares one pass over the input with the

@@ -80,6 +80,7 @@ type Outcome struct {
 func Run(in Input) Outcome {
 	r := newRelease(in)
 	out := Outcome{Skipped: map[string]string{}}
+	var apply []Rule
 	for _, rule := range Rules() {
 		if rule.check == nil {
 			continue
@@ -90,8 +91,12 @@ func Run(in Input) Outcome {
 				continue
 			}
 		}
+		apply = append(apply, rule)
+	}
+	results := inParallel(apply, func(rule Rule) []Finding { return distinctFirst(rule.check(r)) })
+	for i, rule := range apply {
 		out.Ran = append(out.Ran, rule.ID)
-		for _, f := range distinctFirst(rule.check(r)) {
+		for _, f := range results[i] {
 			out.Findings = append(out.Findings, rule.complete(f))
 		}
 	}
