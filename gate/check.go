@@ -57,6 +57,9 @@ type CheckOptions struct {
 	// Now and Version are the time and the gate's version, for the record.
 	Now     time.Time
 	Version string
+
+	// Progress, if set, is told how far reading and staging have come.
+	Progress func(Progress)
 }
 
 // Check decides on a candidate and writes the evidence.
@@ -177,8 +180,8 @@ func (c *check) incomplete(ctx context.Context, what string, err error) {
 	c.add(findingf("gate-incomplete", "", "%s did not finish: %v", what, fsx.Cause(err)))
 }
 
-// examine gathers the findings. The helpers run beside the scan, and whatever
-// the rules say, so that one run shows everything.
+// examine gathers the findings. The helpers run beside the scan and the rules,
+// and whatever those say, so that one run shows everything.
 func (c *check) examine(ctx context.Context) (err error) {
 	if c.candidate, err = findCandidate(ctx, c.opts.Dist); err != nil {
 		return err
@@ -195,11 +198,14 @@ func (c *check) examine(ctx context.Context) (err error) {
 
 	// The files are linked before they are read, since linking touches them.
 	inputs, stepsErr := c.helperInputs(ctx)
-	scan := startScan(ctx, c.files)
+	scan := startScan(ctx, c.files, c.opts.Progress)
+	ruled := make(chan ruling, 1)
+	go func() { ruled <- c.runRules(ctx, scan, input) }()
 	if stepsErr == nil && !c.unapproved {
 		inputs.scan = scan
 		stepsErr = c.runSteps(ctx, inputs)
 	}
+	rules := <-ruled
 	if c.archives, err = scan.wait(); errors.Is(err, io.ErrUnexpectedEOF) {
 		c.add(findingf("candidate-changed", "", "a distribution was cut short while the gate was reading it"))
 		return nil
@@ -207,31 +213,13 @@ func (c *check) examine(ctx context.Context) (err error) {
 		return err
 	}
 
-	input.Archives, input.Contents = c.archives, &scan.contents
-	if err := c.applyRules(ctx, input); err != nil {
+	if err := c.applyRules(rules); err != nil {
 		return err
 	}
 
 	changes, err := c.candidate.changes(ctx, c.files, c.archives)
 	c.add(changes...)
 	return errors.Join(stepsErr, err)
-}
-
-func (c *check) applyRules(ctx context.Context, input checks.Input) (err error) {
-	if c.stepsOnly {
-		return nil
-	}
-	if input.Baseline, err = c.readReference(ctx, "baseline", c.opts.Baseline); err != nil {
-		return err
-	}
-	if input.Rebuild, err = c.readReference(ctx, "rebuild", c.opts.Rebuild); err != nil {
-		return err
-	}
-	outcome := checks.Run(input)
-	c.add(c.policy.soften(outcome.Findings)...)
-	c.add(c.policy.stale()...)
-	c.result.Record.Predicate.Rules = c.policy.account(outcome)
-	return nil
 }
 
 func (c *check) stageAccepted(ctx context.Context) (err error) {
@@ -241,7 +229,7 @@ func (c *check) stageAccepted(ctx context.Context) (err error) {
 	if c.stage, err = newStage(c.opts.Stage); err != nil {
 		return err
 	}
-	sums, err := c.files.hash(ctx, c.stage)
+	sums, err := c.files.hash(ctx, c.stage, newMeter(c.opts.Progress, "staging", c.files))
 	if err != nil {
 		return err
 	}

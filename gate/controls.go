@@ -88,6 +88,6 @@ func (t *trial) controlInputs(ctx context.Context, control config.Control) (in *
 		files.close()
 		return nil, nil, err
 	}
-	in.scan = startScan(ctx, files)
+	in.scan = startScan(ctx, files, nil)
 	return in, func() { <-in.scan.done; files.close() }, nil
 }

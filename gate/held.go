@@ -76,7 +76,7 @@ func (files heldFiles) flatten(ctx context.Context, dir string) error {
 	for _, h := range files {
 		target := filepath.Join(dir, h.name())
 		if !h.link(target) {
-			if _, err := h.copyTo(ctx, target); err != nil {
+			if _, err := copyTo(ctx, target, h.reader()); err != nil {
 				return err
 			}
 			if err := os.Chmod(target, 0o644); err != nil {
@@ -110,12 +110,12 @@ func (h *held) same(info fs.FileInfo) bool {
 func (h *held) reader() io.Reader { return io.NewSectionReader(h.file, 0, h.info.Size()+1) }
 
 // copyTo makes a new file, and returns the checksum of what it wrote.
-func (h *held) copyTo(ctx context.Context, target string) (string, error) {
+func copyTo(ctx context.Context, target string, content io.Reader) (string, error) {
 	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return "", err
 	}
-	_, sum, err := fsx.Copy(ctx, out, h.reader())
+	_, sum, err := fsx.Copy(ctx, out, content)
 	return sum, errors.Join(err, out.Close())
 }
 

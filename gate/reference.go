@@ -26,7 +26,7 @@ func checkReference(role, dir, distDir string) error {
 // readReference reads the distributions in dir, if there is one. Their own
 // faults are not this release's, but one that cannot be read leaves the
 // comparison incomplete.
-func (c *check) readReference(ctx context.Context, role, dir string) (*checks.Reference, error) {
+func (r *ruling) readReference(ctx context.Context, role, dir string, report func(Progress)) (*checks.Reference, error) {
 	if dir == "" {
 		return nil, nil
 	}
@@ -41,9 +41,9 @@ func (c *check) readReference(ctx context.Context, role, dir string) (*checks.Re
 	defer files.close()
 	for _, f := range found.findings {
 		if f.Rule != "candidate-empty" && f.Rule != "candidate-unsupported" {
-			c.add(findingf(f.Rule, "", "in the %s, %q: %s", role, f.File, f.Message))
+			r.unread = append(r.unread, findingf(f.Rule, "", "in the %s, %q: %s", role, f.File, f.Message))
 		}
 	}
-	archives, err := dist.Read(ctx, files.sources(), dist.Options{})
+	archives, err := dist.Read(ctx, files.sources(), dist.Options{Progress: reading(report, "the "+role)})
 	return &checks.Reference{Archives: archives}, err
 }

@@ -15,12 +15,12 @@ type scan struct {
 	err      error
 }
 
-func startScan(ctx context.Context, files heldFiles) *scan {
+func startScan(ctx context.Context, files heldFiles, report func(Progress)) *scan {
 	s := &scan{done: make(chan struct{})}
 	sources := files.sources()
 	go func() {
 		defer close(s.done)
-		s.archives, s.err = dist.Read(ctx, sources, dist.Options{Inspect: s.contents.Inspect})
+		s.archives, s.err = dist.Read(ctx, sources, dist.Options{Inspect: s.contents.Inspect, Progress: reading(report, "archives")})
 	}()
 	return s
 }

@@ -82,16 +82,17 @@ func (s *stage) close() {
 
 // hash returns the files' checksums, in order. With a stage, they are the
 // checksums of the copies that it makes there.
-func (files heldFiles) hash(ctx context.Context, s *stage) ([]string, error) {
+func (files heldFiles) hash(ctx context.Context, s *stage, progress *meter) ([]string, error) {
 	sums := make([]string, len(files))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, h := range files {
 		group.Go(func() (err error) {
+			content := progress.watch(h.reader())
 			if s == nil {
-				_, sums[i], err = fsx.Copy(ctx, io.Discard, h.reader())
+				_, sums[i], err = fsx.Copy(ctx, io.Discard, content)
 			} else {
-				sums[i], err = h.copyTo(ctx, filepath.Join(s.draft, h.name()))
+				sums[i], err = copyTo(ctx, filepath.Join(s.draft, h.name()), content)
 			}
 			return err
 		})

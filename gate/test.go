@@ -143,7 +143,7 @@ func (c *check) rehearsalInputs(ctx context.Context) (in *inputs, err error) {
 	if in, err = c.helperInputs(ctx); err != nil {
 		return nil, err
 	}
-	in.scan = startScan(ctx, c.files)
+	in.scan = startScan(ctx, c.files, nil)
 	c.archives, err = in.scan.wait()
 	return in, err
 }

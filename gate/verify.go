@@ -28,6 +28,9 @@ type VerifyOptions struct {
 	// Commit and Tag, if set, must be the record's.
 	Commit string
 	Tag    string
+
+	// Progress, if set, is told how far the hashing has come.
+	Progress func(Progress)
 }
 
 // A Proof is what a verification established.
@@ -93,7 +96,7 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 		}
 		defer staging.close()
 	}
-	sums, err := files.hash(ctx, staging)
+	sums, err := files.hash(ctx, staging, newMeter(opts.Progress, "verifying", files))
 	if err != nil {
 		return nil, err
 	}

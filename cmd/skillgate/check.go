@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/skillgate/skillgate/checks"
@@ -46,7 +47,13 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		_ = gate.ClearEvidence(c.Evidence, c.Dist)
 		return errors.Join(err, con.setOutputs(outputs{}))
 	}
+	// The collector runs when the heap has doubled. Room that is never touched
+	// takes no memory, and spares most checks most collections.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
+	line := con.progress()
+	opts.Progress = line.work
 	result, err := gate.Check(ctx, opts)
+	line.clear()
 	if result == nil {
 		return errors.Join(err, con.setOutputs(outputs{}))
 	}

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"sync"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/release"
@@ -69,10 +66,9 @@ func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.
 		}
 		opts.Notes = strings.TrimPrefix(string(notes), "\ufeff")
 	}
-	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
-		line, notify := &progressLine{w: con.stderr}, opts.GitHub.Notify
+	if line, notify := con.progress(), opts.GitHub.Notify; line != nil {
 		defer line.clear()
-		opts.Progress = line.show
+		opts.Verify.Progress, opts.Progress = line.work, line.upload
 		opts.GitHub.Notify = func(text string) {
 			line.clear()
 			notify(text)
@@ -90,27 +86,4 @@ func releaseState(p *release.Publication) string {
 		return fmt.Sprintf("drafted the %s %s", kind, p.Tag)
 	}
 	return fmt.Sprintf("published the %s %s", kind, p.Tag)
-}
-
-// A progressLine is one line of a terminal that is written over and over.
-type progressLine struct {
-	w     io.Writer
-	mu    sync.Mutex
-	shown string
-}
-
-func (l *progressLine) show(p release.Progress) {
-	// A line that wraps cannot be written over.
-	l.set(fmt.Sprintf("uploading %3d%% %.64s", p.Sent*100/max(p.Size, 1), render.Plain(p.Name)))
-}
-
-func (l *progressLine) clear() { l.set("") }
-
-func (l *progressLine) set(text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if text != l.shown {
-		l.shown = text
-		fmt.Fprint(l.w, "\r\x1b[K", text)
-	}
 }

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/gate/release"
 	"github.com/skillgate/skillgate/internal/githubtest"
 )
 
@@ -59,17 +57,4 @@ func TestPublishCommand(t *testing.T) {
 	mustContain(t, u.run(1, "publish", "--digest", digest), "::error", demoWheel+": the release's copy", "refused")
 	mustContain(t, u.read("output"), "blocked")
 	mustContain(t, u.read("summary"), "skillgate: refused")
-}
-
-func TestProgressLine(t *testing.T) {
-	var out bytes.Buffer
-	line := &progressLine{w: &out}
-	for _, sent := range []int64{500, 501, 1000} {
-		line.show(release.Progress{Name: "a\n", Sent: sent, Size: 1000})
-	}
-	line.clear()
-	line.clear()
-	if want := "\r\x1b[Kuploading  50% a\\n\r\x1b[Kuploading 100% a\\n\r\x1b[K"; out.String() != want {
-		t.Errorf("got %q, want %q", out.String(), want)
-	}
 }

@@ -27,7 +27,10 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	opts, err := c.options(ctx, con)
 	var v *gate.Verification
 	if err == nil {
+		line := con.progress()
+		opts.Progress = line.work
 		v, err = gate.Verify(ctx, opts)
+		line.clear()
 	}
 	if err != nil {
 		return errors.Join(err, con.setOutputs(outputs{}))
