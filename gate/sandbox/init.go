@@ -16,6 +16,7 @@ var ErrNoProgram = errors.New("no such program")
 
 // Init must be the first call of main, and of TestMain, in a program that uses
 // the native, landlock or bwrap back end. They run the program's own binary again as
-// the first process of each sandbox, and there Init never returns. Anywhere
-// else it returns at once. It reads no environment variable.
+// the first process of each sandbox, and refuse to unless Init was called. That
+// process never reaches main: this package knows it by its command line, never
+// by an environment variable, and takes it over while packages are initialised.
 func Init() { child.Init() }

@@ -93,14 +93,14 @@ func (p *Plan) mountKernelFolders() error {
 // fillRoot furnishes the working directory. It makes every name before it
 // mounts a share, so that it cannot create a file on the host.
 func (p *Plan) fillRoot(trees []int) error {
-	links := p.AllLinks()
+	links, made := p.AllLinks(), folders{}
 	var err error
 	for i, share := range p.Shares {
-		err = errors.Join(err, mountPoint("."+share.Inside, isFolder(trees[i])))
+		err = errors.Join(err, made.mountPoint("."+share.Inside, isFolder(trees[i])))
 	}
 	names := slices.Sorted(maps.Keys(links))
 	for _, name := range names {
-		err = errors.Join(err, os.MkdirAll("."+path.Dir(name), 0o755))
+		err = errors.Join(err, made.add(path.Dir("."+name)))
 	}
 	for _, name := range names {
 		err = errors.Join(err, os.Symlink(links[name], "."+name))
@@ -118,11 +118,25 @@ func (p *Plan) fillRoot(trees []int) error {
 	return nil
 }
 
-func mountPoint(name string, folder bool) error {
-	if folder {
-		return os.MkdirAll(name, 0o755)
+// folders are those already made in the new root. A root has dozens of names, so
+// each is made in one call where it can be.
+type folders map[string]bool
+
+func (made folders) add(name string) error {
+	if !made[name] && unix.Mkdir(name, 0o755) != nil {
+		if err := os.MkdirAll(name, 0o755); err != nil {
+			return err
+		}
 	}
-	if err := os.MkdirAll(path.Dir(name), 0o755); err != nil {
+	made[name] = true
+	return nil
+}
+
+func (made folders) mountPoint(name string, folder bool) error {
+	if folder {
+		return made.add(name)
+	}
+	if err := made.add(path.Dir(name)); err != nil || unix.Mknod(name, unix.S_IFREG|0o644, 0) == nil {
 		return err
 	}
 	return os.WriteFile(name, nil, 0o644)

@@ -16,7 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
 )
 
-// Name is the child's whole command line, by which Init knows it.
+// Name is the child's whole command line, by which it knows itself.
 const Name = "skillgate-sandbox-init"
 
 // Self comes before Name under bubblewrap, which runs the binary from a
@@ -25,19 +25,22 @@ const Self = "/proc/self/fd/4"
 
 var initialized atomic.Bool
 
-// Init becomes the child if this process was started as one.
-func Init() {
+// A process that was started as the child becomes it here, and so does not wait
+// for the rest of the program to be initialised. Go takes a package as soon as
+// its imports are ready and its path sorts first, so this one imports little.
+func init() {
 	if slices.Equal(os.Args, []string{Name}) || slices.Equal(os.Args, []string{Self, Name}) {
 		run()
 	}
-	initialized.Store(true)
 }
 
-// Initialized reports whether this program calls Init, and so can be a child.
+// Init notes that this program agrees to be run again as a child.
+func Init() { initialized.Store(true) }
+
+// Initialized reports whether this program has called Init.
 func Initialized() bool { return initialized.Load() }
 
-// A Plan is a sandbox and the command to run in it. It travels as a gob, which
-// unlike JSON keeps paths and arguments that are not UTF-8.
+// A Plan is a sandbox and the command to run in it.
 type Plan struct {
 	// LandlockABI is the version of Landlock to confine the command with. If it
 	// is 0 the child has namespaces of its own, and builds a root in them.

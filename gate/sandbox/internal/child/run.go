@@ -3,7 +3,6 @@
 package child
 
 import (
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -32,7 +31,7 @@ func run() {
 	parent := os.NewFile(3, "parent")
 	_, _ = unix.SendmsgN(3, []byte{0}, nil, nil, unix.MSG_NOSIGNAL) // with no parent, there is no plan either
 	var plan Plan
-	if err := gob.NewDecoder(parent).Decode(&plan); err != nil {
+	if err := Receive(parent, &plan); err != nil {
 		fmt.Fprintf(os.Stderr, "%s is not meant to be run by hand: %v\n", Name, err)
 		unix.Exit(125)
 	}
@@ -41,7 +40,7 @@ func run() {
 	if outcome.ExitCode, err = plan.run(parent); err != nil {
 		outcome.Problem, outcome.Refused = err.Error(), errors.As(err, new(refusal))
 	}
-	_ = gob.NewEncoder(parent).Encode(outcome) // the parent may be dead
+	_ = Send(parent, &outcome) // the parent may be dead
 	unix.Exit(0)
 }
 

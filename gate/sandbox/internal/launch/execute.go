@@ -3,14 +3,14 @@
 package launch
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -34,9 +34,16 @@ type ending struct {
 	waitErr  error // how it exited
 }
 
-func (l Launcher) execute(ctx context.Context, plan *child.Plan, spec sandbox.Spec) (sandbox.Result, error) {
-	setBackstops(plan, spec.Limits)
-	watchdog := watch.NewWatchdog(spec.Limits, writable(plan))
+func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan planner) (sandbox.Result, error) {
+	// The plan is made while the child starts.
+	planned := sync.OnceValues(func() (*child.Plan, error) {
+		plan, err := makePlan()
+		if err == nil {
+			setBackstops(plan, spec.Limits)
+		}
+		return plan, err
+	})
+	go planned() //nolint:errcheck // the next call returns the same
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	exceeded := func(limit sandbox.Limit) { stop(overLimit(limit)) }
@@ -47,12 +54,19 @@ func (l Launcher) execute(ctx context.Context, plan *child.Plan, spec sandbox.Sp
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 	}
-	start := time.Now()
-	cmd, control, err := l.startChild(plan, bytes.NewReader(spec.Stdin), &stdout, &stderr)
-	if err != nil {
+	cmd, control, startErr := l.startChild(spec, planned, &stdout, &stderr)
+	plan, err := planned()
+	if err != nil && startErr == nil {
+		control.Close()
+		_ = cmd.Process.Kill() // with no plan, it has made nothing
+		_ = cmd.Wait()
+	}
+	if err = cmp.Or(err, startErr); err != nil {
 		return nothingMade(), err
 	}
 	defer control.Close()
+	watchdog := watch.NewWatchdog(spec.Limits, writable(plan))
+	start := time.Now()
 	timer := time.AfterFunc(spec.Limits.Time, func() { exceeded(sandbox.LimitTime) })
 	defer timer.Stop()
 
@@ -89,12 +103,12 @@ func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child
 		var whole bool
 		if pid := greeting(control); pid > 0 {
 			started(pid)
-			end.planned, whole = true, gob.NewEncoder(control).Encode(plan) == nil
+			end.planned, whole = true, child.Send(control, plan) == nil
 		} else {
 			hangUp(control)
 		}
 		close(sent)
-		end.reported = whole && gob.NewDecoder(control).Decode(&end.outcome) == nil
+		end.reported = whole && child.Receive(control, &end.outcome) == nil
 		end.waitErr = cmd.Wait()
 		ended <- end
 	}()

@@ -8,14 +8,13 @@ import (
 	"runtime"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
 )
 
 func (Launcher) checkMachine() (int, error) {
 	return 0, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s", sandbox.ErrUnsupported, runtime.GOOS, runtime.GOARCH)
 }
 
-func (l Launcher) execute(context.Context, *child.Plan, sandbox.Spec) (sandbox.Result, error) {
+func (l Launcher) execute(context.Context, sandbox.Spec, planner) (sandbox.Result, error) {
 	_, err := l.checkMachine()
 	return nothingMade(), err
 }

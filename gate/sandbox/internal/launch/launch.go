@@ -85,26 +85,31 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 			return nothingMade(), fmt.Errorf("%w: bwrap is not in PATH; install the package bubblewrap, 0.8 or later", sandbox.ErrUnsupported)
 		}
 	}
-	inside := l.Inside(spec.Host)
 	var found program.Program
-	if len(spec.Argv) > 0 {
-		query := program.Query{Name: spec.Argv[0], Python: spec.Python, Environ: l.Environ, Dirs: spec.Host, Inside: inside}
-		if found, err = program.Resolve(ctx, query); err != nil {
-			return nothingMade(), err
+	var plan *child.Plan
+	result, err := l.execute(ctx, spec, func() (_ *child.Plan, err error) {
+		inside := l.Inside(spec.Host)
+		if len(spec.Argv) > 0 {
+			query := program.Query{Name: spec.Argv[0], Python: spec.Python, Environ: l.Environ, Dirs: spec.Host, Inside: inside}
+			if found, err = program.Resolve(ctx, query); err != nil {
+				return nil, err
+			}
 		}
-	}
-	plan, err := newPlan(spec, inside, found, abi)
-	if err != nil {
-		return nothingMade(), err
-	}
-	// Bubblewrap cannot mount a device read-only, and root owns the host's.
-	plan.Bubblewrap, plan.Filter.Metadata = bwrap, l.Bubblewrap && os.Geteuid() == 0
-	result, err := l.execute(ctx, plan, spec)
+		if plan, err = newPlan(spec, inside, found, abi); err != nil {
+			return nil, err
+		}
+		// Bubblewrap cannot mount a device read-only, and root owns the host's.
+		plan.Bubblewrap, plan.Filter.Metadata = bwrap, l.Bubblewrap && os.Geteuid() == 0
+		return plan, nil
+	})
 	if err == nil {
 		result.Interpreter, result.Enforced = found.Version, enforced(plan)
 	}
 	return result, err
 }
+
+// A planner makes a run's plan.
+type planner func() (*child.Plan, error)
 
 func (l Launcher) unsupported(why string) error {
 	return fmt.Errorf("%w: %s; %s", sandbox.ErrUnsupported, why, l.Remedy)

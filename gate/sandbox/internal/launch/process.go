@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -58,15 +59,20 @@ func setBackstops(plan *child.Plan, limits sandbox.Limits) {
 }
 
 // childCommand returns the command that runs this binary as a sandbox's child.
-func childCommand(plan *child.Plan, control *os.File) (*exec.Cmd, error) {
-	if plan.Bubblewrap != "" {
+// Only bubblewrap has to wait for the plan.
+func (l Launcher) childCommand(spec sandbox.Spec, planned planner, control *os.File) (*exec.Cmd, error) {
+	if l.Bubblewrap {
+		plan, err := planned()
+		if err != nil {
+			return nil, err
+		}
 		return bubblewrapCommand(plan, control)
 	}
 	// In its own session it survives a signal to the gate's group, and cleans up.
 	attr := &syscall.SysProcAttr{Setsid: true}
-	if plan.LandlockABI == 0 {
+	if !l.Landlock {
 		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
-		if !plan.Filter.Network {
+		if !spec.Network {
 			attr.Cloneflags |= unix.CLONE_NEWNET
 		}
 		uid, gid := insideIDs()
@@ -91,16 +97,16 @@ func insideIDs() (uid, gid int) {
 }
 
 // startChild returns the running child, or bubblewrap, and the connection to it.
-func (l Launcher) startChild(plan *child.Plan, stdin io.Reader, stdout, stderr io.Writer) (*exec.Cmd, *os.File, error) {
+func (l Launcher) startChild(spec sandbox.Spec, planned planner, stdout, stderr io.Writer) (*exec.Cmd, *os.File, error) {
 	control, theirs, err := controlPair()
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd, err := childCommand(plan, theirs)
+	cmd, err := l.childCommand(spec, planned, theirs)
 	if err != nil {
 		return nil, nil, errors.Join(err, control.Close(), theirs.Close())
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, stderr, grace/2
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(spec.Stdin), stdout, stderr, grace/2
 	err = cmd.Start()
 	for _, file := range cmd.ExtraFiles {
 		file.Close()
