@@ -18,7 +18,7 @@ type Process struct {
 
 // Read describes a process or a thread. It fails if there is none.
 func Read(pid int) (Process, error) {
-	line, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	line, err := readLine("/proc/" + strconv.Itoa(pid) + "/stat")
 	if err != nil {
 		return Process{}, err
 	}
@@ -56,9 +56,9 @@ func Descendants(root int) ([]Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	children := map[int][]Process{}
+	children, stranger := map[int][]Process{}, strangerTo(root)
 	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil && pid != root {
+		if pid, err := strconv.Atoi(name); err == nil && pid != root && !stranger(pid) {
 			if p, err := Read(pid); err == nil {
 				children[p.Parent] = append(children[p.Parent], p)
 			}
@@ -94,7 +94,7 @@ func Below(root, pid int) (bool, error) {
 // Newest returns the process id that the kernel gave out last, and the number
 // of threads on the machine. Both are 0 if /proc does not say.
 func Newest() (pid, threads int) {
-	line, _ := os.ReadFile("/proc/loadavg")
+	line, _ := readLine("/proc/loadavg")
 	var load string
 	var running int
 	if _, err := fmt.Sscanf(string(line), "%s %s %s %d/%d %d", &load, &load, &load, &running, &threads, &pid); err != nil {
