@@ -95,6 +95,30 @@ func TestReportsWhatTheArchivesSay(t *testing.T) {
 	}
 }
 
+// The helper puts off importing bz2 and lzma, and must still find them.
+func TestImportsWaitUntilTheyAreNeeded(t *testing.T) {
+	const script = `
+import io, runpy, sys, zipfile
+wheels = []
+for method in zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA:
+    wheels.append(io.BytesIO())
+    with zipfile.ZipFile(wheels[-1], "w", method) as wheel:
+        wheel.writestr("a-1.dist-info/METADATA", "Name: a\nVersion: 1\n")
+helper = runpy.run_path("release-manifest/scripts/validate.py")
+for name in list(sys.modules):
+    if name.split(".")[0] in ("zipfile", "bz2", "lzma", "shutil"):
+        del sys.modules[name]
+helper["import_readers"]()
+assert not {"bz2", "lzma", "shutil"} & set(sys.modules)
+for wheel in wheels:
+    assert helper["read_wheel"](wheel, "a-1-py3-none-any.whl") == ("a", "1")
+assert {"bz2", "lzma"} <= set(sys.modules)
+`
+	if out, err := exec.Command(need.Tool(t, "python"), "-I", "-S", "-c", script).CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, out)
+	}
+}
+
 func TestManifestAsPeopleSaveIt(t *testing.T) {
 	for _, manifest := range []string{
 		"\ufeffpackage,version\r\ndemo,1.2.3\r\n,\r\n",

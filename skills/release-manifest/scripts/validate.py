@@ -9,11 +9,11 @@ Starting Python is most of a small run, so a module is imported where it is need
 
 from __future__ import annotations
 
-import csv
+import gc
 import io
 import os
-import re
 import sys
+from types import ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,32 @@ MAX_RATIO = 100  # of an sdist's inflated size to its own, once past MIN_INFLATE
 MIN_INFLATED = 2 << 30
 BUFFER = 1 << 20
 MAX_THREADS = 4
+# csv and zipfile import these for features that a run seldom uses.
+SELDOM_USED = ("bz2", "contextlib", "functools", "lzma", "pathlib", "re", "shutil", "warnings")
+
+
+class StandIn(ModuleType):
+    """Takes the place of a module, and imports it when it is first used."""
+
+    def __getattr__(self, name: str) -> object:
+        self.step_aside()
+        return getattr(__import__(self.__name__), name)
+
+    def step_aside(self) -> None:
+        """Let the next import find the real module."""
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+
+
+def import_readers() -> None:
+    """Import csv and zipfile, whose own imports would take longer than all the rest."""
+    stand_ins = {name: StandIn(name) for name in SELDOM_USED if name not in sys.modules}
+    sys.modules.update(stand_ins)
+    import csv  # noqa: F401
+    import zipfile  # noqa: F401
+
+    for stand_in in stand_ins.values():
+        stand_in.step_aside()
 
 
 class Fault(Exception):
@@ -69,6 +95,8 @@ def same_version(a: str, b: str) -> bool:
 
 def version_key(version: str) -> object:
     """Return a value that all spellings of one version share."""
+    import re
+
     match = re.fullmatch(
         r"v?(?:(\d+)!)?(\d+(?:\.\d+)*)"
         r"(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?"
@@ -111,6 +139,8 @@ def read_text(path: str) -> str:
 
 def read_manifest(path: str, faults: list[str]) -> list[Row]:
     """Return the manifest's rows, and add their faults to faults."""
+    import csv
+
     text, name = read_text(path), os.path.basename(path)
     for delimiter in ",;\t":
         reader = csv.reader(
@@ -231,7 +261,7 @@ def read_sdist(file: IO[bytes]) -> tuple[str, str]:
     raise Fault("no PKG-INFO in its top folder")
 
 
-def read_archive(archive: Archive) -> None:
+def read_archive(archive: Archive, buffer: memoryview) -> None:
     """Fill in an archive's checksum and identity, from one open file."""
     import hashlib
 
@@ -245,8 +275,8 @@ def read_archive(archive: Archive) -> None:
                 archive.package, archive.version = read_sdist(file)
             file.seek(0)
             digest = hashlib.sha256()
-            while chunk := file.read(BUFFER):
-                digest.update(chunk)
+            while size := file.readinto(buffer):
+                digest.update(buffer[:size])
         archive.sha256, archive.fault = digest.hexdigest(), ""
     except Fault as fault:
         archive.fault = str(fault)
@@ -257,14 +287,15 @@ def read_archive(archive: Archive) -> None:
 def read_archives(archives: list[Archive]) -> None:
     """Read every archive: in threads if they are large, as hashing frees the GIL."""
     pending = iter(archives)
+    size = sum(os.path.getsize(a.path) for a in archives if os.path.isfile(a.path))
 
     def work() -> None:
+        buffer = memoryview(bytearray(min(BUFFER, size + 1)))
         for archive in pending:
-            read_archive(archive)
+            read_archive(archive, buffer)
 
     threads = []
-    size = sum(os.path.getsize(a.path) for a in archives if os.path.isfile(a.path))
-    if size > 8 * BUFFER:
+    if size > max(8, len(archives)) * BUFFER:
         import threading
 
         threading.stack_size(BUFFER)
@@ -372,4 +403,9 @@ def main(args: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    gc.set_threshold(100_000)  # a wheel's directory is many objects, and no garbage
+    import_readers()
+    code = main(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)  # taking the interpreter apart would serve nothing
