@@ -41,7 +41,7 @@ inputs:
   authenticated: {description: "audit: send the token, as a private repository needs.", default: "false"}
   wheelhouse: {description: "audit: a folder of dependencies, for installing the wheel."}
   no-install: {description: "audit: do not install the wheel.", default: "false"}
-  binary: {description: "The path of a skillgate binary to use. Default: build one from this action's source."}
+  binary: {description: "The path of a skillgate binary to use. Default: the one that this action's commit pins, or else one built from its source."}
 
 outputs:
   decision:
@@ -105,9 +105,18 @@ runs:
         IN_NO_INSTALL: ${{ inputs.no-install }}
         IN_BINARY: ${{ inputs.binary }}
 
+    - name: Download skillgate, if this commit pins a binary
+      id: download
+      if: steps.plan.outputs.missing-binary == 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+      env:
+        WORK: ${{ steps.plan.outputs.work }}
+        BINARY: ${{ steps.plan.outputs.binary }}
+
     - name: Build skillgate
       id: build
-      if: steps.plan.outputs.build == 'true'
+      if: steps.download.outputs.build == 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/build.sh"
       env:

@@ -97,7 +97,7 @@ func newRepository(t *testing.T, tree files) repository {
 	r := repository{folder: t.TempDir(), home: t.TempDir()}
 	write(t, r.folder, tree)
 	write(t, r.folder, files{"action.yml": string(must(os.ReadFile("../action.yml")))})
-	write(t, r.folder+"/action", read("."))
+	write(t, r.folder+"/action", unpinned())
 	// Go's telemetry would go on writing to HOME after a build has ended.
 	write(t, r.home, files{".config/go/telemetry/mode": "off"})
 	out, err := r.command("sh", "-ec", `git init -q; git remote add origin "https://github.com/$0"; git add .

@@ -5,6 +5,8 @@
 
 # shellcheck source=action/lib.sh
 source "$GITHUB_ACTION_PATH/action/lib.sh"
+# shellcheck source=action/source.sh
+source "$GITHUB_ACTION_PATH/action/source.sh"
 
 # find_go prints a Go that is new enough or, failing that, one that can fetch such a Go.
 find_go() {
@@ -22,28 +24,11 @@ find_go() {
   printf '%s' "$fallback"
 }
 
-# The caller's settings may say where modules come from and are kept, and no more.
-kept='GOPROXY GOSUMDB GOAUTH GOPATH GOMODCACHE GOCACHE'
-
-drop_settings() {
-  local name
-  for name in $(compgen -e); do
-    if [[ $name == GO* && " $kept GOENV " != *" $name "* ]]; then unset "$name"; fi
-  done
-  export GOWORK=off CGO_ENABLED=0
-}
-
-# build GO also ignores what "go env -w" wrote, but for the settings that are kept.
 build() {
-  local name value
-  for name in $kept; do
-    value=$(cd / && GOTOOLCHAIN=local "$1" env "$name")
-    export "$name=$value"
-  done
-  GOENV=off GOTOOLCHAIN=auto "$1" build -trimpath -buildvcs=false -o "$WORK/built" ./cmd/skillgate ||
+  drop_written_settings "$1"
+  GOTOOLCHAIN=auto "$1" build -trimpath -buildvcs=false -o "$WORK/built" ./cmd/skillgate ||
     fail 3 "skillgate could not be built from its source: see the log, or name a built one in the input binary"
-  mkdir -p "${BINARY%/*}"
-  mv "$WORK/built" "$BINARY"
+  install_binary "$WORK/built"
 }
 
 # setup-go puts its Go first in PATH and sets GOTOOLCHAIN, for the rest of the
@@ -74,5 +59,5 @@ if [[ -n $go ]]; then
 elif [[ ${1-} == after-setup-go ]]; then
   fail 3 "there is no Go to build skillgate with: install one, or name a built skillgate in the input binary"
 else
-  output missing-go "$(sed -n 's/^go \([0-9.]*\).*/\1/p' go.mod)"
+  output missing-go "$(go_version)"
 fi

@@ -12,6 +12,13 @@ import (
 	"github.com/skillgate/skillgate/internal/need"
 )
 
+// unpinned returns this folder without the pins of a release, which no test may download.
+func unpinned() files {
+	tree := read(".")
+	delete(tree, "pins.txt")
+	return tree
+}
+
 // sourceJob returns a job with no Go in PATH, whose copy of the action has a
 // small program in place of skillgate. It also returns the folder of a real Go.
 func sourceJob(t *testing.T) (j *job, goBin string) {
@@ -19,7 +26,7 @@ func sourceJob(t *testing.T) (j *job, goBin string) {
 	settings := lines(string(must(exec.Command(need.Program(t, "go"), "env", "GOROOT", "GOCACHE").Output())))
 	j = newJob(t)
 	j.source = t.TempDir()
-	write(t, j.source+"/action", read("."))
+	write(t, j.source+"/action", unpinned())
 	write(t, j.source, files{
 		"go.mod":                "module example.com/small\n\ngo 1.22.0\n",
 		"cmd/skillgate/main.go": "package main\n\nfunc main() { println(\"built and run\") }\n",

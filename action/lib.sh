@@ -3,12 +3,17 @@
 
 set -euo pipefail
 
-# fail CODE MESSAGE ends the script with an annotation. The message may hold any text.
-fail() {
+# annotate LEVEL MESSAGE prints an error, a warning or a notice. The message may hold any text.
+annotate() {
   local text=${2//'%'/%25}
   text=${text//$'\r'/%0D}
   text=${text//$'\n'/%0A}
-  printf '::error title=skillgate::%s\n' "$text"
+  printf '::%s title=skillgate::%s\n' "$1" "$text"
+}
+
+# fail CODE MESSAGE ends the script with an error.
+fail() {
+  annotate error "$2"
   exit "$1"
 }
 
@@ -41,6 +46,22 @@ drop_tokens() {
     [[ " $1 " == *" $name "* ]] || unset "$name"
   done
   unset INPUT_TOKEN SKILLGATE_ACTION_TOKEN
+}
+
+hasher=(sha256sum)
+command -v sha256sum >/dev/null || hasher=(shasum -a 256)
+
+# sha256 prints the SHA-256 of its standard input.
+sha256() {
+  local sum
+  sum=$("${hasher[@]}") || return
+  printf '%s' "${sum%% *}"
+}
+
+# install_binary FILE moves a finished file to BINARY, where later uses of the action find it.
+install_binary() {
+  mkdir -p "${BINARY%/*}"
+  mv "$1" "$BINARY"
 }
 
 is_digest() { [[ $1 =~ ^sha256:[0-9a-f]{64}$ ]]; }

@@ -96,17 +96,14 @@ plan_binary() {
     source=$(cksum <<<"$GITHUB_ACTION_PATH")
     binary=$RUNNER_TEMP/skillgate-${source%% *}/skillgate
     [[ ${RUNNER_OS-} != Windows ]] || binary+=.exe
-    [[ -x $binary ]] || output build true
+    [[ -x $binary ]] || output missing-binary true
   fi
   output binary "$binary"
 }
 
 # holds_record FOLDER reports whether the folder has the record that the digest names.
 holds_record() {
-  local sum
-  [[ -f $1/gate.json ]] || return 1
-  sum=$({ sha256sum || shasum -a 256; } 2>/dev/null <"$1/gate.json")
-  [[ sha256:${sum%% *} == "$IN_DIGEST" ]]
+  [[ -f $1/gate.json && sha256:$(sha256 2>/dev/null <"$1/gate.json") == "$IN_DIGEST" ]]
 }
 
 # find_evidence settles where the evidence of an earlier check comes from. A
