@@ -1,28 +1,40 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// controls runs the helper on each input that it must reject.
+// controls runs the helper on each input that it must reject. A step that has
+// failed may fail on anything, so its rejections would prove nothing.
 func (t *trial) controls(ctx context.Context) error {
+	if t.failed() {
+		return nil
+	}
+	return t.tryControls(ctx, nil)
+}
+
+// tryControls runs the controls. The baseline, if any, is the outcome of an
+// input without their faults.
+func (t *trial) tryControls(ctx context.Context, baseline *outcome) error {
 	for _, control := range t.job.step.Controls {
-		if err := t.control(ctx, control); err != nil || slices.ContainsFunc(t.found, unavailable) {
+		if err := t.control(ctx, control, baseline); err != nil || slices.ContainsFunc(t.found, unavailable) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *trial) control(ctx context.Context, control config.Control) error {
+func (t *trial) control(ctx context.Context, control config.Control, baseline *outcome) error {
 	name := strings.Join(slices.DeleteFunc([]string{control.Manifest, control.Dist}, func(path string) bool { return path == "" }), " with ")
 	record := evidence.Control{Control: control}
 	defer func() { t.record.Controls = append(t.record.Controls, record) }()
@@ -35,23 +47,71 @@ func (t *trial) control(ctx context.Context, control config.Control) error {
 		return err
 	}
 	defer release()
-	o, err := t.attempt(ctx, job{step: t.job.step, inputs: in})
+	o, err := t.attemptControl(ctx, name, in)
 	if o == nil {
 		return err
 	}
-	record.ExitCode, record.Rejected = &o.ExitCode, o.objected
-	if o.objected {
-		return nil
+	record.ExitCode = &o.ExitCode
+	switch {
+	case !o.objected:
+		t.raise(t.unrejected(name, control, o))
+	case baseline != nil && o.failsLike(baseline):
+		finding := findingf("gate-incomplete", "", "%s; it does so with or without the control %s, which so proves nothing", o.findings[0].Message, name)
+		finding.Hint = "mend the helper if it is broken; if it is not, name a candidate that passes with --dist"
+		t.raise(finding)
+	default:
+		record.Rejected = true
 	}
+	return nil
+}
 
-	verdict := "the helper passed it, so it cannot be trusted to fail"
+// attemptControl runs the step on a control, after the steps whose output it
+// uses: what they made of the candidate would hide the control, or clash with it.
+func (t *trial) attemptControl(ctx context.Context, name string, in *inputs) (*outcome, error) {
+	defer func(outputs map[string]string) { t.runner.outputs = outputs }(t.runner.outputs)
+	t.runner.outputs = map[string]string{}
+	for _, earlier := range t.chain() {
+		o, err := t.attempt(ctx, job{step: &earlier, inputs: in})
+		if o == nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(o.findings, checks.Finding.Blocks); i >= 0 {
+			finding := findingf("helper-control", "", "step %s must reject %s, but never gets it: %s", t.record.Name, name, o.findings[i].Message)
+			finding.Hint = fmt.Sprintf("give this step a control that %s passes, or move the control there", earlier.Name)
+			t.raise(finding)
+			return nil, nil
+		}
+		if err := t.runner.offer(earlier.Name, o.files); err != nil {
+			return nil, err
+		}
+	}
+	return t.attempt(ctx, job{step: t.job.step, inputs: in})
+}
+
+// chain returns the steps whose output the step uses.
+func (t *trial) chain() []plannedStep { return prerequisites(t.steps, []plannedStep{*t.job.step}) }
+
+// unrejected returns the finding against a step that did not object to a control.
+func (t *trial) unrejected(name string, control config.Control, o *outcome) checks.Finding {
+	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
+	readsManifest := func(s plannedStep) bool { return slices.Contains(s.Placeholders(), "manifest") }
 	if failure, failed := o.failure(); failed {
 		verdict = failure.Message + ", which is no rejection"
 	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
 		verdict = "the helper exited 0 with no readable report, which is no rejection"
+	} else if control.Dist == "" && !slices.ContainsFunc(append(t.chain(), *t.job.step), readsManifest) {
+		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}
-	t.raise(findingf("helper-control", "", "step %s must reject %s, but %s", t.record.Name, name, verdict))
-	return nil
+	finding := findingf("helper-control", "", "step %s must reject %s, but %s", t.record.Name, name, verdict)
+	finding.Hint = cmp.Or(hint, finding.Hint)
+	return finding
+}
+
+// failsLike reports whether nothing tells this failure from another run's.
+func (o *outcome) failsLike(other *outcome) bool {
+	same := func(a, b []byte) bool { return o.portable(string(a)) == other.portable(string(b)) }
+	return slices.EqualFunc(o.findings, other.findings, func(a, b checks.Finding) bool { return a.Message == b.Message }) &&
+		(o.ExitCode == 0 || same(o.Stdout, other.Stdout) && same(o.Stderr, other.Stderr))
 }
 
 // controlInputs lays out a control. With no dist it takes the candidate's, and

@@ -17,8 +17,10 @@ type TestOptions struct {
 	Config *config.File
 	// Step is one step's name, or empty for every step with tests or controls.
 	Step string
-	// Dist is a candidate, for the tests and controls that need one. It may be absent.
+	// Dist is a candidate, which a step with controls must pass. It may be absent.
 	Dist string
+	// Tag is the value of `tag` in assertions.
+	Tag string
 
 	Backends []sandbox.Backend
 	Environ  []string
@@ -48,10 +50,11 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 			return err
 		}
 		r := c.newRunner()
+		r.tag = strings.TrimPrefix(opts.Tag, "refs/tags/")
 		for i, step := range c.steps {
 			part := (*trial).run
 			if len(step.Controls) > 0 {
-				part = (*trial).controls
+				part = (*trial).testControls
 			}
 			if err := c.conduct(ctx, r, job{step: &c.steps[i], inputs: in}, part); err != nil {
 				return err
@@ -59,6 +62,31 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 		}
 		return nil
 	})
+}
+
+// testControls runs the controls, and sees that the helper does not simply
+// fail on everything: it must pass the candidate. With none, it must at least
+// tell each control from a sound manifest and no files.
+func (t *trial) testControls(ctx context.Context) (err error) {
+	if len(t.job.inputs.files) > 0 {
+		if err := t.run(ctx); err != nil {
+			return err
+		}
+		if t.failed() {
+			t.record.Reason = "its controls count only once it passes the candidate"
+		}
+		return t.controls(ctx)
+	}
+	t.record.Reason = "not tried on a candidate"
+	plain := *t.job.inputs
+	if plain.manifestDir, err = t.workspace.layOutManifest([]byte("package,version\nexample,1.0.0\n")); err != nil {
+		return err
+	}
+	baseline, err := t.attempt(ctx, job{step: t.job.step, inputs: &plain})
+	if baseline == nil {
+		return err
+	}
+	return t.tryControls(ctx, baseline)
 }
 
 // pick returns the step with this name, or every step for no name.

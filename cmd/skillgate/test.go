@@ -11,7 +11,8 @@ import (
 type testCommand struct {
 	Step string `arg:"" optional:"" help:"The step to test. By default, all that have tests or controls."`
 
-	Dist string `default:"dist" placeholder:"DIR" help:"A candidate, for tests and controls that need one (default: dist)."`
+	Dist string `default:"dist" placeholder:"DIR" help:"A candidate, which a step with controls must pass (default: dist)."`
+	Tag  string `placeholder:"TAG" help:"The release's tag, for assertions that name it."`
 	configFlag
 	sandboxFlags
 }
@@ -27,7 +28,7 @@ func (c *testCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	result, err := gate.Test(ctx, gate.TestOptions{Config: file, Step: c.Step, Dist: c.Dist, Backends: backends, Environ: os.Environ()})
+	result, err := gate.Test(ctx, gate.TestOptions{Config: file, Step: c.Step, Dist: c.Dist, Tag: c.Tag, Backends: backends, Environ: os.Environ()})
 	if err != nil {
 		return err
 	}
