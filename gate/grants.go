@@ -2,9 +2,12 @@ package gate
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/skillgate/skillgate/checks"
 )
@@ -43,7 +46,7 @@ func newMasker(steps []plannedStep, environ []string) masker {
 }
 
 // spellings are the forms in which a helper is likely to print a value: as it
-// is, inside a JSON or Python string, and line by line.
+// is, inside a JSON or Python string, in a URL, and line by line.
 func spellings(value string) []string {
 	const shortestLine = 8           // shorter lines, such as a lone brace, are everywhere
 	asJSON, _ := json.Marshal(value) // a string always marshals
@@ -51,12 +54,39 @@ func spellings(value string) []string {
 	for _, quoted := range []string{string(asJSON), strconv.Quote(value), strconv.QuoteToASCII(value)} {
 		forms = append(forms, quoted[1:len(quoted)-1])
 	}
+	inURL := strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
+	forms = append(forms, url.QueryEscape(value), inURL, strings.ReplaceAll(inURL, "%2F", "/"))
+	forms = append(forms, pythonSpellings(value)...)
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= shortestLine {
 			forms = append(forms, line)
 		}
 	}
 	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
+}
+
+// pythonSpellings are what json.dumps makes of a value, and repr of it and of its bytes.
+func pythonSpellings(value string) []string {
+	var dumped, encoded strings.Builder
+	escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(value)
+	for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(escaped, `"`, `\"`))) {
+		if unit < ' ' || unit > '~' {
+			fmt.Fprintf(&dumped, `\u%04x`, unit)
+		} else {
+			dumped.WriteRune(rune(unit))
+		}
+	}
+	if strings.Contains(value, `"`) { // or else repr encloses it in those
+		escaped = strings.ReplaceAll(escaped, "'", `\'`)
+	}
+	for _, b := range []byte(escaped) {
+		if b < ' ' || b > '~' {
+			fmt.Fprintf(&encoded, `\x%02x`, b)
+		} else {
+			encoded.WriteByte(b)
+		}
+	}
+	return []string{dumped.String(), escaped, encoded.String()}
 }
 
 func (m masker) bytes(data []byte) []byte {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -76,10 +77,21 @@ func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 	var findings []checks.Finding
 	switch {
 	case unreadable != nil:
-		findings = append(findings, findingf("report-invalid", "", "%v", unreadable))
+		// A value that a message cuts short is no longer recognised, so the masked text is quoted.
+		if _, err := checks.ParseReport(r.mask.bytes(o.report)); err != nil && o.report != nil && r.mask.values != nil {
+			unreadable = err
+		}
+		finding := findingf("report-invalid", "", "%v", unreadable)
+		if file := j.step.ReportFile; file != "" {
+			finding.Hint = "the helper must leave one JSON value in " + file + ", the step's report_file"
+		}
+		findings = append(findings, finding)
 	case j.step.Report != config.ReportJSON:
 		object, _ := value.(map[string]any)
 		findings, o.objected = checks.Report(o.report, archives), object["valid"] == false
+		if len(findings) > 0 && r.mask.values != nil {
+			findings = r.maskedFindings(o.report, archives, findings)
+		}
 	case j.step.Skill == installSkill:
 		findings = installSkips(o.report)
 	}
@@ -100,6 +112,15 @@ func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 			o.objected = o.objected || !errors.Is(err, expect.ErrCost)
 		}
 	}
+}
+
+// maskedFindings words the findings from the masked report, where that leaves
+// them as many: a short value, such as "1", would change what it says.
+func (r *runner) maskedFindings(report []byte, archives []*dist.Archive, findings []checks.Finding) []checks.Finding {
+	if masked := checks.Report(r.mask.bytes(report), archives); len(masked) == len(findings) {
+		return masked
+	}
+	return findings
 }
 
 func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
@@ -160,6 +181,10 @@ func (r *run) failure() (checks.Finding, bool) {
 	}
 	finding := findingf("helper-exit", "", "the helper exited %d, not 0", r.ExitCode)
 	if said := lastLine(r.Stderr); said != "" {
+		// Programs sign a complaint with their own path, which is the host's.
+		if program, rest, ok := strings.Cut(said, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
+			said = path.Base(program) + ": " + rest
+		}
 		finding.Message += fmt.Sprintf(": %.300s", r.portable(said))
 	}
 	return finding, true
