@@ -90,6 +90,7 @@ func (m *markdown) decision(r *gate.Result) {
 		{"Tag", code(p.Source.Tag)},
 		{"Expected version", expected},
 		{"Commit", code(p.Source.Commit)},
+		{"Approved", approvals(p.Approval, code)},
 		{"Digest", code(r.Digest)},
 		{"Staged in", code(r.Staged)},
 	} {

@@ -163,3 +163,16 @@ func packages(all []checks.Package, show func(string) string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// approvals names the pull request that vouches for each file, with names spelled by show.
+func approvals(a *evidence.Approval, show func(string) string) string {
+	if a == nil {
+		return ""
+	}
+	var files []string
+	for _, f := range a.Files {
+		pull := fmt.Sprintf("%s#%d", a.Repository, f.PullRequest)
+		files = append(files, show(f.Path)+" in "+show(pull)+" by "+show(strings.Join(f.Approvers, ", ")))
+	}
+	return strings.Join(files, "; ")
+}

@@ -145,6 +145,7 @@ func (t *text) decision(r *gate.Result) {
 	}
 	t.line(t.paint(style, string(decision)), ": ", grounds)
 	t.fact("packages", packages(p.Packages, field))
+	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {
 		t.fact("evidence", Plain(t.Evidence))
 		t.fact("digest", Plain(r.Digest))
