@@ -33,6 +33,11 @@ func (r *Repository) Commit(ctx context.Context, id string) (*Commit, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.parseCommit(list), nil
+}
+
+// parseCommit reads the output of `git ls-tree -z`.
+func (r *Repository) parseCommit(list string) *Commit {
 	c := &Commit{repository: r, objects: map[string]object{".": {mode: modeFolder}}, folders: map[string][]string{}}
 	for line := range strings.SplitSeq(list, "\x00") {
 		about, name, _ := strings.Cut(line, "\t")
@@ -41,7 +46,7 @@ func (r *Repository) Commit(ctx context.Context, id string) (*Commit, error) {
 			c.folders[path.Dir(name)] = append(c.folders[path.Dir(name)], path.Base(name))
 		}
 	}
-	return c, nil
+	return c
 }
 
 // Has reports whether the commit has anything at name, even a broken link.

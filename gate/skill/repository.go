@@ -136,9 +136,13 @@ func (r *Repository) blobs(ctx context.Context, objects []string) ([][]byte, err
 		_ = cmd.Wait() // the answers say whether it worked
 	}()
 
-	var all [][]byte
-	out, left := bufio.NewReader(pipe), maxBytes
-	for range objects {
+	return parseBlobs(pipe, len(objects), maxBytes)
+}
+
+// parseBlobs reads n answers of `git cat-file --batch`, of at most limit bytes in all.
+func parseBlobs(answers io.Reader, n, limit int) (all [][]byte, err error) {
+	out, left := bufio.NewReader(answers), limit
+	for range n {
 		header, err := out.ReadString('\n')
 		if err != nil {
 			return all, errIncomplete
@@ -148,8 +152,11 @@ func (r *Repository) blobs(ctx context.Context, objects []string) ([][]byte, err
 			all = append(all, nil)
 			continue
 		}
+		if size < 0 {
+			return all, errIncomplete
+		}
 		if left -= size; left < 0 {
-			return all, fmt.Errorf("it is past the limit of %s", config.Size(maxBytes))
+			return all, fmt.Errorf("it is past the limit of %s", config.Size(limit))
 		}
 		data := make([]byte, size+1) // and a line end
 		if _, err := io.ReadFull(out, data); err != nil {
