@@ -72,10 +72,6 @@ func (s *approvalSearch) explain(err error) error {
 	return errors.New(text)
 }
 
-func (s *approvalSearch) get(ctx context.Context, what, path string, out any) error {
-	return s.call(ctx, what, http.MethodGet, path, nil, out)
-}
-
 func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistory, err error) {
 	if err := s.get(ctx, "reading the repository "+s.Repository, "", &s.repo); err != nil {
 		return nil, err

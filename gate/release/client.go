@@ -145,11 +145,6 @@ func (c *client) get(ctx context.Context, what, path string, out any) error {
 	return c.retry(ctx, what, func() error { return c.once(ctx, http.MethodGet, path, nil, out) })
 }
 
-// call makes a request that is safe to repeat. Errors start with what.
-func (c *client) call(ctx context.Context, what, method, path string, body, out any) error {
-	return c.retry(ctx, what, func() error { return c.once(ctx, method, path, body, out) })
-}
-
 // listAll reads every page of a list, and returns the items that keep wants.
 // A nil keep wants them all.
 func listAll[T any](ctx context.Context, c *client, what, path string, keep func(T) bool) ([]T, error) {
