@@ -133,9 +133,9 @@ func (g *importGraph) gravity(importer, absent string) Severity {
 	case g.needed[importer]:
 	case platformPath(below), !inSource && platformPath(absentBelow), pathHasWord(siteParent(below), "template", "templates", "testdata", "fixtures", "data") && !inSource:
 		return ""
-	case besideTheCode(below), vendoredPath(below), g.optional[importer] && !inSource:
+	case besideTheCode(below), vendoredPath(below), g.optional()[importer] && !inSource:
 		severity = Warning
-	case !g.named[importer] && !inSource:
+	case !g.named()[importer] && !inSource:
 		severity = Warning // dead code, too deep or too private for users to import
 	case g.compiled && !inSource && strings.HasPrefix(path.Base(absent), "_"):
 		severity = Warning // perhaps an extension that not every build has

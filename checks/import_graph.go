@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/internal/pyscan"
 )
@@ -42,7 +43,7 @@ func (t *siteTree) resolve(r *release, module string) (state moduleState, absent
 		case m.source == nil && !m.binary:
 		case m.binary && !m.regularPackage && end < len(module):
 			return moduleShipped, "" // only the extension knows its submodules
-		case m.binary || scanOf(r, m).Unsure || scanOf(r, m).Hooks:
+		case m.binary || mayMakeModules(scanOf(r, m)):
 			state = moduleDynamic
 		case state == moduleForeign:
 			state = moduleMissing
@@ -51,18 +52,20 @@ func (t *siteTree) resolve(r *release, module string) (state moduleState, absent
 	return moduleShipped, ""
 }
 
+func mayMakeModules(f *pyscan.File) bool { return f.Unsure || f.Hooks }
+
 // An importGraph says how a wheel's modules come to be imported.
 type importGraph struct {
 	*siteTree
-	r     *release
-	names []string // of the modules that have source, sorted
-	// needed is what importing a top-level package or an entry point loads,
-	// and optional what a guarded import loads.
-	needed, optional map[string]bool
-	named            map[string]bool // what a public module can come to import, in any way
-	hooked           map[string]bool // the top-level packages that load an import hook
-	assigned         map[string]bool // attributes that some module sets on something
-	patched          map[string]bool // packages whose attributes another module may compute
+	r      *release
+	names  []string        // of the modules that have source, sorted
+	needed map[string]bool // what importing a top-level package or an entry point loads
+	// optional is what a guarded import loads, and named what a public module can
+	// come to import in any way. They matter only if a module is missing.
+	optional, named func() map[string]bool
+	hooked          map[string]bool // the top-level packages that load an import hook
+	assigned        map[string]bool // attributes that some module sets on something
+	patched         map[string]bool // packages whose attributes another module may compute
 }
 
 func newImportGraph(r *release, t *siteTree) *importGraph {
@@ -102,8 +105,9 @@ func newImportGraph(r *release, t *siteTree) *importGraph {
 			roots = append(roots, modulePath(module))
 		}
 	}
-	g.needed, g.optional = g.closure(roots, false), g.closure(guarded, false)
-	g.named = g.closure(append(public, roots...), true)
+	g.optional = sync.OnceValue(func() map[string]bool { return g.closure(guarded, false) })
+	g.named = sync.OnceValue(func() map[string]bool { return g.closure(append(public, roots...), true) })
+	g.needed = g.closure(slices.Clone(roots), false)
 	for name := range g.needed {
 		// A copy of six or of another library makes modules only below itself.
 		if top, _, _ := strings.Cut(name, "/"); scanOf(r, t.modules[name]).Hooks && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six" {

@@ -162,7 +162,8 @@ func besideTheCode(name string) bool {
 	return false
 }
 
-// siteSuppliers maps each module and file to the projects whose wheels have it.
+// siteSuppliers maps each module and file to the projects whose wheels have it,
+// of which two are enough to show that any one has a sibling.
 func siteSuppliers(r *release) map[string][]string {
 	return once(r, "site suppliers", func(r *release) map[string][]string {
 		all := map[string][]string{}
@@ -171,8 +172,8 @@ func siteSuppliers(r *release) map[string][]string {
 		}
 		for _, t := range siteTrees(r) {
 			add := func(name string) {
-				if !slices.Contains(all[name], t.project) {
-					all[name] = append(all[name], t.project)
+				if known := all[name]; len(known) < 2 && !slices.Contains(known, t.project) {
+					all[name] = append(known, t.project)
 				}
 			}
 			for name, m := range t.modules {

@@ -67,8 +67,8 @@ func checkRecord(_ *release, a *dist.Archive) []Finding {
 	for _, row := range rows {
 		c.checkRow(row)
 	}
-	for _, m := range a.Members {
-		c.checkListed(m)
+	for i := range a.Members {
+		c.checkListed(&a.Members[i])
 	}
 	return c.findings
 }
@@ -80,7 +80,7 @@ func (c *recordCheck) isSignature(name string) bool {
 	return ok && (suffix == ".jws" || suffix == ".p7s")
 }
 
-func (c *recordCheck) checkListed(m dist.Member) {
+func (c *recordCheck) checkListed(m *dist.Member) {
 	if _, ok := c.listed[m.Name]; ok || m.Type == dist.Directory || c.isSignature(m.Name) {
 		return
 	}
@@ -125,6 +125,7 @@ func (c *recordCheck) checkContent(row record.Row, m *dist.Member) {
 	if algorithm == "sha256" {
 		actual = m.SHA256[:]
 	}
+	proper := base64.RawURLEncoding.EncodeToString(actual)
 	switch {
 	case written == "":
 		invalid(found("%s has no hash; expected sha256=DIGEST", text.Quote(row.Path)))
@@ -135,12 +136,12 @@ func (c *recordCheck) checkContent(row record.Row, m *dist.Member) {
 	case !m.Read:
 	case actual == nil:
 		invalid(found("%s is hashed with %s, which cannot be checked; expected sha256", text.Quote(row.Path), text.Quote(algorithm)))
-	case !spells(written, actual):
+	case written != proper && !spells(written, actual):
 		c.add("record-hash", found("the file's %s is %s, but line %d of RECORD says %s",
-			text.Word(algorithm), base64.RawURLEncoding.EncodeToString(actual), row.Line, text.Word(written)).inMember(m.Name, 0))
+			text.Word(algorithm), proper, row.Line, text.Word(written)).inMember(m.Name, 0))
 	case row.Size != "" && int64(size) != m.Size:
 		c.add("record-hash", found("the file has %d bytes, but line %d of RECORD says %d", m.Size, row.Line, size).inMember(m.Name, 0))
-	case written != base64.RawURLEncoding.EncodeToString(actual):
+	case written != proper:
 		invalid(found("the hash of %s is right, but is not written in URL-safe base64 without padding", text.Quote(row.Path)).asWarning())
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 )
 
@@ -77,11 +78,16 @@ func readAll(file *os.File, info fs.FileInfo, limit int64) ([]byte, error) {
 	return nil, &fs.PathError{Op: "read", Path: file.Name(), Err: fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)}
 }
 
+const bufferSize = 256 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
 // Copy copies src to dst and returns the size and SHA-256 of the very bytes
 // that it wrote.
 func Copy(ctx context.Context, dst io.Writer, src io.Reader) (size int64, sum string, err error) {
-	hash := sha256.New()
-	size, err = io.CopyBuffer(io.MultiWriter(hash, dst), stoppable{ctx, src}, make([]byte, 256<<10))
+	hash, buffer := sha256.New(), buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
+	size, err = io.CopyBuffer(io.MultiWriter(hash, dst), stoppable{ctx, src}, buffer[:])
 	return size, hex.EncodeToString(hash.Sum(nil)), err
 }
 

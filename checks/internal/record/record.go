@@ -34,10 +34,12 @@ func Parse(data []byte) ([]Row, *Fault) {
 		return nil, &Fault{1, "RECORD starts with a byte order mark, which installers take for part of a path"}
 	}
 	// Python ends a line at a lone CR too, and old Windows builds wrote CR CR LF.
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	r := csv.NewReader(bytes.NewReader(data))
 	r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = -1, true, true
-	var rows []Row
+	rows := make([]Row, 0, min(bytes.Count(data, []byte(","))/2, maxRows))
 	for len(rows) <= maxRows {
 		fields, err := r.Read()
 		switch {
