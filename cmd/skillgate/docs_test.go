@@ -325,7 +325,7 @@ func (u *user) shell(code int, script string) string {
 		}
 	}
 	cmd := u.command("-c", docsShell+script)
-	cmd.Path = need.Program(u.t, "sh")
+	cmd.Path, cmd.Args[0] = need.Program(u.t, "sh"), "sh"
 	cmd.Env = append(slices.Clone(u.env), "BINARY="+binary, "GIT_CONFIG_GLOBAL="+os.DevNull)
 	return u.ended(cmd, cmd.Run(), code)
 }
