@@ -56,7 +56,8 @@ func (t *trial) control(ctx context.Context, control config.Control, baseline *o
 	case !o.objected:
 		t.raise(t.unrejected(name, control, o))
 	case baseline != nil && o.failsLike(baseline):
-		finding := findingf("gate-incomplete", "", "%s; it does so with or without the control %s, which so proves nothing", o.findings[0].Message, name)
+		finding := findingf("gate-incomplete", "", "step %s fails in the same way with or without the control %s, so that is no rejection: %s",
+			t.record.Name, name, strings.TrimPrefix(o.findings[0].Message, "step "+t.record.Name+": "))
 		finding.Hint = "mend the helper if it is broken; if it is not, name a candidate that passes with --dist"
 		t.raise(finding)
 	default:
@@ -96,7 +97,7 @@ func (t *trial) unrejected(name string, control config.Control, o *outcome) chec
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
 	readsManifest := func(s plannedStep) bool { return slices.Contains(s.Placeholders(), "manifest") }
 	if failure, failed := o.failure(); failed {
-		verdict = failure.Message + ", which is no rejection"
+		verdict, hint = failure.Message+", which is no rejection", "choose a control that the helper can read to the end, and reject within its limits"
 	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
 		verdict = "the helper exited 0 with no readable report, which is no rejection"
 	} else if control.Dist == "" && !slices.ContainsFunc(append(t.chain(), *t.job.step), readsManifest) {

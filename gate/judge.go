@@ -50,6 +50,11 @@ func (r *runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 		// From 126 up, a code means that the program could not start or was killed.
 		o.objected = done.Exceeded == "" && done.ExitCode < 126
 	}
+	if !failed && j.step.isTest && ranNoTests(done.Stderr) {
+		finding := findingf("helper-output", "", "the test command found no test to run")
+		finding.Hint = "name the folder of the tests in test.run, which starts in {skill}"
+		o.add(finding)
+	}
 	if j.step.Report != config.ReportNone {
 		// The report of a helper that failed is kept, but not argued with.
 		if value, err := o.readReport(j.step.ReportFile); !failed {

@@ -26,6 +26,8 @@ type plannedStep struct {
 	assertions  []*expect.Assertion
 	// pinned says that the step needs an entry in the lock.
 	pinned bool
+	// isTest says that the command is the skill's tests.
+	isTest bool
 	// unreviewed is how the step differs from the lock.
 	unreviewed []skill.Change
 	// unreplayable is why a recorded step cannot run again here.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -144,7 +145,7 @@ func testsOf(steps []plannedStep) (parts []plannedStep) {
 // helper, so they have its permissions as well as theirs.
 func (s plannedStep) asTest() plannedStep {
 	own, test := s.Step, s.Test
-	s.assertions = nil
+	s.assertions, s.isTest = nil, true
 	s.Step = config.Step{
 		Name: own.Name + " (tests)", Skill: own.Skill, Environment: own.Environment, Wheelhouse: own.Wheelhouse,
 		Run: test.Run, Cwd: "{skill}", Env: own.Env, Report: config.ReportNone,
@@ -156,6 +157,12 @@ func (s plannedStep) asTest() plannedStep {
 		},
 	}
 	return s
+}
+
+// ranNoTests knows the words of unittest, which before Python 3.12 exits 0 when it finds nothing.
+func ranNoTests(stderr []byte) bool {
+	empty := bytes.Count(stderr, []byte("--\nRan 0 tests in "))
+	return empty > 0 && empty == bytes.Count(stderr, []byte("--\nRan "))
 }
 
 // rehearsalInputs lays out whatever candidate there is, without judging it.

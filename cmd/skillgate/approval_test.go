@@ -63,7 +63,7 @@ func (m *maintainer) check(code int, args ...string) string {
 
 func TestRequireApproval(t *testing.T) {
 	m := newMaintainer(t)
-	m.check(0)
+	mustContain(t, m.check(0), "skillgate.lock in "+githubtest.Repo+"#1 by ann")
 	files := m.record().Approval.Files
 	if len(files) != 2 || files[1].Path != "skillgate.lock" || files[1].PullRequest != 1 || files[1].Head != strings.Repeat("a", 40) || fmt.Sprint(files[1].Approvers) != "[ann]" {
 		t.Errorf("got %+v", files)
