@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -19,15 +20,15 @@ func (c *completionCommand) Help() string {
 }
 
 func (c *completionCommand) Run(con *console, parsed *kong.Context) error {
-	switch commands := parsed.Model.Children; c.Shell {
+	script := bashCompletion(parsed.Model.Children)
+	switch c.Shell {
 	case "fish":
-		fmt.Fprint(con.stdout, fishCompletion(commands))
+		script = fishCompletion(parsed.Model.Children)
 	case "zsh":
-		fmt.Fprint(con.stdout, "autoload -U +X bashcompinit && bashcompinit\n"+bashCompletion(commands))
-	default:
-		fmt.Fprint(con.stdout, bashCompletion(commands))
+		script = "autoload -U +X bashcompinit && bashcompinit\n" + script
 	}
-	return nil
+	_, err := io.WriteString(con.stdout, script)
+	return err
 }
 
 // choices lists what a flag or an argument can be, if that is not a path.
