@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // advice knows the usual reasons why a helper that works on its author's
 // machine fails in a sandbox. It returns a hint, or nothing.
 func (s *plannedStep) advice(stderr []byte) string {
-	said := lastLine(stderr)
+	said := words.LastLine(stderr)
 	if _, quoted, ok := strings.Cut(said, "ModuleNotFoundError: No module named "); ok {
 		module, _, _ := strings.Cut(strings.Trim(quoted, "'"), ".")
 		inSkill := func(file skill.File) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // An outcome is what a helper produced, and all that is wrong with it.
@@ -185,7 +186,7 @@ func (r *run) failure() (checks.Finding, bool) {
 		return checks.Finding{}, false
 	}
 	finding := findingf("helper-exit", "", "the helper exited %d, not 0", r.ExitCode)
-	if said := lastLine(r.Stderr); said != "" {
+	if said := words.LastLine(r.Stderr); said != "" {
 		// Programs sign a complaint with their own path, which is the host's.
 		if program, rest, ok := strings.Cut(said, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
 			said = path.Base(program) + ": " + rest
@@ -193,9 +194,4 @@ func (r *run) failure() (checks.Finding, bool) {
 		finding.Message += fmt.Sprintf(": %.300s", r.portable(said))
 	}
 	return finding, true
-}
-
-func lastLine(text []byte) string {
-	text = bytes.TrimSpace(text)
-	return strings.ToValidUTF8(string(bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])), "\uFFFD")
 }

@@ -119,7 +119,7 @@ func extract(ctx context.Context, file dist.File, dir string) error {
 	defer root.Close()
 	err = dist.Extract(ctx, file, root)
 	if errors.Is(err, dist.ErrUnsound) {
-		return inputError{fmt.Errorf("%s cannot be unpacked: %w", file.Name, err)}
+		return inputError{err}
 	}
 	return err
 }

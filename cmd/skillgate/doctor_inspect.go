@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -15,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 //go:embed doctor.py
@@ -31,8 +31,8 @@ type inspection struct {
 func inspect(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) inspection {
 	var seen inspection
 	output, err := runInspector(ctx, backend, spec)
-	if err == nil && (json.Unmarshal(lastLine(output), &seen) != nil || seen.Python.Version == "") {
-		err = fmt.Errorf("it did not answer as Python 3 does, but with %.200q", lastLine(output))
+	if err == nil && (json.Unmarshal([]byte(words.LastLine(output)), &seen) != nil || seen.Python.Version == "") {
+		err = fmt.Errorf("it did not answer as Python 3 does, but with %.200q", words.LastLine(output))
 	}
 	if err != nil {
 		return inspection{render.PythonState{Problem: problemText(err), Packages: []render.Installed{}}, []render.VolumeState{}}
@@ -66,13 +66,7 @@ func runInspector(ctx context.Context, backend sandbox.Backend, spec sandbox.Spe
 	case done.Exceeded != "":
 		return nil, fmt.Errorf("it was stopped at the %s limit", done.Exceeded)
 	case done.ExitCode != 0:
-		return nil, fmt.Errorf("it exited with %d: %.500s", done.ExitCode, lastLine(done.Stderr))
+		return nil, fmt.Errorf("it exited with %d: %.500s", done.ExitCode, words.LastLine(done.Stderr))
 	}
 	return done.Stdout, nil
-}
-
-// lastLine passes over whatever an interpreter prints as it starts.
-func lastLine(output []byte) []byte {
-	output = bytes.TrimSpace(output)
-	return output[bytes.LastIndexByte(output, '\n')+1:]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/release"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 type publishCommand struct {
@@ -37,7 +38,7 @@ func (c *publishCommand) Run(ctx context.Context, con *console) error {
 	}
 	switch {
 	case p.Complete:
-		con.say("%s: %s uploaded, %d there already", releaseState(p), count(len(p.Uploaded), "asset"), len(p.Kept))
+		con.say("%s: %s uploaded, %d there already", releaseState(p), words.Count(len(p.Uploaded), "asset"), len(p.Kept))
 	case p.Verification.Proof != "":
 		con.say("refused: the above stands in the way of releasing %s", p.Tag)
 	}

@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 type verifyCommand struct {
@@ -62,7 +62,7 @@ func (c *verifyCommand) show(con *console, v *gate.Verification) {
 		return
 	}
 
-	files := count(len(v.Record.Subject), "file")
+	files := words.Count(len(v.Record.Subject), "file")
 	if v.Proof == gate.Authentic {
 		con.say("verified, authentic: the accepted record is the expected one, and matches %s", files)
 	} else {
@@ -83,11 +83,4 @@ func (c *verifyCommand) conclude(con *console, v render.Verified, passed bool) e
 		out.evidence, out.packages = c.Evidence, v.Record.Predicate.Packages
 	}
 	return errors.Join(code, con.setOutputs(out), con.runner.Summary(v.Markdown()))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

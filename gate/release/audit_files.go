@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // An auditFile is a file of a release, of a folder or of an index. It saves
@@ -93,7 +94,7 @@ func (a *audit) checkAssets(ctx context.Context) {
 			refuted = "no recorded distribution is here; if they lie on a package index, give --index-url"
 		}
 		findings, err := a.compare(ctx, attached, "the release", a.index == nil)
-		a.judge("files", append(findings, renamed...), err, counted(len(attached), "distribution")+", byte for byte as recorded", refuted)
+		a.judge("files", append(findings, renamed...), err, words.Count(len(attached), "distribution")+", byte for byte as recorded", refuted)
 	}
 
 	var findings []checks.Finding
@@ -106,7 +107,7 @@ func (a *audit) checkAssets(ctx context.Context) {
 	}
 	proved := "nothing else is there"
 	if len(findings) > 0 {
-		proved = "no other distribution; " + counted(len(findings), "other file") + " not checked"
+		proved = "no other distribution; " + words.Count(len(findings), "other file") + " not checked"
 	}
 	a.judge("extras", findings, nil, proved, "there is a distribution that was never accepted")
 }

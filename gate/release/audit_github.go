@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // listRelease adds the check "release", and sets a.assets if there is one.
@@ -58,7 +59,7 @@ func (a *audit) findRelease(ctx context.Context, c *client) error {
 			}
 		}
 	}
-	proved := fmt.Sprintf("%s %s is published, with %s", a.Repository, a.Tag, counted(len(a.assets), "asset"))
+	proved := fmt.Sprintf("%s %s is published, with %s", a.Repository, a.Tag, words.Count(len(a.assets), "asset"))
 	if found.Immutable {
 		proved += ", and immutable"
 	}
@@ -107,7 +108,7 @@ func (a *audit) checkDrafts(ctx context.Context, c *client) {
 	case slices.ContainsFunc(found, func(r remoteRelease) bool { return !r.Draft }):
 		a.add("drafts", AuditFailed, "a release of the tag was published meanwhile")
 	case len(found) > 0:
-		a.add("drafts", AuditWarning, "the tag has %s, which a person could still publish: %.300s", counted(len(found), "draft"), found[0].URL)
+		a.add("drafts", AuditWarning, "the tag has %s, which a person could still publish: %.300s", words.Count(len(found), "draft"), found[0].URL)
 	default:
 		a.add("drafts", AuditPassed, "none that this token can see, which takes the right to push")
 	}

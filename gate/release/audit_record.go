@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // Limits on what a record can make an audit download.
@@ -58,7 +59,7 @@ func (a *audit) checkRecord(ctx context.Context) {
 	if len(side) == 0 {
 		side = attached
 	}
-	a.judge("evidence", side, nil, counted(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
+	a.judge("evidence", side, nil, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
 	a.checkSource(source)
 }
 

@@ -88,10 +88,3 @@ func auditFinding(rule, file, format string, args ...any) checks.Finding {
 	finding.File, finding.Hint = fmt.Sprintf("%.255s", file), ""
 	return finding
 }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // runSandboxed does the checks that run code, and only on a release against
@@ -24,7 +25,7 @@ func (a *audit) runSandboxed(ctx context.Context) {
 		result, err := gate.Replay(ctx, gate.ReplayOptions{
 			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record, Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
 		})
-		a.addRun("replay", result, err, "the rules and "+counted(len(a.record.Predicate.Steps), "step")+" accept the files again", "the files are not accepted again")
+		a.addRun("replay", result, err, "the rules and "+words.Count(len(a.record.Predicate.Steps), "step")+" accept the files again", "the files are not accepted again")
 	}
 	switch {
 	case a.opts.NoInstall:

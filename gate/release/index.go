@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release/internal/simple"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 const maxIndexPage = 64 << 20
@@ -50,7 +51,7 @@ func (a *audit) checkIndex(ctx context.Context) {
 		findings = append(findings, a.readPage(page, pkg, files)...)
 	}
 	changed, err := a.compare(ctx, files, "the index", true)
-	proved := fmt.Sprintf("%s on %s, byte for byte as recorded, and no other", counted(len(files), "distribution"), a.index.base.Host)
+	proved := fmt.Sprintf("%s on %s, byte for byte as recorded, and no other", words.Count(len(files), "distribution"), a.index.base.Host)
 	a.judge("index", append(findings, changed...), err, proved, refuted)
 }
 

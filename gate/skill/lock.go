@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 const (
@@ -49,7 +50,7 @@ func Pin(step config.Step, env config.Environment, tree *Tree) Entry {
 	for _, f := range tree.files {
 		pinned := PinnedFile{SHA256: f.SHA256}
 		if crlf := []byte("\r\n"); bytes.Contains(f.Data, crlf) {
-			pinned.LF = hash(bytes.ReplaceAll(f.Data, crlf, []byte("\n")))
+			pinned.LF = fsx.Sum(bytes.ReplaceAll(f.Data, crlf, []byte("\n")))
 		}
 		files[f.Path] = pinned
 	}

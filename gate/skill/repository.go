@@ -111,7 +111,7 @@ func (r *Repository) Recall(ctx context.Context, name, sum string) (data []byte,
 	}
 	versions, _ := r.blobs(ctx, objects) // those before a fault are as good as any
 	for _, data := range versions {
-		if data != nil && hash(data) == sum {
+		if data != nil && fsx.Sum(data) == sum {
 			return data, true
 		}
 	}

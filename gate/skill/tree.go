@@ -5,8 +5,6 @@
 package skill
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -18,6 +16,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/skills"
 )
 
@@ -74,16 +73,11 @@ func Builtin(name string) (*Tree, config.Step, error) {
 }
 
 func (t *Tree) add(name string, data []byte) {
-	t.files = append(t.files, File{Path: name, SHA256: hash(data), Data: data})
+	t.files = append(t.files, File{Path: name, SHA256: fsx.Sum(data), Data: data})
 }
 
 func (t *Tree) sort() {
 	slices.SortFunc(t.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-}
-
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }
 
 // Files returns the skill's files, sorted by path.
@@ -104,7 +98,7 @@ func digest(files map[string]PinnedFile) string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		list = fmt.Appendf(list, "%s  ./%s\n", files[name].SHA256, name)
 	}
-	return "tree1:" + hash(list)
+	return "tree1:" + fsx.Sum(list)
 }
 
 // Write copies the skill into dir, which it creates if need be. It replaces no

@@ -3,6 +3,7 @@ package fsx
 import (
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Resolve returns the absolute path with every link followed, as far as the
@@ -42,4 +43,15 @@ func Overlap(a, b string) bool {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Below reports whether path is dir or lies below it, by their names alone.
+func Below(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return dir != "" && err == nil && filepath.IsLocal(rel)
+}
+
+// BelowAny reports whether path is Below one of dirs.
+func BelowAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Below(path, dir) })
 }

@@ -19,21 +19,22 @@ const module = "github.com/skillgate/skillgate/"
 // allowed says what each part may import of ours, beside itself. A part is a
 // folder and all below it, and the longest match counts.
 var allowed = map[string][]string{
-	"checks":        {},
-	"gate/config":   {},
-	"gate/sandbox":  {"internal/fsx"},
-	"gate/skill":    {"gate/config", "skills", "internal/fsx"},
-	"gate/evidence": {"checks", "gate/config", "internal/fsx"},
-	"gate":          {"checks", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx"},
-	"gate/release":  {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/fsx"},
-	"cmd":           {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx"},
-	"internal/auto": {"gate/sandbox"},
-	"internal/fsx":  {},
-	"skills":        {},
+	"checks":         {},
+	"gate/config":    {},
+	"gate/sandbox":   {"internal/fsx"},
+	"gate/skill":     {"gate/config", "skills", "internal/fsx"},
+	"gate/evidence":  {"checks", "gate/config", "internal/fsx"},
+	"gate":           {"checks", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
+	"gate/release":   {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/fsx", "internal/words"},
+	"cmd":            {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
+	"internal/auto":  {"gate/sandbox"},
+	"internal/fsx":   {},
+	"internal/words": {},
+	"skills":         {},
 }
 
-// forTests are the folders that only tests and benchmarks use.
-var forTests = regexp.MustCompile(`^(action|schemas|internal/(bench|layout|need|refuse|\w+test)|checks/internal/oracle|gate/sandbox/sandboxtest)(/|$)`)
+// forTests are the folders that only tests, benchmarks and releases use.
+var forTests = regexp.MustCompile(`^(action|release|schemas|internal/(bench|layout|need|refuse|\w+test)|checks/internal/oracle|gate/sandbox/sandboxtest)(/|$)`)
 
 func partOf(dir string) string {
 	for ; dir != "."; dir = path.Dir(dir) {

@@ -30,7 +30,7 @@ func (s *study) proposePaths() {
 			if !filepath.IsAbs(grant) {
 				grant = filepath.Join(fsx.Resolve("."), s.Config.Locate(grant))
 			}
-			return within(path, s.Config.Locate(grant)) || within(path, fsx.Resolve(grant))
+			return fsx.Below(path, s.Config.Locate(grant)) || fsx.Below(path, fsx.Resolve(grant))
 		})
 		s.Candidates = append(s.Candidates, c)
 	}
@@ -45,17 +45,17 @@ func (s *study) dropUngrantable() {
 		u := s.paths[path]
 		info, err := os.Stat(path)
 		switch {
-		case u.access[string(trace.Write)] && within(path, s.Scratch):
+		case u.access[string(trace.Write)] && fsx.Below(path, s.Scratch):
 			s.notef("It wrote to its inputs (%q), which cannot be granted. Have it write in {work} or {out}.", filepath.Base(path))
 		case u.access[string(trace.Write)]:
 			s.notef("It wrote to %q, which cannot be granted. Have it write in {work}, {out} or TMPDIR.", path)
-		case err != nil || within(path, s.Scratch): // gone with the run
-		case within(path, "/dev"):
+		case err != nil || fsx.Below(path, s.Scratch): // gone with the run
+		case fsx.Below(path, "/dev"):
 			s.notef("It used %q, which cannot be granted.", path)
 		case !info.IsDir():
 			continue
 		case u.onlyStat():
-			if i, _ := slices.BinarySearch(all, path+"/"); i == len(all) || !within(all[i], path) {
+			if i, _ := slices.BinarySearch(all, path+"/"); i == len(all) || !fsx.Below(all[i], path) {
 				s.notef("It only looked at the folder %q. A grant would show all that is in it, so none is proposed.", path)
 			}
 		case s.tooBroad(path):
@@ -70,7 +70,7 @@ func (s *study) dropUngrantable() {
 // tooBroad reports whether a folder is, or holds, the home folder or the temporary one.
 func (s *study) tooBroad(dir string) bool {
 	dir = fsx.Resolve(dir)
-	return within(s.Scratch, dir) || s.Home != "" && within(fsx.Resolve(s.Home), dir)
+	return fsx.Below(s.Scratch, dir) || s.Home != "" && fsx.Below(fsx.Resolve(s.Home), dir)
 }
 
 func (s *study) addMostlyRead() {
@@ -127,17 +127,11 @@ func (s *study) spelling(path string) string {
 		}
 	}
 	rel, err := filepath.Rel(dir, path)
-	if err != nil || !within(path, root) {
+	if err != nil || !fsx.Below(path, root) {
 		return path
 	}
 	if strings.ContainsAny(rel[:1], "~$") { // the config refuses what looks as if it were expanded
 		return "./" + rel
 	}
 	return rel
-}
-
-// within reports whether path is dir or lies below it, by their spelling.
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -32,7 +32,7 @@ type request struct {
 
 func (r request) target() string {
 	switch {
-	case !filepath.IsAbs(r.name) || withinAny(r.name, []string{"/proc", "/dev"}):
+	case !filepath.IsAbs(r.name) || fsx.BelowAny(r.name, []string{"/proc", "/dev"}):
 		return r.name // from here, /proc/self would be the tracer
 	case r.linkItself:
 		return filepath.Join(fsx.Resolve(filepath.Dir(r.name)), filepath.Base(r.name))

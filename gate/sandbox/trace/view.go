@@ -2,7 +2,6 @@ package trace
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,7 +41,7 @@ func newView(spec sandbox.Spec, found program.Program, processes []*Process) vie
 func (v view) sift(processes []*Process) {
 	for _, p := range processes {
 		for e := range p.events {
-			if e.Kind == Read && withinAny(e.target, v.volumes) {
+			if e.Kind == Read && fsx.BelowAny(e.target, v.volumes) {
 				p.Inputs = append(p.Inputs, e.target)
 			}
 			if name := v.denied(e); name != "" {
@@ -66,25 +65,16 @@ func (v view) denied(e event) string {
 		shown = v.writable
 	case Stat:
 		// The folders on the way to what is shown are there too.
-		if slices.ContainsFunc(shown, func(path string) bool { return within(path, e.Name) }) {
+		if slices.ContainsFunc(shown, func(path string) bool { return fsx.Below(path, e.Name) }) {
 			return ""
 		}
 	case Read, List, Execute:
 	}
 	// A grant of a link shows its target too; a link that is shown does not.
 	for _, name := range []string{e.Name, e.target} {
-		if !withinAny(name, shown) {
+		if !fsx.BelowAny(name, shown) {
 			return name
 		}
 	}
 	return ""
-}
-
-func within(path, dir string) bool {
-	const slash = string(filepath.Separator)
-	return dir != "" && strings.HasPrefix(path+slash, strings.TrimSuffix(dir, slash)+slash)
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // perLevel is how many annotations of one level GitHub shows for a step.
@@ -63,7 +64,7 @@ func annotateLevel(level string, rules []*group, paths map[string]string) []Anno
 		return list
 	}
 	list = list[:min(len(list), perLevel-1)]
-	message := fmt.Sprintf("and %s: see the job summary and gate.json", count(total-len(list), "more finding"))
+	message := fmt.Sprintf("and %s: see the job summary and gate.json", words.Count(total-len(list), "more finding"))
 	return append(list, Annotation{Level: level, Title: "skillgate", Message: message})
 }
 

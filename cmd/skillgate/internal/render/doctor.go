@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // A Diagnosis is the result of doctor. Its JSON form is a lasting format.
@@ -117,7 +119,7 @@ func (t *text) interpreter(p PythonState) {
 		t.line("  problem: ", field(p.Problem))
 		return
 	}
-	t.line("  Python ", field(p.Version), " at ", field(p.Executable), ", with ", count(len(p.Packages), "package"))
+	t.line("  Python ", field(p.Version), " at ", field(p.Executable), ", with ", words.Count(len(p.Packages), "package"))
 }
 
 func (t *text) volume(v VolumeState) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // An Execution is the result of exec. Its JSON form is a lasting format.
@@ -100,7 +101,7 @@ func (t *text) filesMade(e *Execution) {
 	}
 	t.line("Files made: (", cmp.Or(prefixed("in ", Plain(e.Work)), "not kept; --work DIR keeps them"), ")")
 	for _, file := range e.Files[:min(len(e.Files), most)] {
-		t.line(fmt.Sprintf("  %s  %s  sha256:%s  %s", field(file.Path), count(int(file.Size), "byte"), file.SHA256, file.MediaType))
+		t.line(fmt.Sprintf("  %s  %s  sha256:%s  %s", field(file.Path), words.Count(int(file.Size), "byte"), file.SHA256, file.MediaType))
 	}
 	if more := len(e.Files) - most; more > 0 {
 		t.line(fmt.Sprintf("  and %d more; --format json lists them all", more))

@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // maxSection is the size past which a section takes no more entries. With four
@@ -57,7 +58,7 @@ func (m *markdown) each(n int, noun string, write func(i int)) {
 	start := m.Len()
 	for i := range n {
 		if m.Len()-start > maxSection {
-			m.printf("\nAnd %s: see the evidence.\n", count(n-i, "more "+noun))
+			m.printf("\nAnd %s: see the evidence.\n", words.Count(n-i, "more "+noun))
 			return
 		}
 		write(i)
@@ -135,7 +136,7 @@ func (m *markdown) files(r *evidence.Record) {
 	}
 	m.printf("\n### Files\n\n")
 	if len(files) > unfolded {
-		m.printf("<details><summary>%s</summary>\n\n", count(len(files), "file"))
+		m.printf("<details><summary>%s</summary>\n\n", words.Count(len(files), "file"))
 		defer m.printf("\n</details>\n")
 	}
 	m.printf("| file | size | SHA-256 begins |\n| --- | ---: | --- |\n")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // perRule is how many findings of one rule are shown. The record has the rest.
@@ -97,13 +98,13 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, grounds string)
 	}
 	var parts []string
 	if p.Decision == evidence.Accepted {
-		parts = append(parts, count(len(p.Files), "file"))
+		parts = append(parts, words.Count(len(p.Files), "file"))
 	}
 	if n := totals[checks.Error]; n > 0 {
-		parts = append(parts, count(n, "error"))
+		parts = append(parts, words.Count(n, "error"))
 	}
 	if n := totals[checks.Warning]; n > 0 {
-		parts = append(parts, count(n, "warning"))
+		parts = append(parts, words.Count(n, "warning"))
 	}
 	if n := totals[checks.Waived]; n > 0 {
 		parts = append(parts, fmt.Sprintf("%d waived", n))
@@ -136,11 +137,11 @@ func outcome(s evidence.Step) string {
 		parts = append(parts, duration(s.DurationMS))
 	}
 	if s.Runs > 1 {
-		parts = append(parts, count(s.Runs, "run"))
+		parts = append(parts, words.Count(s.Runs, "run"))
 	}
 	if len(s.Controls) > 0 {
 		rejected := slices.DeleteFunc(slices.Clone(s.Controls), func(c evidence.Control) bool { return !c.Rejected })
-		parts = append(parts, fmt.Sprintf("%d of %s rejected", len(rejected), count(len(s.Controls), "control")))
+		parts = append(parts, fmt.Sprintf("%d of %s rejected", len(rejected), words.Count(len(s.Controls), "control")))
 	}
 	if s.Sandbox.Backend != "" {
 		parts = append(parts, s.Sandbox.Backend+" sandbox")

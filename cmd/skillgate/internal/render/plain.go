@@ -64,14 +64,6 @@ func tail(output string) []string {
 	return lines
 }
 
-// count returns "1 file" or "2 files".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func duration(ms int64) string {
 	if ms < 1000 {
 		return fmt.Sprintf("%d ms", ms)

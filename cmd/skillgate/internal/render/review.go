@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // Review writes what was compared, the changes, the state of the lock and a count.
@@ -75,7 +76,7 @@ func ReviewMarkdown(r *gate.Review) string {
 	for _, g := range changeGroups(r.Changes) {
 		for i, c := range g {
 			if m.Len() > 4*maxSection {
-				m.printf("\nAnd %s, of %s risk or less: the text and JSON formats have them all.\n", count(left, "more change"), c.Risk)
+				m.printf("\nAnd %s, of %s risk or less: the text and JSON formats have them all.\n", words.Count(left, "more change"), c.Risk)
 				return m.String()
 			}
 			if left--; i == 0 {
@@ -168,7 +169,7 @@ func diffLines(c gate.Change) (lines []string) {
 		lines = append(lines, field(strings.ReplaceAll(line, "\t", "    ")))
 	}
 	if c.DiffOmitted > 0 {
-		lines = append(lines, "… and "+count(c.DiffOmitted, "more line")+" of diff")
+		lines = append(lines, "… and "+words.Count(c.DiffOmitted, "more line")+" of diff")
 	}
 	return lines
 }
@@ -204,5 +205,5 @@ func changeCount(changes []gate.Change) string {
 	for _, c := range changes {
 		n[c.Risk]++
 	}
-	return fmt.Sprintf("%s: %d high, %d medium, %d low.", count(len(changes), "change"), n[gate.RiskHigh], n[gate.RiskMedium], n[gate.RiskLow])
+	return fmt.Sprintf("%s: %d high, %d medium, %d low.", words.Count(len(changes), "change"), n[gate.RiskHigh], n[gate.RiskMedium], n[gate.RiskLow])
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // Options says how to write text.
@@ -153,7 +154,7 @@ func (t *text) decision(r *gate.Result) {
 		t.fact("evidence", "none was written")
 	}
 	if r.Staged != "" {
-		t.fact("staged", count(len(p.Files), "file")+" in "+Plain(r.Staged))
+		t.fact("staged", words.Count(len(p.Files), "file")+" in "+Plain(r.Staged))
 	}
 }
 

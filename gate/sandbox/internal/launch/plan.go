@@ -15,6 +15,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // scopedABI is the first version of Landlock that confines signals.
@@ -69,7 +70,7 @@ func shareFolders(plan *child.Plan, host, inside sandbox.Dirs) error {
 			share.Inside = share.Host
 		}
 		for _, other := range plan.Shares {
-			if share.Access == child.ReadOnly && other.Access == child.Writable && within(share.Host, other.Host) {
+			if share.Access == child.ReadOnly && other.Access == child.Writable && fsx.Below(share.Host, other.Host) {
 				return fmt.Errorf("the volume %s cannot be read-only, because it lies in the writable folder %s", share.Host, other.Host)
 			}
 		}
@@ -102,7 +103,7 @@ func shareHost(plan *child.Plan, spec sandbox.Spec, found program.Program) error
 	// In sorted order a folder comes before whatever it already shows.
 	var shown []string
 	show := func(name string) bool {
-		if slices.ContainsFunc(shown, func(folder string) bool { return within(name, folder) }) {
+		if slices.ContainsFunc(shown, func(folder string) bool { return fsx.Below(name, folder) }) {
 			return false
 		}
 		shown = append(shown, name)
@@ -137,15 +138,9 @@ func readable(name string) (string, error) {
 		return "", fmt.Errorf("cannot let the command read %s: %w", name, err)
 	}
 	for _, p := range []string{filepath.Clean(name), target} {
-		if p == "/" || within(p, "/proc") || within(p, "/sandbox") || within(p, "/dev") && !strings.HasPrefix(p, "/dev/shm/") {
+		if p == "/" || fsx.Below(p, "/proc") || fsx.Below(p, "/sandbox") || fsx.Below(p, "/dev") && !strings.HasPrefix(p, "/dev/shm/") {
 			return "", fmt.Errorf("cannot let the command read %s: /, /proc, /dev and /sandbox are the sandbox's own; name a narrower path", name)
 		}
 	}
 	return target, nil
-}
-
-// within reports whether name is folder or lies below it.
-func within(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, folder)
-	return ok && (rest == "" || rest[0] == '/')
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // add exposes a host program with what it needs, and returns the path by which
@@ -154,13 +156,13 @@ func (r *resolver) addPrefix(prefix string) {
 func (r *resolver) personal(dir string) bool {
 	dir = realPath(dir)
 	places := append([]string{"/", realPath(filepath.Join(r.home, ".local"))}, r.program.Private...)
-	return slices.ContainsFunc(places, func(place string) bool { return within(place, dir) })
+	return slices.ContainsFunc(places, func(place string) bool { return fsx.Below(place, dir) })
 }
 
 // addFolder exposes a folder of a prefix, unless it is a link that leads out.
 func (r *resolver) addFolder(prefix, dir string) {
 	target := realPath(dir)
-	if exists(dir) && within(target, realPath(prefix)) && !r.personal(target) {
+	if exists(dir) && fsx.Below(target, realPath(prefix)) && !r.personal(target) {
 		r.expose(dir, target)
 	}
 }

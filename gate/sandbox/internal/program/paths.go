@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	host "github.com/skillgate/skillgate/gate/sandbox/internal/system"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 func folders(d sandbox.Dirs) []string {
@@ -17,16 +18,6 @@ func folders(d sandbox.Dirs) []string {
 		all = append(all, dir)
 	}
 	return slices.DeleteFunc(all, func(dir string) bool { return dir == "" })
-}
-
-// within reports whether path is dir or lies beneath it, by their spelling.
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && filepath.IsLocal(rel)
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 }
 
 // system reports whether every sandbox shows path anyway.
@@ -103,7 +94,7 @@ func outermost(paths []string) []string {
 	slices.Sort(paths)
 	var kept []string
 	for _, path := range paths {
-		if !withinAny(path, kept) {
+		if !fsx.BelowAny(path, kept) {
 			kept = append(kept, path)
 		}
 	}

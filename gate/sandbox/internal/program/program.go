@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // A Query names a program and says where to look for it.
@@ -119,7 +120,7 @@ func (r *resolver) addPrepared(ctx context.Context) error {
 func (r *resolver) addCommand(ctx context.Context) error {
 	name := r.Name
 	bare, absolute := !strings.Contains(filepath.ToSlash(name), "/"), filepath.IsAbs(name)
-	if !bare && (!absolute || withinAny(name, folders(r.Inside)) || withinAny(name, r.own)) {
+	if !bare && (!absolute || fsx.BelowAny(name, folders(r.Inside)) || fsx.BelowAny(name, r.own)) {
 		r.program.Path = name
 		if r.wantsNode(name) {
 			r.addOptional(ctx, "node")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // lookup finds a bare name as the user's shell would, and sees through shims.
@@ -68,7 +69,7 @@ func (r *resolver) given(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	// Only a shim that the user has put in PATH is trusted to run on the host.
-	inPath := withinAny(path, filepath.SplitList(r.getenv("PATH")))
+	inPath := fsx.BelowAny(path, filepath.SplitList(r.getenv("PATH")))
 	found, err := r.behindShim(ctx, path, inPath)
 	if err == nil && found == "" {
 		if inPath {
@@ -85,7 +86,7 @@ func (r *resolver) usable(path string) error {
 		return fmt.Errorf("%w: name a program that is installed", err)
 	}
 	for _, hop := range chain(path) {
-		if withinAny(hop, r.own) || withinAny(realPath(filepath.Dir(hop)), r.own) {
+		if fsx.BelowAny(hop, r.own) || fsx.BelowAny(realPath(filepath.Dir(hop)), r.own) {
 			return fmt.Errorf("%s leads into the sandbox's own folders: name a program outside them", path)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // version names an interpreter's version, from its C headers if it has them.
@@ -19,7 +21,7 @@ func (r *resolver) version(ctx context.Context, path string, fromPath bool) stri
 	}
 	path = realPath(path)
 	version := headerVersion(kind, path)
-	inWorkspace := within(path, r.cwd) && !within(r.home, r.cwd)
+	inWorkspace := fsx.Below(path, r.cwd) && !fsx.Below(r.home, r.cwd)
 	if version == "" && (system(path) || fromPath && !inWorkspace && r.usable(path) == nil) {
 		line, _ := output(ctx, []string{"LC_ALL=C", "LD_LIBRARY_PATH=" + r.program.Env["LD_LIBRARY_PATH"]}, path, "--version")
 		_, version = splitVersion(line)
