@@ -24,7 +24,7 @@
 //
 // A sparse member is a [Policy] fault.
 //
-// Both must keep within the limits that this package's constants state. What is
+// Both must keep within limits of size and number, listed in limits.go. What is
 // wrong with an archive is a [Fault], never an error. Whether its paths, links,
 // metadata and RECORD are acceptable is for the caller to judge.
 package dist

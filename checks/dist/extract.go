@@ -138,8 +138,8 @@ func (x *extraction) makeFolder(name string) error {
 	if strings.Count(name, "/") >= maxDepth {
 		return x.unsound(name, fmt.Sprintf("is nested deeper than the limit of %d folders", maxDepth))
 	}
-	if len(x.made) > 2*MaxMembers {
-		return x.unsound("", fmt.Sprintf("makes more than the limit of %d files and folders", 2*MaxMembers))
+	if len(x.made) > 2*maxMembers {
+		return x.unsound("", fmt.Sprintf("makes more than the limit of %d files and folders", 2*maxMembers))
 	}
 	if err := x.makeFolder(path.Dir(name)); err != nil {
 		return err

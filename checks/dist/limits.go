@@ -8,35 +8,35 @@ import (
 
 // The limits of the reader. Past one, an archive gets a [Limit] fault.
 const (
-	// MaxMembers is the most members in one archive.
-	MaxMembers = 250_000
-	// MaxUnpackedSize is the most bytes that one archive may unpack to.
-	MaxUnpackedSize int64 = 16 << 30
-	// MaxRatio is the most times its own size that an archive may unpack to,
-	// once that is more than RatioFloor bytes.
-	MaxRatio = 100
-	// RatioFloor is the unpacked size up to which any ratio is allowed.
-	RatioFloor = 256 << 20
+	// maxMembers is the most members in one archive.
+	maxMembers = 250_000
+	// maxUnpackedSize is the most bytes that one archive may unpack to.
+	maxUnpackedSize int64 = 16 << 30
+	// maxRatio is the most times its own size that an archive may unpack to,
+	// once that is more than ratioFloor bytes.
+	maxRatio = 100
+	// ratioFloor is the unpacked size up to which any ratio is allowed.
+	ratioFloor = 256 << 20
 	// MaxNameLength is the most bytes in a member's name or a link's target.
 	MaxNameLength = 4096
-	// MaxTarHeaderSize is the most bytes of tar headers before one member.
-	MaxTarHeaderSize = 1 << 20
-	// MaxMetadataSize is the most bytes in METADATA, PKG-INFO, WHEEL or
+	// maxTarHeaderSize is the most bytes of tar headers before one member.
+	maxTarHeaderSize = 1 << 20
+	// maxMetadataSize is the most bytes in METADATA, PKG-INFO, WHEEL or
 	// entry_points.txt.
-	MaxMetadataSize = 16 << 20
-	// MaxMetadataFields is the most headers in a metadata file.
-	MaxMetadataFields = 100_000
-	// MaxRecordSize is the most bytes in RECORD.
-	MaxRecordSize = 64 << 20
-	// MaxRetainedSize is the most bytes of member lists and descriptive files
+	maxMetadataSize = 16 << 20
+	// maxMetadataFields is the most headers in a metadata file.
+	maxMetadataFields = 100_000
+	// maxRecordSize is the most bytes in RECORD.
+	maxRecordSize = 64 << 20
+	// maxRetainedSize is the most bytes of member lists and descriptive files
 	// that one call of Read keeps, over all of its archives.
-	MaxRetainedSize = 384 << 20
-	// MaxFaults is the most faults of one kind listed for an archive. One more
+	maxRetainedSize = 384 << 20
+	// maxFaults is the most faults of one kind listed for an archive. One more
 	// counts the rest.
-	MaxFaults = 50
+	maxFaults = 50
 )
 
-// What a member and a metadata field count toward MaxRetainedSize, text aside.
+// What a member and a metadata field count toward maxRetainedSize, text aside.
 const (
 	memberOverhead = 256
 	fieldOverhead  = 64
@@ -44,18 +44,18 @@ const (
 
 // unpackedLimit returns the most that a file of this size may unpack to.
 func unpackedLimit(size int64) int64 {
-	return min(MaxUnpackedSize, max(RatioFloor, min(size, MaxUnpackedSize)*MaxRatio))
+	return min(maxUnpackedSize, max(ratioFloor, min(size, maxUnpackedSize)*maxRatio))
 }
 
 func tooLarge(size int64) *Fault {
-	if unpackedLimit(size) == MaxUnpackedSize {
-		return faultf(Limit, "", "unpacks to more than the limit of %d GiB", MaxUnpackedSize>>30)
+	if unpackedLimit(size) == maxUnpackedSize {
+		return faultf(Limit, "", "unpacks to more than the limit of %d GiB", maxUnpackedSize>>30)
 	}
-	return faultf(Limit, "", "its %d bytes unpack to more than the limit, a ratio of %d to 1 once past %d MiB", size, MaxRatio, RatioFloor>>20)
+	return faultf(Limit, "", "its %d bytes unpack to more than the limit, a ratio of %d to 1 once past %d MiB", size, maxRatio, ratioFloor>>20)
 }
 
 func tooManyMembers() *Fault {
-	return faultf(Limit, "", "has more than the limit of %d members", MaxMembers)
+	return faultf(Limit, "", "has more than the limit of %d members", maxMembers)
 }
 
 func faultf(kind FaultKind, member, format string, args ...any) *Fault {
@@ -74,7 +74,7 @@ func (l *faultList) add(f *Fault) {
 	if f == nil {
 		return
 	}
-	if l.count[f.Kind]++; l.count[f.Kind] <= MaxFaults {
+	if l.count[f.Kind]++; l.count[f.Kind] <= maxFaults {
 		l.kept = append(l.kept, *f)
 	}
 }
@@ -87,8 +87,8 @@ func (l *faultList) addf(kind FaultKind, member, format string, args ...any) {
 func (l *faultList) all() []Fault {
 	faults := slices.Clone(l.kept)
 	for kind, n := range l.count {
-		if n > MaxFaults {
-			faults = append(faults, *faultf(FaultKind(kind), "", "has %d more faults of this kind", n-MaxFaults))
+		if n > maxFaults {
+			faults = append(faults, *faultf(FaultKind(kind), "", "has %d more faults of this kind", n-maxFaults))
 		}
 	}
 	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.Kind, b.Kind) })

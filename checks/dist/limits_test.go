@@ -35,7 +35,7 @@ func manyFiles(n int) map[string]string {
 
 func TestLimits(t *testing.T) {
 	zeros := make([]byte, 1<<20)
-	hugeMetadata := strings.Repeat("x", MaxMetadataSize+1)
+	hugeMetadata := strings.Repeat("x", maxMetadataSize+1)
 	longName := strings.Repeat("n", MaxNameLength+1)
 	for _, c := range []struct {
 		name, file string
@@ -44,12 +44,12 @@ func TestLimits(t *testing.T) {
 	}{
 		{"zip bomb", wheelName, edited(func(h *zip.FileHeader) { h.UncompressedSize64 = 1 << 30 }), "ratio of 100"},
 		{"overlapping bomb", wheelName, listedOften(string(zeros), 5000), "ratio of 100"},
-		{"zip members", wheelName, listedOften("", MaxMembers+1), "250000 members"},
+		{"zip members", wheelName, listedOften("", maxMembers+1), "250000 members"},
 		{"zip name", wheelName, disttest.Zip(entry{Name: longName}), "limit of 4096"},
 		{"METADATA", wheelName, disttest.Wheel{Metadata: hugeMetadata}.Bytes(), "16 MiB"},
-		{"fields", wheelName, disttest.Wheel{Meta: strings.Repeat("a:\n", MaxMetadataFields)}.Bytes(), "100000 headers"},
+		{"fields", wheelName, disttest.Wheel{Meta: strings.Repeat("a:\n", maxMetadataFields)}.Bytes(), "100000 headers"},
 		{"RECORD", wheelName, disttest.Zip(entry{Name: "a.dist-info/RECORD", Edit: func(h *zip.FileHeader, p []byte) []byte {
-			h.UncompressedSize64 = MaxRecordSize + 1
+			h.UncompressedSize64 = maxRecordSize + 1
 			return p
 		}}), "64 MiB"},
 		{"tar bomb", sdistName, endless(rawHeader('0', "d/a", 1<<30, ""), zeros, 1024), "ratio of 100"},
@@ -65,11 +65,11 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLimitsOfLargeReleases(t *testing.T) {
-	if got := unpackedLimit(2 << 30); got != MaxUnpackedSize || !strings.Contains(tooLarge(2<<30).Message, "16 GiB") {
+	if got := unpackedLimit(2 << 30); got != maxUnpackedSize || !strings.Contains(tooLarge(2<<30).Message, "16 GiB") {
 		t.Errorf("a 2 GiB file may unpack to %d bytes", got)
 	}
 	r := &run{ctx: t.Context(), pool: newPool()}
-	r.retained.Store(MaxRetainedSize)
+	r.retained.Store(maxRetainedSize)
 	s := r.start(file(wheelName, disttest.Wheel{}.Bytes()))
 	r.pool.drain(t.Context())
 	wantFault(t, s.finish(), Limit, "384 MiB")
@@ -85,7 +85,7 @@ func TestAWheelOf70000MembersPasses(t *testing.T) {
 
 func TestToleratedFaultsCannotCrowdOutOthers(t *testing.T) {
 	var entries []entry
-	for i := range 2 * MaxFaults {
+	for i := range 2 * maxFaults {
 		entries = append(entries, entry{Name: fmt.Sprint(i), Edit: func(h *zip.FileHeader, p []byte) []byte {
 			h.Extra = []byte{0}
 			return p
@@ -93,7 +93,7 @@ func TestToleratedFaultsCannotCrowdOutOthers(t *testing.T) {
 	}
 	a := read(t, wheelName, disttest.Corrupt(disttest.Zip(append(entries, entry{Name: "a", Content: code, Stored: true})...)))
 	wantFault(t, a, Damaged, "CRC")
-	if len(a.Faults) != MaxFaults+2 || !strings.Contains(a.Faults[MaxFaults+1].Message, "more faults") {
+	if len(a.Faults) != maxFaults+2 || !strings.Contains(a.Faults[maxFaults+1].Message, "more faults") {
 		t.Errorf("%d faults were kept", len(a.Faults))
 	}
 }

@@ -65,8 +65,8 @@ func parseMetadata(member, text string) (*Metadata, bool) {
 			if number > 1 && !inHeaders(firstLine(text[len(line):])) {
 				m.Body = line // Python moves it to the body when it ends the headers
 			}
-		case len(m.Fields) == MaxMetadataFields:
-			m.Problems = append(m.Problems, Problem{number, fmt.Sprintf("there are more than the limit of %d headers", MaxMetadataFields)})
+		case len(m.Fields) == maxMetadataFields:
+			m.Problems = append(m.Problems, Problem{number, fmt.Sprintf("there are more than the limit of %d headers", maxMetadataFields)})
 			return m, false
 		default:
 			size, lines := m.addField(text, number)
@@ -109,7 +109,7 @@ func (m *Metadata) checkEncoding(text string) {
 }
 
 func (m *Metadata) problem(line int, format string, args ...any) {
-	if len(m.Problems) < MaxFaults {
+	if len(m.Problems) < maxFaults {
 		m.Problems = append(m.Problems, Problem{Line: line, Message: fmt.Sprintf(format, args...)})
 	}
 }

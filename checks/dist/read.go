@@ -67,7 +67,7 @@ type run struct {
 	fail     context.CancelCauseFunc
 	opts     Options
 	pool     *pool
-	retained atomic.Int64 // counted toward MaxRetainedSize
+	retained atomic.Int64 // counted toward maxRetainedSize
 
 	total    int64
 	progress sync.Mutex // guards fetched, and orders the calls of Progress
@@ -110,8 +110,8 @@ func (r *run) advance(n int) {
 
 // retain accounts for memory that outlives the run.
 func (r *run) retain(n int64) *Fault {
-	if r.retained.Add(n) > MaxRetainedSize {
-		return faultf(Limit, "", "the release's member lists and metadata take more than the limit of %d MiB", MaxRetainedSize>>20)
+	if r.retained.Add(n) > maxRetainedSize {
+		return faultf(Limit, "", "the release's member lists and metadata take more than the limit of %d MiB", maxRetainedSize>>20)
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func (s *scan) stop(f *Fault) {
 
 // admit adds a member to the list, unless that passes a limit.
 func (s *scan) admit(m Member) *Fault {
-	if len(s.Members) == MaxMembers {
+	if len(s.Members) == maxMembers {
 		return tooManyMembers()
 	}
 	if n := max(len(m.Name), len(m.Link)); n > MaxNameLength {
@@ -181,7 +181,7 @@ func (s *scan) setMetadata(m *Member) {
 	}
 	metadata, whole := parseMetadata(m.Name, string(m.Content))
 	if !whole {
-		s.faults.addf(Limit, m.Name, "has more than the limit of %d headers", MaxMetadataFields)
+		s.faults.addf(Limit, m.Name, "has more than the limit of %d headers", maxMetadataFields)
 	} else if f := s.retain(m.Size + int64(len(metadata.Fields))*fieldOverhead); f != nil {
 		s.faults.add(f)
 	} else {

@@ -58,7 +58,7 @@ func (t *tarLister) readMembers() *Fault {
 		case err != nil:
 			return t.stream.explain("", err)
 		}
-		if t.headers++; t.headers > MaxMembers {
+		if t.headers++; t.headers > maxMembers {
 			return tooManyMembers()
 		}
 		if why := ambiguity(h, raw); why != "" {
@@ -86,7 +86,7 @@ func (t *tarLister) readMember(member Member, sparse bool) *Fault {
 	if sparse {
 		t.faults.addf(Policy, m.Name, "is a sparse file, which PyPI refuses")
 	}
-	keep := t.place(m) && m.Type == Regular && t.mayKeep(m, MaxMetadataSize)
+	keep := t.place(m) && m.Type == Regular && t.mayKeep(m, maxMetadataSize)
 	if m.Type != Regular && m.Size == 0 {
 		m.Read = true
 		return nil

@@ -80,7 +80,7 @@ func (t *tarStream) Read(p []byte) (n int, err error) {
 		t.err = errTooLarge
 	}
 	if t.recording {
-		if t.recorded = append(t.recorded, p[:n]...); len(t.recorded) > MaxTarHeaderSize {
+		if t.recorded = append(t.recorded, p[:n]...); len(t.recorded) > maxTarHeaderSize {
 			t.err = errLongHeader
 		}
 	}
@@ -129,7 +129,7 @@ func (t *tarStream) explain(member string, err error) *Fault {
 	case errors.Is(err, errTooLarge):
 		return tooLarge(t.fileSize)
 	case errors.Is(err, errLongHeader), errors.Is(err, tar.ErrFieldTooLong):
-		return faultf(Limit, member, "one member's tar headers take more than the limit of %d MiB", MaxTarHeaderSize>>20)
+		return faultf(Limit, member, "one member's tar headers take more than the limit of %d MiB", maxTarHeaderSize>>20)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return faultf(Damaged, member, "is cut short: the data ends after %d unpacked bytes", t.offset)
 	case errors.Is(err, gzip.ErrChecksum):

@@ -17,10 +17,10 @@ func (s *scan) readWheel(w *worker) {
 	}
 	s.Root = s.wheelRoot()
 	if s.Root != "" {
-		s.planDigests(s.readDescriptive(w, "RECORD", MaxRecordSize))
-		s.readDescriptive(w, "WHEEL", MaxMetadataSize)
-		s.readDescriptive(w, "entry_points.txt", MaxMetadataSize)
-		s.readDescriptive(w, "METADATA", MaxMetadataSize)
+		s.planDigests(s.readDescriptive(w, "RECORD", maxRecordSize))
+		s.readDescriptive(w, "WHEEL", maxMetadataSize)
+		s.readDescriptive(w, "entry_points.txt", maxMetadataSize)
+		s.readDescriptive(w, "METADATA", maxMetadataSize)
 		s.setMetadata(s.Member(s.Root + "/METADATA"))
 	}
 	s.scheduleMembers()

@@ -102,10 +102,10 @@ func (z *zipLister) readDirectory(start int64, end zipEnd) *Fault {
 		z.faults.addf(Structure, "", "its central directory is at byte %d, but its end record says %d", start, end.offset)
 	}
 	expected := min(end.count, end.size/centralSize)
-	if expected > MaxMembers {
+	if expected > maxMembers {
 		return tooManyMembers()
 	}
-	if z.retained.Load()+expected*memberOverhead <= MaxRetainedSize {
+	if z.retained.Load()+expected*memberOverhead <= maxRetainedSize {
 		z.Members, z.entries = make([]Member, 0, expected), make([]zipEntry, 0, expected)
 	}
 	for at := start; at < end.at; {
