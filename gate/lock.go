@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/history"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -67,7 +68,7 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 // digests, so a diff needs git to have a file with the locked one.
 func lockChanges(ctx context.Context, file *config.File, current, proposed *skill.Lock, steps []plannedStep) []Change {
 	r := &reviewer{file: file, top: fsx.Resolve(file.Dir())}
-	repository := skill.FindRepository(file.Dir())
+	repository := history.Find(file.Dir())
 	if repository != nil {
 		r.top = repository.Top
 	}

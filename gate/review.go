@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/history"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -26,12 +27,12 @@ type ReviewOptions struct {
 // ReviewChanges compares the working tree's gate with the one at which it left
 // opts.Base. It runs no helper and writes nothing.
 func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
-	repository := skill.FindRepository(filepath.Dir(opts.Config))
+	repository := history.Find(filepath.Dir(opts.Config))
 	if repository == nil {
 		return nil, usagef("%s is not in a git repository, so there is nothing to compare it with", fsx.Resolve(filepath.Dir(opts.Config)))
 	}
 	id, shared, err := repository.Base(ctx, opts.Base)
-	if errors.Is(err, skill.ErrNoBase) && ctx.Err() == nil {
+	if errors.Is(err, history.ErrNoBase) && ctx.Err() == nil {
 		return nil, &UsageError{err}
 	} else if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
 
 // configPlaces lists where a config may be, relative to the repository and
 // nearest first. The names of one place exclude each other.
-func configPlaces(repository *skill.Repository, named string) (places [][]string) {
+func configPlaces(repository *history.Repository, named string) (places [][]string) {
 	dir, _ := fsx.Within(repository.Top, fsx.Resolve(filepath.Dir(named)))
 	dir = path.Clean(dir)
 	if named != "" {
@@ -103,7 +104,7 @@ func firstConfigs(places [][]string, exists func(name string) bool) []string {
 	return nil
 }
 
-func workingConfig(repository *skill.Repository, names []string) (*config.File, error) {
+func workingConfig(repository *history.Repository, names []string) (*config.File, error) {
 	switch len(names) {
 	case 0:
 		return &config.File{}, nil
@@ -132,7 +133,7 @@ func (r *reviewer) configFile(was, is string) {
 }
 
 // baseConfig returns the config at the base, or the default one if it has none that works.
-func (r *reviewer) baseConfig(ctx context.Context, commit *skill.Commit, names []string) *config.File {
+func (r *reviewer) baseConfig(ctx context.Context, commit *history.Commit, names []string) *config.File {
 	if len(names) == 0 {
 		return &config.File{}
 	}
@@ -152,7 +153,7 @@ func (r *reviewer) baseConfig(ctx context.Context, commit *skill.Commit, names [
 	return &config.File{}
 }
 
-func baseSteps(ctx context.Context, commit *skill.Commit, base *config.File) []reviewedStep {
+func baseSteps(ctx context.Context, commit *history.Commit, base *config.File) []reviewedStep {
 	var steps []plannedStep
 	read := map[string]plannedStep{} // by folder, which steps often share
 	for _, written := range base.AllSteps() {
@@ -162,7 +163,7 @@ func baseSteps(ctx context.Context, commit *skill.Commit, base *config.File) []r
 		} else if same, ok := read[step.Skill]; ok {
 			step.tree, step.treeErr = same.tree, same.treeErr
 		} else {
-			step.tree, step.treeErr = commit.Read(ctx, path.Join(path.Dir(base.Path), step.Skill))
+			step.tree, step.treeErr = skill.ReadCommit(ctx, commit, path.Join(path.Dir(base.Path), step.Skill))
 			read[step.Skill] = step
 		}
 		steps = append(steps, step)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/history"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -138,7 +139,7 @@ func (c *Change) describe(before, after []byte) {
 
 // controlInputs compares the files of the controls that both sides have. The
 // lock pins only their names.
-func (r *reviewer) controlInputs(ctx context.Context, commit *skill.Commit, base *config.File) {
+func (r *reviewer) controlInputs(ctx context.Context, commit *history.Commit, base *config.File) {
 	for _, step := range r.file.Steps {
 		i := slices.IndexFunc(base.Steps, func(s config.Step) bool { return s.Name == step.Name })
 		for _, control := range step.Controls {
@@ -159,7 +160,7 @@ func (r *reviewer) controlInputs(ctx context.Context, commit *skill.Commit, base
 				}
 			}
 			if name := control.Dist; name != "" {
-				before, err := commit.Read(ctx, path.Join(path.Dir(base.Path), name))
+				before, err := skill.ReadCommit(ctx, commit, path.Join(path.Dir(base.Path), name))
 				if after, _ := skill.Read(r.file.Locate(name)); err == nil && (after == nil || before.Digest() != after.Digest()) {
 					add(Change{Name: name, Action: actionChanged, Note: "the folder holds other files"})
 				}

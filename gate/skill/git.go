@@ -4,20 +4,18 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"strings"
 
-	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/gate/internal/history"
 )
 
 // Ignored returns the files of tree, read from dir, that git ignores and does
 // not track. A fresh checkout lacks them, so a lock that pins one fails there.
 // Outside a repository there are none.
 func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
-	if repositoryTop(fsx.Resolve(dir)) == "" {
+	if history.Find(dir) == nil {
 		return nil, nil
 	}
 	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
@@ -47,19 +45,17 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 	return ignored, nil
 }
 
-// repositoryTop returns the top of the working tree that holds dir, or nothing.
-func repositoryTop(dir string) string {
-	for {
-		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
-		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
-			return dir
-		}
-		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
+// ReadCommit returns the skill that a commit has in dir, within the limits of [Read].
+// It serves the gate's review: no other module can make a commit.
+func ReadCommit(ctx context.Context, commit *history.Commit, dir string) (*Tree, error) {
+	names, data, err := commit.ReadFolder(ctx, dir, maxEntries, isLitter)
+	if err != nil {
+		return nil, err
 	}
+	tree := &Tree{folder: path.Base(dir)}
+	for i, name := range names {
+		tree.add(name, data[i])
+	}
+	tree.sort()
+	return tree, nil
 }

@@ -19,18 +19,19 @@ const module = "github.com/skillgate/skillgate/"
 // allowed says what each part may import of ours, beside itself. A part is a
 // folder and all below it, and the longest match counts.
 var allowed = map[string][]string{
-	"checks":         {},
-	"gate/config":    {},
-	"gate/sandbox":   {"internal/fsx"},
-	"gate/skill":     {"gate/config", "skills", "internal/fsx"},
-	"gate/evidence":  {"checks", "gate/config", "internal/fsx"},
-	"gate":           {"checks", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
-	"gate/release":   {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/fsx", "internal/words"},
-	"cmd":            {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
-	"internal/auto":  {"gate/sandbox"},
-	"internal/fsx":   {},
-	"internal/words": {},
-	"skills":         {},
+	"checks":                {},
+	"gate/config":           {},
+	"gate/sandbox":          {"internal/fsx"},
+	"gate/internal/history": {"gate/config", "internal/fsx"},
+	"gate/skill":            {"gate/config", "gate/internal/history", "skills", "internal/fsx"},
+	"gate/evidence":         {"checks", "gate/config", "internal/fsx"},
+	"gate":                  {"checks", "gate/config", "gate/evidence", "gate/internal/history", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
+	"gate/release":          {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/fsx", "internal/words"},
+	"cmd":                   {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
+	"internal/auto":         {"gate/sandbox"},
+	"internal/fsx":          {},
+	"internal/words":        {},
+	"skills":                {},
 }
 
 // forTests are the folders that only tests, benchmarks and releases use.
@@ -94,7 +95,7 @@ func TestOnlyCommandsMeetTheProcess(t *testing.T) {
 			text = strings.ReplaceAll(text, "time.Now", "")
 			fallthrough
 		default:
-			if name == "gate/skill/repository.go" { // git needs the environment that it was installed for
+			if name == "gate/internal/history/repository.go" { // git needs the environment that it was installed for
 				text = strings.ReplaceAll(text, "os.Environ", "")
 			}
 			if use := process.FindString(text); use != "" {

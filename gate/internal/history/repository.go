@@ -1,4 +1,7 @@
-package skill
+// Package history reads earlier versions of files from git. It uses only commands
+// that print stored objects, so no hook, filter or text conversion runs, and
+// nothing is checked out or fetched.
+package history
 
 import (
 	"bufio"
@@ -9,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -16,20 +20,38 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// A Repository reads earlier versions of files from git. It uses only commands
-// that print stored objects, so no hook, filter or text conversion runs, and
-// nothing is checked out or fetched.
+// maxBytes is the most that one reading returns: as much as a skill may hold.
+const maxBytes = 128 << 20
+
+// A Repository is a working tree and its commits.
 type Repository struct {
 	// Top is the absolute path of the working tree, with links followed.
 	Top string
 }
 
-// FindRepository returns the repository whose working tree holds dir, or nil.
-func FindRepository(dir string) *Repository {
+// Find returns the repository whose working tree holds dir, or nil.
+func Find(dir string) *Repository {
 	if top := repositoryTop(fsx.Resolve(dir)); top != "" {
 		return &Repository{Top: top}
 	}
 	return nil
+}
+
+// repositoryTop returns the top of the working tree that holds dir, or nothing.
+func repositoryTop(dir string) string {
+	for {
+		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
+		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
+			return dir
+		}
+		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {

@@ -1,4 +1,4 @@
-package skill
+package history
 
 import (
 	"context"
@@ -106,38 +106,31 @@ func (c *Commit) resolve(ctx context.Context, name string) (string, error) {
 	return at, nil
 }
 
-// Read returns the skill in dir, within the limits of the function Read.
-func (c *Commit) Read(ctx context.Context, dir string) (*Tree, error) {
-	var names, ids []string
+// ReadFolder returns the files below dir, by names relative to it. It passes over
+// each file or folder whose own name skip accepts.
+func (c *Commit) ReadFolder(ctx context.Context, dir string, maxEntries int, skip func(string) bool) (names []string, data [][]byte, err error) {
+	var ids []string
 	queue := []string{"."}
 	for i := 0; i < len(queue); i++ {
 		if len(queue) > maxEntries {
-			return nil, fmt.Errorf("it has more than the limit of %d files and folders", maxEntries)
+			return nil, nil, fmt.Errorf("it has more than the limit of %d files and folders", maxEntries)
 		}
 		name, err := c.resolve(ctx, dir+"/"+queue[i])
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if o := c.objects[name]; o.mode != modeFolder {
 			names, ids = append(names, queue[i]), append(ids, o.id)
 		}
 		for _, child := range c.folders[name] {
-			if !isLitter(child) {
+			if !skip(child) {
 				queue = append(queue, path.Join(queue[i], child))
 			}
 		}
 	}
 	if len(names) == 0 || names[0] == "." {
-		return nil, errors.New("it is not a folder with files")
+		return nil, nil, errors.New("it is not a folder with files")
 	}
-	data, err := c.read(ctx, ids...)
-	if err != nil {
-		return nil, err
-	}
-	tree := &Tree{folder: path.Base(dir)}
-	for i, name := range names {
-		tree.add(name, data[i])
-	}
-	tree.sort()
-	return tree, nil
+	data, err = c.read(ctx, ids...)
+	return names, data, err
 }
