@@ -9,7 +9,9 @@ import (
 // falls, and calls that report it come one at a time.
 type Progress struct {
 	// Task says what is being done, in a few words such as "reading archives".
-	Task        string
+	Task string
+	// File is set where the task is done a file at a time. The counts are then its own.
+	File        string
 	Done, Total int64
 }
 

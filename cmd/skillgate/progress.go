@@ -11,7 +11,6 @@ import (
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/gate/release"
 )
 
 // progressDelay is how long a command runs before it shows progress.
@@ -40,17 +39,13 @@ func (con *console) progress() *progressLine {
 	return &progressLine{w: con.stderr, width: width, from: time.Now().Add(progressDelay)}
 }
 
-func (l *progressLine) work(p gate.Progress) { l.show(p.Task, p.Done, p.Total, "") }
-
-func (l *progressLine) upload(p release.Progress) { l.show("uploading", p.Sent, p.Size, p.Name) }
-
-func (l *progressLine) show(task string, done, total int64, name string) {
+func (l *progressLine) work(p gate.Progress) {
 	if l == nil || time.Now().Before(l.from) {
 		return
 	}
-	text := fmt.Sprintf("%s %3d%%", task, done*100/max(total, 1))
-	if name != "" {
-		text += " " + render.Plain(name)
+	text := fmt.Sprintf("%s %3d%%", p.Task, p.Done*100/max(p.Total, 1))
+	if p.File != "" {
+		text += " " + render.Plain(p.File)
 	}
 	// A line that wraps cannot be written over.
 	l.set(fmt.Sprintf("%.*s", l.width-1, text))

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/gate/release"
 )
 
 func TestProgressLine(t *testing.T) {
@@ -15,9 +14,9 @@ func TestProgressLine(t *testing.T) {
 	line := &progressLine{w: &out, width: 21}
 	line.work(gate.Progress{Task: "verifying", Done: 1, Total: 4})
 	for _, sent := range []int64{500, 501} {
-		line.upload(release.Progress{Name: "a\n", Sent: sent, Size: 1000})
+		line.work(gate.Progress{Task: "uploading", File: "a\n", Done: sent, Total: 1000})
 	}
-	line.upload(release.Progress{Name: "a-long-name", Sent: 1000, Size: 1000})
+	line.work(gate.Progress{Task: "uploading", File: "a-long-name", Done: 1000, Total: 1000})
 	line.clear()
 	line.clear()
 	want := strings.Join([]string{"", "verifying  25%", `uploading  50% a\n`, "uploading 100% a-lon", ""}, "\r\x1b[K")

@@ -69,7 +69,7 @@ func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.
 	}
 	if line, notify := con.progress(), opts.GitHub.Notify; line != nil {
 		defer line.clear()
-		opts.Verify.Progress, opts.Progress = line.work, line.upload
+		opts.Verify.Progress, opts.Progress = line.work, line.work
 		opts.GitHub.Notify = func(text string) {
 			line.clear()
 			notify(text)

@@ -36,13 +36,7 @@ type PublishOptions struct {
 	EvidenceOnly bool
 
 	// Progress, if set, is called as an upload advances, never concurrently.
-	Progress func(Progress)
-}
-
-// Progress is how far the upload of one asset has come.
-type Progress struct {
-	Name       string
-	Sent, Size int64
+	Progress func(gate.Progress)
 }
 
 // A Publication is the outcome of Publish.

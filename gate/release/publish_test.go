@@ -19,7 +19,7 @@ func TestPublishMakesARelease(t *testing.T) {
 	j := newPublishJob(t, githubtest.Options{PageSize: 2})
 	j.opts.Title, j.opts.Notes = "First", "Words"
 	sent := map[string]bool{}
-	j.opts.Progress = func(p Progress) { sent[p.Name] = p.Sent == p.Size }
+	j.opts.Progress = func(p gate.Progress) { sent[p.File] = p.Done == p.Total }
 	p := j.publishes()
 	r := j.isPublic()
 	order := []string{jobWheel, jobSdist, checksumsName, archiveName, "gate.json"}

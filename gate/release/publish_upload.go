@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -119,7 +120,7 @@ type uploadBody struct {
 	item     *item
 	file     io.Reader
 	hash     hash.Hash
-	progress func(Progress)
+	progress func(gate.Progress)
 
 	mu      sync.Mutex // net/http may still be reading when the answer has come
 	sent    int64
@@ -147,7 +148,7 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 	}
 	b.sent += int64(n)
 	if b.progress != nil {
-		b.progress(Progress{Name: b.item.name, Sent: b.sent, Size: b.item.size})
+		b.progress(gate.Progress{Task: "uploading", File: b.item.name, Done: b.sent, Total: b.item.size})
 	}
 	return n, nil
 }
