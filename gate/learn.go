@@ -14,8 +14,8 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/learn"
+	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/trace"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 

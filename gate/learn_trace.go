@@ -7,8 +7,8 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/learn"
+	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/trace"
 )
 
 // traceSlowdown is how many times its usual time a traced command may take.

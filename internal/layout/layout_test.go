@@ -21,11 +21,13 @@ const module = "github.com/skillgate/skillgate/"
 var allowed = map[string][]string{
 	"checks":                {},
 	"gate/config":           {},
-	"gate/sandbox":          {"internal/fsx"},
+	"gate/sandbox":          {"gate/internal/host", "internal/fsx"},
+	"gate/internal/host":    {"gate/sandbox", "internal/fsx"},
+	"gate/internal/trace":   {"gate/internal/host", "gate/sandbox", "internal/fsx"},
 	"gate/internal/history": {"gate/config", "internal/fsx"},
 	"gate/skill":            {"gate/config", "gate/internal/history", "skills", "internal/fsx"},
 	"gate/evidence":         {"checks", "gate/config", "internal/fsx"},
-	"gate":                  {"checks", "gate/config", "gate/evidence", "gate/internal/history", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
+	"gate":                  {"checks", "gate/config", "gate/evidence", "gate/internal/history", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
 	"gate/release":          {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal/fsx", "internal/words"},
 	"cmd":                   {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal/auto", "internal/fsx", "internal/words"},
 	"internal/auto":         {"gate/sandbox"},
@@ -90,7 +92,7 @@ func TestOnlyCommandsMeetTheProcess(t *testing.T) {
 	process := regexp.MustCompile(`\b(os\.(Getenv|LookupEnv|Environ|Args|Exit|Stdout|Stderr)|fmt\.Print\w*|log\.\w+\(|time\.Now)`)
 	eachSource(t, func(name, part, text string) {
 		switch part {
-		case "cmd", "gate/sandbox": // a sandbox has timers, and a child process of its own
+		case "cmd", "gate/sandbox", "gate/internal/host", "gate/internal/trace": // a sandbox has timers, and a child process of its own
 		case "gate/release": // it waits out rate limits
 			text = strings.ReplaceAll(text, "time.Now", "")
 			fallthrough

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/sandbox/trace"
+	"github.com/skillgate/skillgate/gate/internal/trace"
 )
 
 // Whose need a candidate is.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/sandbox/trace"
+	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 

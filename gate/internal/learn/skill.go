@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/sandbox/trace"
+	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/gate/skill"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
 )
 
 // spareTasks is added to the process limit, for the keeper, the shell that

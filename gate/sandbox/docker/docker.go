@@ -18,9 +18,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
 )
 
 // Options configure the back end.

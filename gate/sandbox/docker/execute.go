@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
 )
 
 const killed = 128 + 9

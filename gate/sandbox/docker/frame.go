@@ -5,7 +5,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 )
 
 // chatter is how much is kept of text that is not the command's.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 )
 
 // keeperScript waits for its input to close or for $1 seconds, and reaps orphans

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 )
 
 const (

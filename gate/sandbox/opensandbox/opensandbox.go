@@ -18,9 +18,9 @@ import (
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
 )
 
 // Options configure a Backend.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/proctree"
+	"github.com/skillgate/skillgate/gate/internal/host/proctree"
 )
 
 // reap collects every child. It sends the command's exit code on exited, and

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
 )
 
 // grace is how long a sandbox may take to end once it is told to.

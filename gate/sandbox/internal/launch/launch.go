@@ -10,9 +10,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/program"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
 )
 
 // A Launcher is what tells one of these back ends from the others.

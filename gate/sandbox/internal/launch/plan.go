@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/program"
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 

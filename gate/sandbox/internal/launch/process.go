@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/skillgate/skillgate/gate/internal/host/proctree"
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/proctree"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
 )
 
 // oldestABI is the first version of Landlock that stops truncation.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/proctree"
+	"github.com/skillgate/skillgate/gate/internal/host/proctree"
 )
 
 // ownProcess lets a call go on if it names a process or thread of the command's.

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/skillgate/skillgate/gate/internal/host/proctree"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/proctree"
 )
 
 // Threads is how many threads a command may have in all. Runtimes start

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/program"
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 

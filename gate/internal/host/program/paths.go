@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	host "github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	host "github.com/skillgate/skillgate/gate/sandbox/internal/system"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 

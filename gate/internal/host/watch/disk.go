@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/proctree"
+	"github.com/skillgate/skillgate/gate/internal/host/proctree"
 )
 
 // maxDepth bounds the descriptors that a walk holds. A deeper tree cannot be

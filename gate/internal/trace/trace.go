@@ -22,10 +22,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/program"
+	"github.com/skillgate/skillgate/gate/internal/host/system"
+	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/program"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/system"
-	"github.com/skillgate/skillgate/gate/sandbox/internal/watch"
 )
 
 // A Kind is a way to reach something.
