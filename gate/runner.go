@@ -3,8 +3,11 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -60,6 +63,9 @@ type run struct {
 // An unavailableError says that no sandbox could run the helper.
 type unavailableError struct{ error }
 
+// An absentGrantError says that this machine lacks a path that a step may read.
+type absentGrantError struct{ error }
+
 // launch runs a job. The run is nil if no sandbox was asked to start.
 func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 	host, err := r.folders(ctx, j)
@@ -73,9 +79,13 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 		Network: j.step.Permissions.Network,
 		Limits:  j.limits(),
 	}
-	for _, path := range j.step.Permissions.Read {
-		if path = r.config.Locate(path); !filepath.IsAbs(path) {
+	for _, grant := range j.step.Permissions.Read {
+		path := r.config.Locate(grant)
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(fsx.Resolve("."), path)
+		}
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, absentGrantError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant)}
 		}
 		spec.Read = append(spec.Read, path)
 	}

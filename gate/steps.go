@@ -127,6 +127,11 @@ func (t *trial) attempt(ctx context.Context, j job) (*outcome, error) {
 	if _, ok := errors.AsType[unavailableError](err); ok {
 		t.raise(findingf("sandbox-unavailable", "", "%s", t.runner.hide(err.Error())))
 		return nil, nil
+	} else if _, ok := errors.AsType[absentGrantError](err); ok {
+		finding := findingf("sandbox-unavailable", "", "%v", err)
+		finding.Hint = "make it before the gate runs, or correct `permissions.read` and lock again"
+		t.raise(finding)
+		return nil, nil
 	} else if _, ok := errors.AsType[inputError](err); ok {
 		t.raise(findingf("helper-input", "", "step %s: %v", j.step.Name, err))
 		return nil, nil
