@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
 
 // An image is what "docker image inspect" says of one.
@@ -24,16 +26,7 @@ func checkReference(reference string) error {
 	if reference == "" {
 		return unsupported("docker needs an image: name one as NAME@sha256:HEX with --image, or with sandbox.image in the config")
 	}
-	name, digest, named := strings.Cut(reference, "@")
-	if !named {
-		name, digest = "local", reference
-	}
-	hex, ok := strings.CutPrefix(digest, "sha256:")
-	if !ok || len(hex) != 64 || !madeOf(hex, digits+"abcdef") ||
-		!madeOf(name, letters+digits+"._-/:[]") || name[0] == '-' {
-		return fmt.Errorf("the image %q is not pinned: write NAME@sha256:HEX, or sha256:HEX for a local one", reference)
-	}
-	return nil
+	return launch.CheckImage(reference, true)
 }
 
 // image describes an image, after pulling it if the engine lacks it.

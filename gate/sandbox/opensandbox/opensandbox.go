@@ -13,7 +13,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
@@ -157,11 +156,7 @@ func checkImage(image string) error {
 	if image == "" {
 		return errors.New("the opensandbox back end needs an image: give --image, or sandbox.image in the configuration")
 	}
-	name, digest, _ := strings.Cut(image, "@sha256:")
-	if name == "" || strings.ContainsAny(name, "@ \t\r\n") || len(digest) != 64 || strings.Trim(digest, "0123456789abcdef") != "" {
-		return fmt.Errorf("the image %q is not pinned: write it as NAME@sha256:DIGEST", image)
-	}
-	return nil
+	return launch.CheckImage(image, false)
 }
 
 // run does everything but destroy the sandbox.
