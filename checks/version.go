@@ -55,6 +55,7 @@ func TagFindings(tag string, packages []Package) []Finding {
 	}
 	findings := checkTag(&release{Input: Input{Tag: tag}, packages: packages})
 	for i, f := range findings {
+		f.Hint = strings.Replace(f.Hint, "with --release-version", "to check, with --release-version", 1)
 		findings[i] = lookup("version-tag").complete(f)
 	}
 	return findings

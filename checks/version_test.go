@@ -60,6 +60,8 @@ func TestTags(t *testing.T) {
 		{"pkg=1.2.3", "providers/2025-10-31 2025-10 nightly build-42 20251031 v1.2.3-cuda-12.1 v - pkg==", "", warn},
 		{"pkg=1.2.3.dev4", "v1.2.3-python v1.2.3-nightly release1.2.3 r1.2.3 pkg1.2.3 nightly-py3.12 cuda12.1-build", "", warn},
 		{"pkg=1.2.2", "v1.2.3-python sdk-v1.2.3-final release1.2.3 r1.2.3 pkg1.2.3 a/v1.2.3-cuda-12.1", "", block},
+		{"s3fs=1.2.2", "1.2.3-hotfix release-1.2.3-hotfix release/1.2.3-hotfix 1.2.3.Final s3fs-1.2.3-hotfix s3fs1.2.3 py3-v1.2.3-final v.1.2.3-final", "", block},
+		{"s3fs=1.2.3", "1.2.3-hotfix release-1.2.3-hotfix release/1.2.3-hotfix 1.2.3.Final s3fs-1.2.3-hotfix s3fs1.2.3 py3-v1.2.3-final v.1.2.3-final", "", warn},
 		{"pkg=23", "providers/2025-10-31", "", warn},
 	} {
 		var packages []Package

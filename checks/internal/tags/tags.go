@@ -54,7 +54,7 @@ func Parse(tag string, packages []Package) Tag {
 			return Tag{Version: version, Package: name}
 		}
 		// In v1.2.3-cuda-12.1, the last number is not the release's.
-		if found.Version == "" && !hasDottedNumber(tag[strings.LastIndex(tag[:i], "/")+1:i]) {
+		if found.Version == "" && firstDot(tag[strings.LastIndex(tag[:i], "/")+1:i]) < 0 {
 			found.Version = version
 			if strings.HasSuffix(tag[:i], "==") && !abbreviates(prefix, names) {
 				found.Stranger = prefix
@@ -67,17 +67,19 @@ func Parse(tag string, packages []Package) Tag {
 	return found
 }
 
-// numbers returns the first dotted number, if the word before it announces a version.
+// numbers returns the first dotted number, if it begins a word or the word
+// before it announces a version.
 func numbers(s string, names map[string]bool) string {
-	start := strings.IndexAny(s, "0123456789")
-	if start < 0 {
+	dot := firstDot(s)
+	if dot < 0 {
 		return ""
 	}
-	rest := s[start:]
+	before := strings.TrimRight(s[:dot], "0123456789")
+	rest := s[len(before):]
 	number := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789."))], ".")
-	word := strings.ToLower(s[strings.LastIndexAny(s[:start], separators)+1 : start])
-	announced := slices.Contains([]string{"v", "r", "rel", "release", "ver", "version"}, word) || names[pep440.NormalName(s[:start])]
-	if !announced || !hasDottedNumber(number) || !pep440.Valid(number) {
+	word := strings.ToLower(before[strings.LastIndexAny(before, separators)+1:])
+	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, strings.TrimSuffix(word, ".")) || names[pep440.NormalName(before)]
+	if !announced || !pep440.Valid(number) {
 		return ""
 	}
 	return number
@@ -133,13 +135,14 @@ func abbreviates(prefix string, names map[string]bool) bool {
 	return false
 }
 
-func hasDottedNumber(s string) bool {
+// firstDot returns the place of the first dot between two digits, or -1.
+func firstDot(s string) int {
 	for i := 1; i+1 < len(s); i++ {
 		if s[i] == '.' && isDigit(s[i-1]) && isDigit(s[i+1]) {
-			return true
+			return i
 		}
 	}
-	return false
+	return -1
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
