@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"maps"
 	"mime"
 	"net/http"
 	"path"
@@ -41,6 +42,14 @@ func (f *Folder) Files(ctx context.Context) ([]File, error) {
 		}
 		return ctx.Err()
 	})
+	// A folder of the user's can have the name of one of those.
+	for _, name := range slices.Sorted(maps.Keys(f.copied)) {
+		if top, _, _ := strings.Cut(name, "/"); top == sandbox.HomeDir || top == sandbox.TempDir {
+			if file, err := f.describe(ctx, name); err == nil {
+				files = append(files, file)
+			}
+		}
+	}
 	return files, err
 }
 

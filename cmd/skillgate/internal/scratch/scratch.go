@@ -17,7 +17,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -34,8 +33,8 @@ type Folder struct {
 	copied  map[string]string // from a name to the checksum of what was copied in
 	links   map[string]string // and to the target of a link that was
 	bytes   int64
-	// foreign says that no command has run here, so what was here is the user's.
-	foreign bool
+	// theirs holds what was here before the first command, which is the user's.
+	theirs map[string]bool
 }
 
 // A source is a file or folder of the user's: base/name on the host, and name
@@ -55,20 +54,12 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{root: root, copied: map[string]string{}, links: map[string]string{}}
-	// A home folder marks scratch. Every back end makes one, but a run may fail before that.
-	if entries, err := fs.ReadDir(root.FS(), "."); err == nil && len(entries) == 0 {
-		_ = root.Mkdir(sandbox.HomeDir, 0o700) // the back end tries again
+	f := &Folder{root: root, copied: map[string]string{}, links: map[string]string{}, theirs: map[string]bool{}}
+	if err := f.findTheirs(); err != nil {
+		root.Close()
+		return nil, err
 	}
-	_, err = root.Lstat(sandbox.HomeDir)
-	f.foreign = err != nil
 	return f, nil
-}
-
-// Mend puts back the home and temporary folders, if a command removed or
-// replaced them, so that the next command can run.
-func (f *Folder) Mend() {
-	_, _ = f.makeFolder(sandbox.HomeDir), f.makeFolder(sandbox.TempDir) // else the next command says why not
 }
 
 // Close leaves the folder as it is.
@@ -142,7 +133,7 @@ func InGit(name string) bool {
 
 // clear removes what an earlier command left, but never a file of the user's.
 func (f *Folder) clear(name string) error {
-	if _, err := f.root.Lstat(name); err == nil && f.foreign && f.copied[name] == "" && f.links[name] == "" {
+	if _, err := f.root.Lstat(name); err == nil && f.theirs[name] {
 		return fmt.Errorf("it would replace your %s; give --work a folder of its own", filepath.Join(f.root.Name(), name))
 	}
 	return f.root.RemoveAll(name)

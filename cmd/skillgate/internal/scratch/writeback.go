@@ -139,7 +139,7 @@ func (f *Folder) copyOut(ctx context.Context, name string, host *os.Root, draft 
 }
 
 // takeOver sees that the original is still what was copied in, and gives the
-// draft its mode.
+// draft its mode and owner.
 func (f *Folder) takeOver(ctx context.Context, host *os.Root, name, draft string) error {
 	original, info, err := fsx.OpenIn(host, name)
 	var sum string
@@ -155,5 +155,6 @@ func (f *Folder) takeOver(ctx context.Context, host *os.Root, name, draft string
 	case sum == "":
 		return nil
 	}
+	keepOwner(host, draft, info)
 	return host.Chmod(draft, info.Mode().Perm())
 }

@@ -1,0 +1,55 @@
+package scratch
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// theirsName lists the user's files for the commands after the first.
+const theirsName = sandbox.HomeDir + "/.skillgate-theirs"
+
+// findTheirs learns which files are the user's. A home folder marks scratch.
+func (f *Folder) findTheirs() error {
+	if info, err := f.root.Lstat(sandbox.HomeDir); err == nil && info.IsDir() {
+		list, _ := fsx.ReadIn(f.root, theirsName, 64<<20) // there is none if the folder began empty
+		for name := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }) {
+			f.theirs[name] = true
+		}
+		return nil
+	}
+	err := fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
+		if unreadable == nil && !entry.IsDir() && (name == sandbox.HomeDir || name == sandbox.TempDir) {
+			return fmt.Errorf("it holds a file %s, where the sandbox needs a folder", name)
+		}
+		if name != "." {
+			f.theirs[name] = true
+		}
+		return nil
+	})
+	// Every back end makes the home folder, but a run may fail before that.
+	if err == nil && len(f.theirs) == 0 {
+		_ = f.root.Mkdir(sandbox.HomeDir, 0o700) // the back end tries again
+	}
+	return err
+}
+
+// Mend readies the folder for the next command. It puts back the home and
+// temporary folders, if a command removed or replaced them.
+func (f *Folder) Mend() {
+	delete(f.theirs, sandbox.TempDir)
+	_, _ = f.makeFolder(sandbox.HomeDir), f.makeFolder(sandbox.TempDir) // else the next command says why not
+	if len(f.theirs) == 0 || f.root.RemoveAll(theirsName) != nil {
+		return
+	}
+	if list, err := f.root.OpenFile(theirsName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_, _ = list.WriteString(strings.Join(slices.Sorted(maps.Keys(f.theirs)), "\x00")) // the command's result matters more
+		list.Close()
+	}
+}
