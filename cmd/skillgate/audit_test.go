@@ -274,8 +274,10 @@ func auditOffline(t *testing.T, owner *auditor) {
 	}
 	out := a.audit(0, "evidence=passed checksums=skipped", append(key, "loose", "--no-install")...)
 	mustContain(t, out, "nothing else is there")
+	a.write("loose/steps/demo-9-py3-none-any.whl", "added")
+	mustContain(t, a.audit(1, "extras=failed", "loose", "--no-install"), "lies in a subfolder")
 	a.write("loose/release-manifest.csv", "package,version\n")
-	a.audit(1, "evidence=failed", "loose")
+	a.audit(1, "evidence=failed extras=failed", "loose")
 	if requests := a.github.Requests(); len(requests) > 0 {
 		t.Errorf("GitHub was asked for %s", requests[0].Path)
 	}

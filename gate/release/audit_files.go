@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -105,11 +106,32 @@ func (a *audit) checkAssets(ctx context.Context) {
 			findings = append(findings, auditFinding("stray-file", name, "the record says nothing of this file"))
 		}
 	}
+	nested, err := a.nestedDistributions()
+	findings = append(findings, nested...)
 	proved := "nothing else is there"
 	if len(findings) > 0 {
 		proved = "no other distribution; " + words.Count(len(findings), "other file") + " not checked"
 	}
-	a.judge("extras", findings, nil, proved, "there is a distribution that was never accepted")
+	a.judge("extras", findings, err, proved, "there is a distribution that was never accepted")
+}
+
+// nestedDistributions looks in the subfolders of a folder that is audited, where
+// only a step's recorded output may look like a distribution.
+func (a *audit) nestedDistributions() (findings []checks.Finding, err error) {
+	if a.opts.Dir == "" {
+		return nil, nil
+	}
+	recorded := map[string]bool{}
+	for _, file := range a.record.Attachments() {
+		recorded[file.Path] = true
+	}
+	err = fs.WalkDir(os.DirFS(a.opts.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && name != entry.Name() && !recorded[name] && isDistribution(entry.Name(), a.record) {
+			findings = append(findings, auditFinding("candidate-changed", name, "this distribution lies in a subfolder, and the record does not list it there"))
+		}
+		return err
+	})
+	return findings, err
 }
 
 // compare fetches each recorded distribution from files, where they lie by
