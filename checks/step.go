@@ -5,7 +5,7 @@ func stepRules() []Rule {
 	return []Rule{{
 		ID: "skill-unreviewed", Severity: Error,
 		Summary: "Only reviewed skills and steps run",
-		Doc:     "A step has no entry in `skillgate.lock`, or the step or a file of its skill differs from that entry. The step does not run.",
+		Doc:     "A step has no entry in `skillgate.lock`, or the step or a file of its skill differs from that entry. The step does not run. An entry whose step is gone from the configuration warns.",
 		Fix:     "review the change, run skillgate lock, and commit skillgate.lock",
 	}, {
 		ID: "skill-invalid", Severity: Error,

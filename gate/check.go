@@ -68,7 +68,7 @@ type CheckOptions struct {
 // could not be written, and comes with a result that is not accepted. Either
 // way, an earlier run's record is gone.
 func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
-	folder, err := openEvidence(opts.Evidence, opts.Dist)
+	folder, err := openEvidence(opts)
 	if _, wrong := errors.AsType[*UsageError](err); wrong {
 		return nil, err
 	}
@@ -84,6 +84,7 @@ func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
 	}
 	defer c.close()
 	c.checkApproval(ctx)
+	c.add(droppedSteps(c.opts.Config, c.steps)...)
 	if err := c.examine(ctx); err != nil {
 		c.incomplete(ctx, "the check", err)
 	}
@@ -94,21 +95,28 @@ func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
 }
 
 // ClearEvidence removes an earlier run's record, as Check does first. A caller
-// that fails before it can call Check uses it to leave no stale decision.
-func ClearEvidence(evidenceDir, distDir string) error {
-	folder, err := openEvidence(evidenceDir, distDir)
+// that fails before it can call Check uses it to leave no stale decision. Only
+// the options that name files and folders count.
+func ClearEvidence(opts CheckOptions) error {
+	folder, err := openEvidence(opts)
 	if err != nil {
 		return err
 	}
 	return folder.Close()
 }
 
-func openEvidence(dir, distDir string) (*evidence.Folder, error) {
+func openEvidence(opts CheckOptions) (*evidence.Folder, error) {
+	dir := opts.Evidence
 	switch {
-	case dir == "" || distDir == "":
+	case dir == "" || opts.Dist == "":
 		return nil, usagef("the names of DIST and of the evidence folder cannot be empty")
-	case fsx.Overlap(dir, distDir):
-		return nil, usagef("the evidence folder %s overlaps %s, which is never written; choose another with --evidence", dir, distDir)
+	case fsx.Overlap(dir, opts.Dist):
+		return nil, usagef("the evidence folder %s overlaps %s, which is never written; choose another with --evidence", dir, opts.Dist)
+	}
+	for _, input := range []string{opts.Manifest, opts.Baseline, opts.Rebuild} {
+		if _, inside := fsx.Within(dir, input); inside && input != "" {
+			return nil, usagef("%s lies in the evidence folder %s, which each run clears; move it out", input, dir)
+		}
 	}
 	folder, err := evidence.Create(dir)
 	if errors.Is(err, evidence.ErrForeign) {
@@ -218,7 +226,7 @@ func (c *check) examine(ctx context.Context) (err error) {
 	}
 
 	changes, err := c.candidate.changes(ctx, c.files, c.archives)
-	c.add(changes...)
+	c.add(append(changes, c.manifest.changes()...)...)
 	return errors.Join(stepsErr, err)
 }
 

@@ -118,6 +118,15 @@ func TestCandidateChangesDuringTheRun(t *testing.T) {
 	}
 }
 
+func TestManifestChangesDuringTheRun(t *testing.T) {
+	backend := honest()
+	opts, _ := options(t, backend)
+	name := filepath.Join(opts.Dist, "release-manifest.csv")
+	must(t, os.WriteFile(name, []byte("package,version\ndemo,1.2.3\n"), 0o644))
+	backend.during = func() { must(t, os.WriteFile(name, []byte("package,version\ndemo,1.2.4\n"), 0o644)) }
+	expect(t, opts, evidence.Blocked, "candidate-changed")
+}
+
 func TestAnotherLinkIsNoChange(t *testing.T) {
 	backend := honest()
 	opts, wheel := options(t, backend)

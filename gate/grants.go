@@ -1,15 +1,21 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // granted returns the variables of environ that have these names. One that is
@@ -24,6 +30,41 @@ func granted(names, environ []string) map[string]string {
 	return values
 }
 
+// linkGrants lets a helper find each granted path that lies below the config by
+// the same relative name, from {work}.
+func (r *runner) linkGrants(work string, grants []string) error {
+	root, err := os.OpenRoot(work)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	taken := []string{sandbox.HomeDir, sandbox.TempDir}
+	names := make([]string, len(grants))
+	for i, grant := range grants {
+		names[i] = path.Clean(grant)
+	}
+	slices.Sort(names) // a folder comes before what it holds
+	for _, name := range names {
+		covered := slices.ContainsFunc(taken, func(dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") })
+		if _, err := root.Lstat(name); covered || err == nil || !filepath.IsLocal(name) {
+			continue
+		}
+		if err := cmp.Or(root.MkdirAll(path.Dir(name), 0o755), root.Symlink(r.hostPath(name), name)); err != nil {
+			return err
+		}
+		taken = append(taken, name)
+	}
+	return nil
+}
+
+// hostPath returns the absolute path of a grant.
+func (r *runner) hostPath(grant string) string {
+	if grant = r.config.Locate(grant); filepath.IsAbs(grant) {
+		return grant
+	}
+	return filepath.Join(fsx.Resolve("."), grant)
+}
+
 // A masker hides, in all that is kept, the secrets that the rules know and the
 // values of granted variables.
 type masker struct{ values *strings.Replacer }
@@ -35,6 +76,9 @@ func newMasker(steps []plannedStep, environ []string) masker {
 		names = append(names, step.Permissions.Env...)
 	}
 	for name, value := range granted(names, environ) {
+		if isSwitch(value) {
+			continue
+		}
 		for _, form := range spellings(value) {
 			pairs = append(pairs, form, "[masked "+name+"]")
 		}
@@ -43,6 +87,12 @@ func newMasker(steps []plannedStep, environ []string) masker {
 		return masker{}
 	}
 	return masker{longestFirst(pairs)}
+}
+
+// isSwitch reports whether a value, as in DEBUG=1 or CI=true, stands everywhere.
+// To mask it would spoil all that is kept, and the gaps would give it away.
+func isSwitch(value string) bool {
+	return len(value) <= 1 || slices.Contains([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(value))
 }
 
 // spellings are the forms in which a helper is likely to print a value: as it

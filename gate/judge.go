@@ -121,7 +121,7 @@ func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 }
 
 // maskedFindings words the findings from the masked report, where that leaves
-// them as many: a short value, such as "1", would change what it says.
+// them as many: a short value, such as "12", would change what it says.
 func (r *runner) maskedFindings(report []byte, archives []*dist.Archive, findings []checks.Finding) []checks.Finding {
 	if masked := checks.Report(r.mask.bytes(report), archives); len(masked) == len(findings) {
 		return masked

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 )
 
@@ -17,7 +18,7 @@ func (t *trial) keep(o *outcome) (err error) {
 	record.ExitCode, record.Interpreter = &o.ExitCode, o.Interpreter
 	record.DurationMS, record.Runs = o.Duration.Milliseconds(), 1
 	if o.isJSON && len(o.report) <= maxInlineReport {
-		// Masking a value such as "true" leaves no JSON; the file still has the text.
+		// Masking a value such as 8080 leaves no JSON; the file still has the text.
 		if report := []byte(o.portable(mask.text(string(o.report)))); json.Valid(report) {
 			record.Report = report
 		}
@@ -28,14 +29,14 @@ func (t *trial) keep(o *outcome) (err error) {
 	}
 
 	dir := path.Join(evidence.StepsDir, record.Name)
-	if record.Stdout, err = t.folder.Add(path.Join(dir, "stdout.txt"), stdout); err != nil {
+	if record.Stdout, err = t.folder.Add(path.Join(dir, "stdout.txt"), checks.MaskFile("", stdout)); err != nil {
 		return err
 	}
-	if record.Stderr, err = t.folder.Add(path.Join(dir, "stderr.txt"), o.Stderr); err != nil {
+	if record.Stderr, err = t.folder.Add(path.Join(dir, "stderr.txt"), checks.MaskFile("", o.Stderr)); err != nil {
 		return err
 	}
 	for _, file := range o.files {
-		kept, err := t.folder.Add(path.Join(dir, "out", mask.text(file.name)), mask.bytes(file.data))
+		kept, err := t.folder.Add(path.Join(dir, "out", mask.text(file.name)), checks.MaskFile(file.name, mask.bytes(file.data)))
 		if err != nil {
 			return err
 		}
@@ -47,15 +48,15 @@ func (t *trial) keep(o *outcome) (err error) {
 // lastWords returns the end of what a helper said. Many tools say what is
 // wrong on standard output, so that counts unless it is a report.
 func (o *outcome) lastWords(stdout []byte) []byte {
-	const limit = 4 << 10
 	if o.isJSON || len(bytes.TrimSpace(stdout)) == 0 {
-		return tail(o.Stderr, limit)
+		return tail(o.Stderr)
 	}
-	return bytes.Join([][]byte{bytes.TrimRight(tail(stdout, limit), "\r\n"), tail(o.Stderr, limit)}, []byte("\n"))
+	return bytes.Join([][]byte{bytes.TrimRight(tail(stdout), "\r\n"), tail(o.Stderr)}, []byte("\n"))
 }
 
-// tail returns the last whole lines of text that fit in limit bytes.
-func tail(text []byte, limit int) []byte {
+// tail returns the last whole lines of text that fit in 4 KiB.
+func tail(text []byte) []byte {
+	const limit = 4 << 10
 	if len(text) <= limit {
 		return text
 	}

@@ -172,8 +172,8 @@ func readPlaced(host sandbox.Dirs, text string, limit int64) ([]byte, error) {
 	return fsx.ReadIn(root, rest, limit)
 }
 
-// prepare sees that the working directory exists, and returns standard input.
-func (j job) prepare(host sandbox.Dirs) (stdin []byte, err error) {
+// prepare readies the working directory, and returns standard input.
+func (r *runner) prepare(j job, host sandbox.Dirs) (stdin []byte, err error) {
 	dir, rest := locate(host, j.step.Cwd)
 	if dir == host.Work || dir == host.Out {
 		if err := os.MkdirAll(filepath.Join(dir, rest), 0o755); err != nil {
@@ -182,8 +182,9 @@ func (j job) prepare(host sandbox.Dirs) (stdin []byte, err error) {
 	} else if info, err := os.Stat(filepath.Join(dir, rest)); err != nil || !info.IsDir() {
 		return nil, inputError{fmt.Errorf("its cwd %s is not a folder", j.step.Cwd)}
 	}
-	if j.step.Stdin == "" {
-		return nil, nil
+	// Only now, so that the gate itself makes no folder through a link.
+	if err := r.linkGrants(host.Work, j.step.Permissions.Read); err != nil || j.step.Stdin == "" {
+		return nil, err
 	}
 	if stdin, err = readPlaced(host, j.step.Stdin, maxStdin); err != nil {
 		return nil, inputError{fmt.Errorf("its stdin %s cannot be read: %w", j.step.Stdin, fsx.Cause(err))}

@@ -54,6 +54,26 @@ func planSteps(file *config.File) ([]plannedStep, error) {
 	return steps, nil
 }
 
+// droppedSteps warns of each step that the lock pins and the config has lost,
+// as after a bad merge.
+func droppedSteps(file *config.File, steps []plannedStep) (findings []checks.Finding) {
+	if file.Path == "" {
+		return nil
+	}
+	lock, err := skill.ReadLock(file.LockPath())
+	if err != nil { // planSteps has said so
+		return nil
+	}
+	for _, entry := range lock.Entries {
+		if !slices.ContainsFunc(steps, func(s plannedStep) bool { return s.Name == entry.Step.Name }) {
+			finding := findingf("skill-unreviewed", "", "step %.80q is in the lock but not in the config, so it did not run", entry.Step.Name)
+			finding.Severity, finding.Hint = checks.Warning, "put the step back or, if it was meant to go, run skillgate lock"
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
 func loadSteps(file *config.File) ([]plannedStep, error) {
 	var steps []plannedStep
 	var faults []error

@@ -80,16 +80,13 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 		Limits:  j.limits(),
 	}
 	for _, grant := range j.step.Permissions.Read {
-		path := r.config.Locate(grant)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(fsx.Resolve("."), path)
-		}
+		path := r.hostPath(grant)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return nil, absentGrantError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant)}
 		}
 		spec.Read = append(spec.Read, path)
 	}
-	if spec.Stdin, err = j.prepare(host); err != nil {
+	if spec.Stdin, err = r.prepare(j, host); err != nil {
 		return nil, err
 	}
 
@@ -107,7 +104,7 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 	if err != nil && ctx.Err() == nil {
 		return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
 	}
-	return done, ctx.Err()
+	return done, cmp.Or(ctx.Err(), r.noteExhaustion(done))
 }
 
 func (j job) limits() sandbox.Limits {

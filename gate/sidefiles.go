@@ -34,6 +34,17 @@ func readManifest(path string, original evidence.Original) (*givenManifest, erro
 	return &givenManifest{Manifest: manifest.Parse(original.Path, data), path: path, original: original}, nil
 }
 
+// changes reads the manifest again. A nil manifest is none.
+func (m *givenManifest) changes() []checks.Finding {
+	if m == nil {
+		return nil
+	}
+	if now, err := readManifest(m.path, m.original); err != nil || now.original != m.original {
+		return []checks.Finding{changedMeanwhile(m.original.Path)}
+	}
+	return nil
+}
+
 func readNamedManifest(path, distDir string) (*givenManifest, error) {
 	original := evidence.Original{Path: filepath.Base(path)}
 	if rel, ok := fsx.Within(distDir, path); ok {

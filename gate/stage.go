@@ -51,7 +51,10 @@ type stage struct {
 func newStage(dir string) (*stage, error) {
 	target := fsx.Resolve(dir)
 	s := &stage{target: target, draft: filepath.Join(filepath.Dir(target), ".skillgate-stage-"+rand.Text())}
-	return s, os.MkdirAll(s.draft, 0o777)
+	if err := os.MkdirAll(s.draft, 0o777); err != nil {
+		return s, fmt.Errorf("no folder can be made beside the stage, which appears by a rename: %w", fsx.Cause(err))
+	}
+	return s, nil
 }
 
 func (s *stage) commit() error {

@@ -78,7 +78,7 @@ func (t *trial) testControls(ctx context.Context) (err error) {
 		}
 		return t.controls(ctx)
 	}
-	t.record.Reason = "not tried on a candidate"
+	t.record.Reason = "no distribution was found, so not tried on a candidate"
 	plain := *t.job.inputs
 	if plain.manifestDir, err = t.workspace.layOutManifest([]byte("package,version\nexample,1.0.0\n")); err != nil {
 		return err

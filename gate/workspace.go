@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -17,7 +18,7 @@ type workspace struct{ root string }
 func newWorkspace() (*workspace, error) {
 	root, err := os.MkdirTemp("", "skillgate-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("nothing can be made in the temporary folder (TMPDIR): %w", fsx.Cause(err))
 	}
 	return &workspace{root: fsx.Resolve(root)}, nil
 }

@@ -39,7 +39,7 @@ func (c *checkCommand) findApproval(ctx context.Context, con *console, opts *gat
 	}
 	// GitHub may be slow, and a run that is killed meanwhile must leave no stale decision.
 	// Other faults of the folder are for the check to report.
-	err = gate.ClearEvidence(c.Evidence, c.Dist)
+	err = gate.ClearEvidence(*opts)
 	if _, wrong := errors.AsType[*gate.UsageError](err); wrong {
 		return err
 	}

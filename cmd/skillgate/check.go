@@ -44,7 +44,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	opts, err := c.options(ctx, con)
 	if err != nil {
 		// The first fault is the one to report; a folder that is not ours stays as it is.
-		_ = gate.ClearEvidence(c.Evidence, c.Dist)
+		_ = gate.ClearEvidence(opts)
 		return errors.Join(err, con.setOutputs(outputs{}))
 	}
 	// The collector runs when the heap has doubled. Room that is never touched

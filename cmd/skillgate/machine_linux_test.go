@@ -126,6 +126,19 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+func TestFullDiskIsNotTheHelpersFault(t *testing.T) {
+	t.Parallel()
+	bwrap, u := need.Program(t, "bwrap"), newRelease(t)
+	u.write("small/.keep", "")
+	u.write("tools/fill.py", `open("a", "wb").write(bytes(3 << 20))`)
+	u.write("skillgate.yml", "version: 1\nsteps: [{name: fill, skill: tools, run: [python3, '{skill}/fill.py'], report: none}]\n")
+	u.run(0, "lock", "--yes")
+	cmd := u.command()
+	cmd.Path, cmd.Args = bwrap, exec.Command(bwrap, "--dev-bind", "/", "/", "--size", "1048576", "--tmpfs", u.path("small"),
+		"--setenv", "TMPDIR", u.path("small"), binary, "check").Args
+	mustContain(t, u.ended(cmd, cmd.Run(), 3), "step release-manifest: passed", "no space left on device [gate-incomplete]")
+}
+
 func TestTooFewDescriptorsIsNotTheReleasesFault(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -46,3 +46,16 @@ func pastEscape(data []byte, i int) int {
 	}
 	return i
 }
+
+// MaskFile is Mask for the content of the file with this slash-separated name.
+// A secret that cannot be cut out, in a credential file or in UTF-16, takes the
+// whole content with it.
+func MaskFile(name string, data []byte) []byte {
+	data = Mask(data)
+	s := NewScanner(name)
+	_, _ = s.Write(data) // it never fails
+	if hits := s.Finish(); len(hits) > 0 {
+		return []byte("[masked whole, for its " + hits[0].Kind + "]\n")
+	}
+	return data
+}

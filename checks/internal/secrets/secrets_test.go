@@ -82,6 +82,25 @@ func TestMask(t *testing.T) {
 	}
 }
 
+func TestMaskFile(t *testing.T) {
+	for i, sample := range samples() {
+		wide := "\xff\xfe" + strings.Join(strings.Split(sample[0], ""), "\x00")
+		if out := MaskFile("a.txt", []byte(wide)); !bytes.HasPrefix(out, []byte("[masked whole")) {
+			t.Errorf("sample %d in UTF-16: got %q", i, out)
+		}
+		if out := MaskFile("a.txt", []byte("kept\n"+sample[0])); !bytes.HasPrefix(out, []byte("kept\n")) || bytes.Contains(out, []byte(sample[1])) {
+			t.Errorf("sample %d: got %q", i, out)
+		}
+	}
+	setting := []byte("password = " + noise(16))
+	if out := MaskFile("demo/.pypirc", setting); bytes.Contains(out, []byte(noise(16))) {
+		t.Errorf("a credential file: got %q", out)
+	}
+	if out := MaskFile("demo/notes.txt", setting); !bytes.Equal(out, setting) {
+		t.Errorf("another file: got %q", out)
+	}
+}
+
 func FuzzScan(f *testing.F) {
 	for _, sample := range samples() {
 		f.Add(sample[0], uint8(3))

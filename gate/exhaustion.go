@@ -1,0 +1,59 @@
+package gate
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/words"
+)
+
+// noteExhaustion finds the limits that stop no helper. One that asks for far
+// too much at once sees only a call fail, and exits as if it had found a fault.
+// The error says that the machine's own disk is full.
+func (r *runner) noteExhaustion(done *run) error {
+	if done.ExitCode == 0 || done.Exceeded != "" {
+		return nil
+	}
+	if done.Exceeded = exhaustedBy(done.Stderr); done.Exceeded != sandbox.LimitDisk {
+		return nil
+	}
+	probe, err := os.CreateTemp(r.workspace.root, "probe-")
+	if err != nil {
+		return err
+	}
+	_, err = probe.Write(make([]byte, 64<<10))
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+}
+
+// exhaustedBy reads the last words of Python, Node and the C library.
+func exhaustedBy(stderr []byte) sandbox.Limit {
+	said := words.LastLine(stderr)
+	for _, refusal := range []struct {
+		limit      sandbox.Limit
+		code, text string
+	}{
+		{sandbox.LimitMemory, "ENOMEM", "Cannot allocate memory"},
+		{sandbox.LimitDisk, "EFBIG", "File too large"},
+		{sandbox.LimitDisk, "ENOSPC", "No space left on device"},
+		{sandbox.LimitProcesses, "EAGAIN", "Resource temporarily unavailable"},
+	} {
+		if strings.Contains(said, "[Errno ") && strings.Contains(said, "] "+refusal.text) || strings.HasSuffix(said, ": "+refusal.text) ||
+			strings.HasPrefix(said, "Node.js ") && bytes.Contains(tail(stderr), []byte("code: '"+refusal.code+"'")) {
+			return refusal.limit
+		}
+	}
+	endsIn := func(ends ...string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(said, end) })
+	}
+	switch kind, _, _ := strings.Cut(said, ":"); {
+	case strings.HasSuffix(kind, "MemoryError"), endsIn(": memory exhausted"):
+		return sandbox.LimitMemory
+	case endsIn(": can't start new thread", ": Cannot fork"):
+		return sandbox.LimitProcesses
+	}
+	return ""
+}
