@@ -98,6 +98,9 @@ func (x index) judge(c string) (v Verdict, instead string) {
 	if known := x.withLevelsLeftOut(levels); known != "" {
 		return Mistaken, known
 	}
+	if known := x.garbled(c, levels); known != "" {
+		return Mistaken, known
+	}
 	mended, fresh := x.mend(levels)
 	// No stage will be added, and a new licence would be one that the OSI approved.
 	closed := levels[0] == "License" && (len(levels) != 3 || levels[1] != "OSI Approved") || levels[0] == "Development Status"
@@ -131,6 +134,29 @@ func (x index) withLevelsLeftOut(levels []string) string {
 		if full[0] == levels[0] && !slices.ContainsFunc(levels, func(l string) bool { return !slices.Contains(full, l) }) {
 			return known
 		}
+	}
+	return ""
+}
+
+// garbled finds the classifier in one that lost its start, ran into the next for
+// want of a comma, or has a Python version at the wrong level.
+func (x index) garbled(c string, levels []string) string {
+	last, tops := levels[len(levels)-1], x.children[""]
+	for _, top := range tops {
+		if at := strings.Index(c[1:], top+separator) + 1; at > 0 && x.bySquash[squash(c[:at])] != "" && !strings.HasSuffix(c[:at], separator) {
+			return x.bySquash[squash(c[:at])]
+		}
+	}
+	if !slices.Contains(tops, levels[0]) && len(levels) > 1 {
+		for _, known := range x.byLast[last] {
+			if strings.HasSuffix(known, " "+c) {
+				return known
+			}
+		}
+	}
+	const python = "Programming Language :: Python"
+	if above := strings.Join(levels[:len(levels)-1], separator); isNumber(last) && (above == "Programming Language" || above == python+separator+last[:1]) {
+		return x.bySquash[squash(python+separator+last)]
 	}
 	return ""
 }

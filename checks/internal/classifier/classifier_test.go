@@ -28,7 +28,9 @@ func TestJudge(t *testing.T) {
 			"Intended Audience :: Science":                    "Intended Audience :: Science/Research", "Operating System :: Independent": "Operating System :: OS Independent",
 			"Topic :: Software Development :: Library": "Topic :: Software Development :: Libraries",
 			"Topic :: Scientific/Engineering :: AI":    "Topic :: Scientific/Engineering :: Artificial Intelligence",
-			"Python":                                   "", "Topic ::": "",
+			python + "3.9" + python + "3.10":           python + "3.9", "Programming Language :: 3.12": python + "3.12", python + "3 :: 3.12": python + "3.12",
+			"Language :: Python :: 3": python + "3", "Audience :: Developers": "Intended Audience :: Developers",
+			"Python": "", "Topic ::": "",
 		},
 	} {
 		for c, want := range cases {

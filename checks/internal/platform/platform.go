@@ -46,6 +46,9 @@ var families = [...]family{
 	{"pyemscripten", 2, "wasm32"},
 }
 
+// refusedFamilies have had wheels for years, and PyPI has never taken them.
+const refusedFamilies = "emscripten pyodide freebsd openbsd netbsd dragonfly solaris aix cygwin mingw msys"
+
 // newestMacOS is the last major version that PyPI is known to take.
 const newestMacOS = 26
 
@@ -99,8 +102,16 @@ func judge(t tag) (Verdict, string) {
 	switch {
 	case t.family == "win64":
 		return Mistaken, "win_amd64"
-	case t.family == "emscripten":
+	case slices.Contains(strings.Fields(refusedFamilies), t.family):
 		return Refused, ""
+	case t.family == "none", t.family == "noarch", t.family == "all":
+		return Mistaken, "any"
+	case t.family == "windows":
+		t.family = "win"
+		return Mistaken, t.String()
+	case t.family == "osx", t.family == "darwin", t.family == "mac":
+		t.family = "macosx"
+		return Mistaken, t.String()
 	case ok:
 		t.family = near
 		return Mistaken, t.String()

@@ -110,8 +110,17 @@ func meantID(id string, known []string) string {
 	case "public-domain", "publicdomain":
 		return "LicenseRef-Public-Domain"
 	}
+	lower := strings.ToLower(id)
+	if stem, _, _ := strings.Cut(lower, "."); stem == "license" || stem == "licence" || stem == "copying" { // a file's name
+		return "LicenseRef-Proprietary"
+	}
 	if meant := respelled(id, known); meant != "" {
 		return meant
+	}
+	if mended := strings.NewReplacer(".o", ".0", "-or-later", "-or-later", "-later", "-or-later").Replace(lower); mended != lower {
+		if meant := respelled(mended, known); meant != "" {
+			return meant
+		}
 	}
 	near, _ := suggest.Nearest(id, known)
 	family := unnumbered(id)

@@ -52,6 +52,7 @@ func TestSlipOrNew(t *testing.T) {
 	for s, want := range map[string]string{
 		"Apache2": "Apache-2.0", "Apache-2": "Apache-2.0", "Apache License, Version 2.0": "Apache-2.0", "Apahce-2.0": "Apache-2.0",
 		"BSD": "BSD-3-Clause", "BSD-2": "BSD-2-Clause", "GPLv3": "GPL-3.0", "MIT License": "MIT", "MTI": "MIT", "Proprietary": "LicenseRef-Proprietary",
+		"Apache-2.O": "Apache-2.0", "GPL-3.0-later": "GPL-3.0-or-later", "LICENSE.txt": "LicenseRef-Proprietary",
 	} {
 		if _, err := Check(s); err == nil || !strings.HasSuffix(err.Error(), "did you mean "+want+"?") {
 			t.Errorf("%q: got %v, want %s suggested", s, err, want)
