@@ -62,6 +62,10 @@ func TestTags(t *testing.T) {
 		{"pkg=1.2.2", "v1.2.3-python sdk-v1.2.3-final release1.2.3 r1.2.3 pkg1.2.3 a/v1.2.3-cuda-12.1", "", block},
 		{"s3fs=1.2.2", "1.2.3-hotfix release-1.2.3-hotfix release/1.2.3-hotfix 1.2.3.Final s3fs-1.2.3-hotfix s3fs1.2.3 py3-v1.2.3-final v.1.2.3-final", "", block},
 		{"s3fs=1.2.3", "1.2.3-hotfix release-1.2.3-hotfix release/1.2.3-hotfix 1.2.3.Final s3fs-1.2.3-hotfix s3fs1.2.3 py3-v1.2.3-final v.1.2.3-final", "", warn},
+		{"pkg=1.2.2", "v1.2.3/pkg 1.2.3/pkg", "", block},
+		{"pkg=1.3.0", "v1.2/nightly", "", warn},
+		{"acme-core=1.0 acme=2.0", "core==2.0 release-acme-core-2.0", "2.0", block},
+		{"acme-core=1.0 acme=2.0", "release-acme-2.0 core-v2.0", "2.0", pass},
 		{"pkg=23", "providers/2025-10-31", "", warn},
 	} {
 		var packages []Package

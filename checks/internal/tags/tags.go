@@ -2,6 +2,7 @@
 package tags
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -50,7 +51,11 @@ func Parse(tag string, packages []Package) Tag {
 		if len(v.Release) == 1 && version == written && !isCount(version, prefix, packages) {
 			continue
 		}
-		if name := namedPackage(prefix, names); name != "" {
+		name := namedPackage(prefix, names)
+		if name == "" && strings.HasSuffix(tag[:i], "==") {
+			name = shortFor(prefix, names)
+		}
+		if name != "" {
 			return Tag{Version: version, Package: name}
 		}
 		// In v1.2.3-cuda-12.1, the last number is not the release's.
@@ -62,7 +67,11 @@ func Parse(tag string, packages []Package) Tag {
 		}
 	}
 	if found.Version == "" {
-		found.Numbers = numbers(tag[strings.LastIndex(tag, "/")+1:], names)
+		folder, last := path.Split(tag)
+		// In v1.2.3/pkg the folder is the version, but in v1.2/nightly it is a series.
+		if found.Numbers = numbers(last, names); found.Numbers == "" && strings.Count(numbers(path.Base(folder), names), ".") > 1 {
+			found.Numbers = numbers(path.Base(folder), names)
+		}
 	}
 	return found
 }
@@ -111,16 +120,29 @@ func isCount(version, prefix string, packages []Package) bool {
 	})
 }
 
-// namedPackage looks for a name in the text before the version: all its last
-// folders joined, as acme/core names acme-core, or else the last one alone.
+// namedPackage looks for a name in the text before the version: the most of its
+// last words, as acme/core and release-acme-core name acme-core.
 func namedPackage(prefix string, names map[string]bool) string {
-	folders := strings.Split(strings.TrimPrefix(prefix, "@"), "/")
-	for i := range folders {
-		if name := pep440.NormalName(strings.Join(folders[i:], "-")); names[name] {
-			return name
+	for rest, more := pep440.NormalName(strings.ReplaceAll(strings.TrimPrefix(prefix, "@"), "/", "-")), true; more; {
+		if names[rest] {
+			return rest
 		}
+		_, rest, more = strings.Cut(rest, "-")
 	}
 	return ""
+}
+
+// shortFor returns the one name that ends in these words, as acme-core does in core.
+func shortFor(prefix string, names map[string]bool) (found string) {
+	for name := range names {
+		if strings.HasSuffix(name, "-"+pep440.NormalName(path.Base(prefix))) {
+			if found != "" {
+				return ""
+			}
+			found = name
+		}
+	}
+	return found
 }
 
 // abbreviates reports whether prefix is short for a name, as sdk is for acme-sdk.
