@@ -81,7 +81,7 @@ func checkEntryPoints(r *release, t *siteTree) []Finding {
 
 func missingEntryModule(r *release, t *siteTree, e entrypoints.Entry, module string) (f Finding, missing bool) {
 	top, _, _ := strings.Cut(module, ".")
-	state, _ := t.resolve(r, modulePath(module))
+	state, _ := t.resolve(r, modulePath(module), origin{})
 	if state == moduleShipped || !t.modules[top].importable() && inStandardLibrary(top) {
 		return f, false
 	}

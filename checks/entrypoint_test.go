@@ -40,6 +40,7 @@ func entryPointCases() []ruleCase {
 		{rule: module, name: "under its own package", files: with(scripts+"a = demo.cli:main", dependency), fires: fires("error")},
 		{rule: module, name: "no dependencies", files: with(scripts+"a = other:main", ""), fires: fires("error")},
 		{rule: module, name: "a dependency", files: with(scripts+"a = other:main", dependency), fires: fires("warning")},
+		{rule: module, name: "__init__ by name", files: with(scripts+"a = demo.__init__:greet", "")},
 		{rule: module, name: "a sibling", files: with(scripts+"a = other.core:greet", "", wheel{Name: "other"})},
 		{rule: module, name: "the standard library", files: with(scripts+"a = json.tool:main\nb = zoneinfo:main", "")},
 	}

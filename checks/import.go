@@ -16,10 +16,11 @@ func importRules() []Rule {
 		Summary: "A package ships every module that it always imports from itself",
 		Doc: "Fires when a top-level import statement names a module of the wheel's own package that the wheel does not have, " +
 			"or a top-level module that was left behind in the sdist and that no dependency is named after. " +
-			"Imports in any block (`try`, `if`, `with`, a function) do not count, nor do modules that a namespace package, an import hook, " +
-			"an extension or another project's wheel of this release can supply. " +
+			"An import of `src.NAME` counts too. Imports in any block (`try`, `if`, `with`, a function) do not count, nor do modules that a namespace package, an import hook, " +
+			"an extension or another project's wheel of this release can supply, unless that wheel is only another flavour of the package. " +
 			"It only warns when the importing module is not loaded by the top-level package or an entry point, and is a test, an example, " +
 			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen. " +
+			"With no sdist to show the module, it also only warns in a package that loads an import hook. " +
 			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
 		Fix:      "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
 		Severity: Error,
@@ -60,7 +61,7 @@ func checkSelfImports(r *release, t *siteTree) []Finding {
 				all = append(all, f)
 			}
 			for _, absent := range g.missing(importer, imp) {
-				severity := g.gravity(importer, absent)
+				severity := g.gravity(origin{importer, imp.Line}, absent)
 				at, reported := index[absent]
 				if severity == "" || reported && (severity == Warning || all[at].Severity == Error) || !limit.admits(Finding{Severity: severity}) {
 					continue
@@ -102,12 +103,16 @@ func (g *importGraph) missing(importer string, imp pyscan.Import) []string {
 	if target == "" {
 		return nil
 	}
-	if top, _, _ := strings.Cut(target, "/"); g.needed[importer] && g.leftBehind(g.r, top) {
+	top, below, _ := strings.Cut(target, "/")
+	// The folder src is on the path in a checkout, but is not installed.
+	fromCheckout := top == "src" && g.modules[top] == nil && g.modules[below].importable()
+	if fromCheckout || g.needed[importer] && g.leftBehind(g.r, top) {
 		return []string{top}
 	}
 	var absent []string
+	from := origin{importer, imp.Line}
 	shipped := func(module string) bool {
-		state, name := g.resolve(g.r, module)
+		state, name := g.resolve(g.r, module, from)
 		if state == moduleMissing || state != moduleShipped && g.sourceHas(g.r, name) && (state == moduleDynamic || g.ownsFolder(siteParent(name))) {
 			absent = append(absent, name)
 		}
@@ -115,7 +120,7 @@ func (g *importGraph) missing(importer string, imp pyscan.Import) []string {
 	}
 	if shipped(target) {
 		for _, name := range imp.Names {
-			if !g.mayDefine(target, name, importer, imp.Line) {
+			if !g.mayDefine(target, name, from) {
 				shipped(target + "/" + name)
 			}
 		}
@@ -124,14 +129,15 @@ func (g *importGraph) missing(importer string, imp pyscan.Import) []string {
 }
 
 // gravity weighs a missing module by who imports it. It is "" for no fault.
-func (g *importGraph) gravity(importer, absent string) Severity {
-	top, absentBelow, _ := strings.Cut(absent, "/")
-	_, below, _ := strings.Cut(importer, "/")
+func (g *importGraph) gravity(from origin, absent string) Severity {
+	importer := from.module
+	_, absentBelow := g.split(absent)
+	_, below := g.split(importer)
 	inSource := g.sourceHas(g.r, absent)
 	severity := Error
 	switch {
-	case g.needed[importer]:
-	case platformPath(below), !inSource && platformPath(absentBelow), pathHasWord(siteParent(below), "template", "templates", "testdata", "fixtures", "data") && !inSource:
+	case g.needed[importer] && !g.hidden(importer):
+	case platformPath(below) && platformPath(absentBelow), !inSource && (platformPath(below) || platformPath(absentBelow) || g.isData(importer, below)):
 		return ""
 	case besideTheCode(below), vendoredPath(below), g.optional()[importer] && !inSource:
 		severity = Warning
@@ -143,23 +149,37 @@ func (g *importGraph) gravity(importer, absent string) Severity {
 	if inSource {
 		return severity
 	}
-	if scanOf(g.r, g.modules[importer]).Hooks {
+	if from.follows(importer, scanOf(g.r, g.modules[importer])) {
 		return ""
 	}
-	if g.hooked[top] || g.dependsOnPart(absent) {
+	top, _, _ := strings.Cut(absent, "/")
+	hooked := slices.ContainsFunc(g.hooked[top], func(module string) bool { return module != importer })
+	if hooked || g.dependsOnPart(absent) || g.startsCode() {
 		return Warning
 	}
 	return severity
+}
+
+// isData reports whether a module is there to be read or copied, and not imported.
+func (g *importGraph) isData(module, below string) bool {
+	folder := siteParent(below)
+	return pathHasWord(folder, "template", "templates", "testdata", "fixtures") || pathHasWord(folder, "data") && !g.modules[siteParent(module)].regularPackage
+}
+
+// startsCode reports whether a .pth file could install an import hook of the
+// wheel's. Those that setuptools writes for a namespace do not.
+func (g *importGraph) startsCode() bool {
+	return once(g.r, "start-up hooks of "+g.wheel.Name, func(r *release) bool {
+		return slices.ContainsFunc(g.paths, func(name string) bool { return isPathFile(name) && !strings.HasSuffix(name, "-nspkg.pth") }) &&
+			slices.ContainsFunc(g.names, func(name string) bool { return scanOf(r, g.modules[name]).HooksFrom > 0 })
+	})
 }
 
 // dependsOnPart reports whether a dependency is named after a module, as
 // demo-forge is after demo.forge, and so may install into this package.
 func (t *siteTree) dependsOnPart(module string) bool {
 	want := pep440.NormalName(dottedModule(module))
-	return slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool {
-		name := requiredName(requirement)
-		return name == want || strings.HasPrefix(name, want+"-")
-	})
+	return t.requires(func(name string) bool { return name == want || strings.HasPrefix(name, want+"-") })
 }
 
 // requiredName returns the normal name that a requirement starts with.

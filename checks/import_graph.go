@@ -20,10 +20,20 @@ const (
 	moduleMissing
 )
 
+// An origin is the statement that asks for a module. The zero one is outside the wheel.
+type origin struct {
+	module string
+	line   int
+}
+
 // resolve follows a module's path as Python would. If the module is not
 // shipped, it also returns the first part of the path that is not.
-func (t *siteTree) resolve(r *release, module string) (state moduleState, absent string) {
+func (t *siteTree) resolve(r *release, module string, from origin) (state moduleState, absent string) {
+	if pkg, ok := strings.CutSuffix(module, "/__init__"); ok && t.modules[pkg] != nil && t.modules[pkg].regularPackage {
+		module = pkg
+	}
 	state = moduleForeign
+	extended := false // the package just above takes in other projects' modules
 	for end := 0; end <= len(module); end++ {
 		if end < len(module) && module[end] != '/' {
 			continue
@@ -31,28 +41,33 @@ func (t *siteTree) resolve(r *release, module string) (state moduleState, absent
 		name := module[:end]
 		m := t.modules[name]
 		switch {
-		case !m.importable() && t.siblingHas(r, name):
+		case !m.importable() && t.companionHas(r, name):
 			if t.siblingHas(r, module) {
 				return moduleShipped, ""
 			}
 		case !m.importable():
-			if m != nil && t.compiled { // a stub of what an extension registers
+			if extended || m != nil && t.compiled { // or a stub of what an extension registers
 				return moduleDynamic, name
 			}
 			return state, name
 		case m.source == nil && !m.binary:
 		case m.binary && !m.regularPackage && end < len(module):
 			return moduleShipped, "" // only the extension knows its submodules
-		case m.binary || mayMakeModules(scanOf(r, m)):
+		case m.binary || scanOf(r, m).Unsure || from.follows(name, scanOf(r, m)):
 			state = moduleDynamic
-		case state == moduleForeign:
-			state = moduleMissing
+		default:
+			if extended = scanOf(r, m).Extends; state == moduleForeign {
+				state = moduleMissing
+			}
 		}
 	}
 	return moduleShipped, ""
 }
 
-func mayMakeModules(f *pyscan.File) bool { return f.Unsure || f.Hooks }
+// follows reports whether a module's import hook may have run by then.
+func (o origin) follows(module string, f *pyscan.File) bool {
+	return f.HooksFrom > 0 && (module != o.module || f.HooksFrom <= o.line)
+}
 
 // An importGraph says how a wheel's modules come to be imported.
 type importGraph struct {
@@ -63,20 +78,20 @@ type importGraph struct {
 	// optional is what a guarded import loads, and named what a public module can
 	// come to import in any way. They matter only if a module is missing.
 	optional, named func() map[string]bool
-	hooked          map[string]bool // the top-level packages that load an import hook
-	assigned        map[string]bool // attributes that some module sets on something
-	patched         map[string]bool // packages whose attributes another module may compute
+	hooked          map[string][]string // by top-level package, the modules with an import hook that it loads
+	assigned        map[string]bool     // attributes that some module sets on something
+	patched         map[string]bool     // packages whose attributes another module may compute
 }
 
 func newImportGraph(r *release, t *siteTree) *importGraph {
-	g := &importGraph{siteTree: t, r: r, hooked: map[string]bool{}, assigned: map[string]bool{}, patched: map[string]bool{}}
+	g := &importGraph{siteTree: t, r: r, hooked: map[string][]string{}, assigned: map[string]bool{}, patched: map[string]bool{}}
 	var roots, guarded, public []string
 	for _, name := range slices.Sorted(maps.Keys(t.modules)) {
 		if t.modules[name].source == nil || !importablePath(name) {
 			continue
 		}
 		g.names = append(g.names, name)
-		top, below, _ := strings.Cut(name, "/")
+		top, below := t.split(name)
 		if below == "" || below == "__main__" {
 			roots = append(roots, top, name)
 		}
@@ -110,8 +125,8 @@ func newImportGraph(r *release, t *siteTree) *importGraph {
 	g.needed = g.closure(slices.Clone(roots), false)
 	for name := range g.needed {
 		// A copy of six or of another library makes modules only below itself.
-		if top, _, _ := strings.Cut(name, "/"); scanOf(r, t.modules[name]).Hooks && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six" {
-			g.hooked[top] = true
+		if top, _, _ := strings.Cut(name, "/"); scanOf(r, t.modules[name]).HooksFrom > 0 && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six" {
+			g.hooked[top] = append(g.hooked[top], name)
 		}
 	}
 	return g
@@ -164,6 +179,9 @@ func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
 		}
 		seen[name] = true
 		queue = append(queue, siteParent(name))
+		if g.hidden(name) && !possibly {
+			continue
+		}
 		for _, imp := range scanOf(g.r, g.modules[name]).Imports {
 			if possibly || imp.When == pyscan.Always {
 				queue = g.appendLoaded(queue, name, imp)
@@ -173,25 +191,31 @@ func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
 	return seen
 }
 
+// hidden reports whether Python takes an extension in place of a module's
+// source, which may then be meant for another build.
+func (g *importGraph) hidden(module string) bool { return g.compiled && g.modules[module].binary }
+
 // mayDefine reports whether a package could have an attribute by the time that
 // an import asks for it.
-func (g *importGraph) mayDefine(pkg, name, importer string, line int) bool {
+func (g *importGraph) mayDefine(pkg, name string, from origin) bool {
 	m := g.modules[pkg]
-	if m == nil || !m.folder || m.binary || m.source != nil && !m.regularPackage || name == "*" || g.assigned[name] || g.patched[pkg] {
+	if m == nil || !m.folder || m.binary || m.source != nil && !m.regularPackage || name == "*" {
 		return true
 	}
 	if slices.Contains([]string{"__name__", "__doc__", "__file__", "__path__", "__package__", "__spec__", "__loader__", "__dict__", "__cached__", "__builtins__"}, name) {
 		return true
 	}
-	if m.source == nil {
-		return false
+	file := &pyscan.File{}
+	if m.source != nil {
+		file = scanOf(g.r, m)
 	}
-	file := scanOf(g.r, m)
-	if importer == pkg { // only the lines above have run
-		above := func(at int) bool { return at > 0 && at < line }
-		return above(file.Names[name]) || above(file.OpenFrom)
+	// In the package's own __init__.py, only the lines above have run.
+	hasRun := func(line int) bool { return line > 0 && (from.module != pkg || line < from.line) }
+	if file.Unsure || hasRun(file.Names[name]) {
+		return true
 	}
-	return file.Unsure || file.Names[name] > 0 || file.OpenFrom > 0
+	// A module of that name in the sdist outweighs a mere chance.
+	return (hasRun(file.OpenFrom) || g.assigned[name] || g.patched[pkg]) && !g.sourceHas(g.r, pkg+"/"+name)
 }
 
 func pathHasWord(name string, words ...string) bool {

@@ -32,6 +32,13 @@ func importCases() []ruleCase {
 	beside := func(meta string) files {
 		return files{wheel{Meta: meta, Add: texts{"demo/__init__.py": "import yaml.a"}}, sdist{Meta: meta, Add: texts{"yaml/__init__.py": ""}}}
 	}
+	inSdist := func(name, module, source string) ruleCase {
+		return ruleCase{
+			rule: "import-missing", name: name, fires: fires("error"), also: []string{"files-left-out"},
+			files: files{wheel{Add: texts{"demo/" + module: source}}, sdist{Add: texts{"demo/gone.py": ""}}},
+		}
+	}
+	flavour := wheel{Name: "demo-gpu", Files: texts{"demo/__init__.py": gone, "demo/gone.py": ""}}
 	return []ruleCase{
 		of("after many names", "error", root, names.String()+gone),
 		of("past the limit", "not checked", "a.py", strings.Repeat("import os\n", 50_000)),
@@ -45,6 +52,11 @@ func importCases() []ruleCase {
 		of("only a stub", "error", root, gone, "gone.pyi", ""),
 		of("despite a copy of six", "error", root, "from . import six\n"+gone, "six.py", "sys.meta_path.append(x)"),
 		of("a test that is loaded", "error", root, "from .tests import a", "tests/a.py", gone),
+		of("a look at the finders", "error", root, "x = list(sys.meta_path)\n"+gone),
+		of("an alias that comes too late", "error", root, gone+"sys.modules['demo.old'] = x"),
+		of("a package of data", "error", "data/__init__.py", "", "data/load.py", gone),
+		of("named for a type checker", "error", "a.py", "if TYPE_CHECKING:\n from . import b", "b.py", gone),
+		of("from the checkout's src", "demo imports src,", root, "from src.demo.core import greet"),
 		of("a bundled test", "warning", "tests/a.py", gone),
 		of("vendored", "warning", "_vendor/a.py", gone),
 		of("dead code", "warning", "a/b/c.py", gone),
@@ -59,9 +71,27 @@ func importCases() []ruleCase {
 		of("pkg_resources", "", root, "__import__('pkg_resources').declare_namespace(__name__)", "a.py", gone),
 		of("a hook", "", root, "import demo.extern.six", "extern/__init__.py", "sys.meta_path.append(x)"),
 		of("fake submodules", "", root, "from .six.moves import a", "six.py", "__path__ = []"),
+		of("a finder added once", "", root, "if x not in sys.meta_path: sys.meta_path.append(x)\n"+gone),
+		of("sys by another name", "", root, "import sys as _s\n_s.modules['demo.gone'] = x\n"+gone),
+		of("pyximport", "", root, "import pyximport; pyximport.install()\n"+gone, "gone.pyx", ""),
+		of("__init__ by name", "", "a.py", "from .__init__ import greet"),
+		of("a folder of data", "", "data/a.py", gone),
+		of("a hidden fallback", "warning", root, "from . import _a", "_a.py", "import demo._gone", "_a.abi3.so", ""),
 		of("bytecode", "", root, gone, "gone.pyc", ""),
 		of("another platform", "", "_pswindows.py", gone),
 		of("templates", "", "my-app/a.py", gone, "b.py", gone+"from {{ name }} import a"),
+		{rule: "import-missing", name: "a hook in a .pth file", fires: fires("warning"), files: files{wheel{Add: texts{"demo/__init__.py": gone, "a.pth": "import _a", "_a.py": "sys.modules['demo.gone'] = x"}}}},
+		{rule: "import-missing", name: "a namespace's words", fires: fires("error"), files: files{wheel{Name: "acme-testing", Files: texts{"acme/testing/__init__.py": "from .gone import a"}}}},
+		{rule: "import-missing", name: "below a pkgutil namespace", fires: fires("error"), files: files{wheel{Name: "acme-a", Files: texts{
+			"acme/__init__.py": "__path__ = extend_path(__path__, __name__)", "acme/a/__init__.py": "import acme.b\nfrom .gone import a",
+		}}}},
+		{rule: "import-missing", name: "only another flavour", fires: fires("error " + demoWheel), files: files{stale, flavour}},
+		{rule: "import-missing", name: "a flavour that it requires", files: files{wheel{Meta: "Requires-Dist: demo-gpu", Add: stale.Add}, flavour}},
+		{rule: "import-missing", name: "a dependency with a longer name", files: beside("Requires-Dist: strictyamlish"), fires: fires("error")},
+		{rule: "import-missing", name: "a dependency of the family", files: beside("Requires-Dist: demo-core"), fires: fires("error")},
+		inSdist("after a star import", root, "from .core import *\nfrom . import gone"),
+		inSdist("an attribute of something else", "a.py", "args.gone = 1\nfrom . import gone"),
+		inSdist("no platform's module", "sliding_windows.py", gone),
 		{rule: "import-missing", name: "a namespace", files: files{wheel{Files: texts{"acme/a/__init__.py": "import acme.b\nfrom .. import c"}}}},
 		{rule: "import-missing", name: "a sibling", files: files{stale, wheel{Name: "other", Files: texts{"demo/gone.py": ""}}}},
 		{rule: "import-missing", name: "only the other wheel", files: files{stale, wheel{Tag: "py2-none-any", Add: texts{"demo/gone.py": ""}}}, fires: fires("error " + demoWheel)},

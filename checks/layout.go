@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -14,8 +13,9 @@ func layoutRules() []Rule {
 		ID:      "wheel-empty",
 		Summary: "A wheel holds the project's code",
 		Doc: "Fires when a wheel has no code though its sdist has some, or when it has no files, no dependencies and no sdist to explain that. " +
-			"It only warns when the sdist has no code either. Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but a `.pth` file or empty files do not stand in for the sdist's code. " +
-			"An sdist's build scripts, tests and documentation do not count as its code.",
+			"It only warns when the sdist has no code either, or when a wheel with dependencies leaves out only loose scripts or sources to compile. " +
+			"Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but empty files, stubs, a version module or a `.pth` file do not stand in for the sdist's code. " +
+			"An sdist's build scripts, tests and documentation do not count as its code, nor does what another project's wheel of this release ships.",
 		Fix:      "tell the build backend where the package is, and build again",
 		Severity: Error,
 		check:    eachSiteTree(checkEmptyWheel),
@@ -39,7 +39,7 @@ func layoutRules() []Rule {
 		Summary: "A wheel installs no top-level tests, docs or the like",
 		Doc: "Fires when a wheel installs a top-level name such as `tests`, `docs`, `examples`, `src`, `build` or `setup.py`, unless that is the project's own name. " +
 			"All projects share one `site-packages`, so such files overwrite each other and hide the user's own. " +
-			"Names that may be meant, such as `utils` or `app`, only warn.",
+			"Names that may be meant, such as `utils`, `app` or `demo_tests`, only warn.",
 		Fix:      "exclude it from package discovery, or move it into the package",
 		Severity: Error,
 		check:    eachSiteTree(checkTopLevelNames),
@@ -53,56 +53,18 @@ func layoutRules() []Rule {
 	}}, entryPointRules()...)
 }
 
-func checkEmptyWheel(_ *release, t *siteTree) []Finding {
-	runs := func(name string) bool {
-		return slices.Contains([]string{".py", ".pyw", ".pyc", ".pyi", ".pth", ".so", ".pyd", ".dll", ".dylib", ".exe"}, path.Ext(name))
-	}
-	isScript := func(name string) bool { return strings.Contains(name, ".data/scripts/") }
-	if code := t.hollow(); len(code) > 0 {
-		return []Finding{found("the wheel has only empty files or a .pth file, but the sdist has %s", listOf(code, text.Quote))}
-	}
-	if slices.ContainsFunc(t.paths, runs) || slices.ContainsFunc(t.elsewhere, isScript) {
-		return nil
-	}
-	bare := len(t.paths)+len(t.elsewhere) == 0
-	if t.source != nil {
-		code, other := t.source.code(t.project)
-		if bare {
-			code = append(code, other...)
-		}
-		if len(code) > 0 {
-			return []Finding{found("the wheel has no code, but the sdist has %s", listOf(code, text.Quote))}
-		}
-	}
-	if !bare || t.wheel.Metadata.Get("Requires-Dist") != "" || t.wheel.Member(t.entryPointsMember()) != nil {
-		return nil
-	}
-	f := found("the wheel installs no files and has no dependencies")
-	if t.source != nil {
-		f = f.asWarning()
-	}
-	return []Finding{f}
-}
-
-// hollow returns the sdist's code, if the wheel has only what stands in for it:
-// the .pth file of an editable build, or an empty __init__.py.
-func (t *siteTree) hollow() []string {
-	solid := func(name string) bool { return t.files[name].Size > 0 && !isPathFile(name) }
-	if t.source == nil || len(t.paths) == 0 || len(t.elsewhere) > 0 || slices.ContainsFunc(t.paths, solid) {
-		return nil
-	}
-	code, _ := t.source.code(t.project)
-	return slices.DeleteFunc(code, func(name string) bool { return t.source.files[name].Size == 0 })
-}
-
 // commonTopLevel returns how bad a name is in site-packages, or "" if it is fine.
 func commonTopLevel(name string) Severity {
 	switch strings.ToLower(name) {
 	case "test", "tests", "testing", "unittests", "unit_tests", "integration_tests", "doc", "docs", "documentation", "example", "examples",
 		"samples", "benchmark", "benchmarks", "src", "build", "dist", "scripts", "venv", ".venv", ".tox", ".nox", ".eggs", ".git", ".github",
-		"node_modules", "htmlcov", "test.py", "tests.py", "setup.py", "conftest.py", "noxfile.py":
+		"node_modules", "htmlcov", "e2e", "testdata", "test_data", "demos", "tutorials", "notebooks",
+		"tests_unit", "tests_integration", "functional_tests", "e2e_tests", "test.py", "tests.py", "setup.py", "conftest.py", "noxfile.py":
 		return Error
 	case "app", "cli", "data", "lib", "tools", "util", "utils", "utils.py", "__init__.py":
+		return Warning
+	}
+	if strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "tests_") || strings.HasSuffix(name, "_tests") {
 		return Warning
 	}
 	return ""
@@ -114,7 +76,7 @@ func checkTopLevelNames(_ *release, t *siteTree) []Finding {
 	for _, name := range t.paths {
 		top, _, _ := strings.Cut(name, "/")
 		severity := commonTopLevel(top)
-		if severity == "" || seen[top] || pep440.NormalName(strings.TrimSuffix(top, ".py")) == t.project {
+		if severity == "" || seen[top] || pep440.NormalName(strings.TrimSuffix(top, ".py")) == t.project || strings.HasPrefix(t.home, top+"/") {
 			continue
 		}
 		seen[top] = true

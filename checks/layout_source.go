@@ -35,31 +35,6 @@ func pathsBelow(paths []string, folder string) []string {
 	return paths[from:to]
 }
 
-// code returns the modules that look meant for installing: those that bear the
-// project's name, and those in any other package where builds look for one.
-func (s *sourceTree) code(project string) (named, other []string) {
-	for _, name := range s.paths {
-		stem, ok := strings.CutSuffix(name, ".py")
-		if !ok {
-			continue
-		}
-		root, rest, _ := strings.Cut(stem, "/")
-		if root != "src" && root != "lib" && root != "python" || rest == "" {
-			root, rest = "", stem
-		}
-		top, below, _ := strings.Cut(rest, "/")
-		switch {
-		case pep440.NormalName(top) == project && !besideTheCode(below),
-			strings.HasPrefix(pep440.NormalName(dottedModule(rest)), project+"-") && strings.HasPrefix(project, pep440.NormalName(top)+"-") && !besideTheCode(below):
-			named = append(named, name)
-		case besideTheCode(rest) || !importablePath(rest) || commonTopLevel(top) == Error || top == "tools" || top == "ci" || top == "tasks":
-		case root == "src" || s.files[path.Join(root, top, "__init__.py")] != nil:
-			other = append(other, name)
-		}
-	}
-	return named, other
-}
-
 // sourceFolders maps each top-level folder of the wheel to the sdist's folder
 // that it was built from: the one that has the most of its files.
 func sourceFolders(r *release, t *siteTree) map[string]string {
@@ -128,10 +103,20 @@ func (t *siteTree) leftBehind(r *release, top string) bool {
 	// A monorepo's sdist may hold the source of the project's other packages.
 	module := pep440.NormalName(strings.Trim(top, "_"))
 	family, _, _ := strings.Cut(t.project, "-")
-	return !slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool {
-		name := requiredName(requirement)
-		return strings.Contains(name, module) || strings.Contains(module, name) || name != t.project && strings.HasPrefix(name, family)
+	return !t.requires(func(name string) bool {
+		return couldBeNamedFor(name, module) || name != t.project && strings.HasPrefix(name, family) && strings.HasPrefix(module, family)
 	})
+}
+
+// couldBeNamedFor reports whether a project's normal name is a module's, as
+// pyyaml is yaml's and python-dateutil is dateutil's.
+func couldBeNamedFor(project, module string) bool {
+	if strings.HasPrefix(module, project) || strings.Contains("-"+project+"-", "-"+module+"-") {
+		return true
+	}
+	before, after, found := strings.Cut(strings.ReplaceAll(project, "-", ""), strings.ReplaceAll(module, "-", ""))
+	affixes := []string{"", "py", "python", "lib"}
+	return found && slices.Contains(affixes, before) && slices.Contains(affixes, strings.TrimRight(after, "0123456789"))
 }
 
 // leftOut returns the files of the sdist's packages that the wheel lacks, sorted,
@@ -153,7 +138,7 @@ func checkTypedMarker(r *release, t *siteTree) []Finding {
 	var all []Finding
 	for _, name := range t.leftOut(r) {
 		folder := siteParent(name)
-		_, below, _ := strings.Cut(folder, "/")
+		_, below := t.split(folder)
 		if path.Base(name) != "py.typed" || !t.modules[folder].importable() || besideTheCode(below) {
 			continue
 		}
@@ -170,7 +155,7 @@ func checkTypedMarker(r *release, t *siteTree) []Finding {
 
 func checkLeftOut(r *release, t *siteTree) []Finding {
 	names := slices.DeleteFunc(t.leftOut(r), func(name string) bool {
-		_, below, _ := strings.Cut(name, "/")
+		_, below := t.split(name)
 		stem, isModule := strings.CutSuffix(name, ".py")
 		compiled := isModule && t.modules[strings.TrimSuffix(stem, "/__init__")] != nil && t.modules[strings.TrimSuffix(stem, "/__init__")].binary
 		// What only another platform's wheel has was left out on purpose.

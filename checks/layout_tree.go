@@ -7,12 +7,14 @@ import (
 	"unicode"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/pep440"
 )
 
 // A siteTree is what a wheel puts into site-packages.
 type siteTree struct {
 	wheel   *dist.Archive
 	project string                  // the normal name
+	home    string                  // the package below a namespace that bears that name, if any
 	paths   []string                // of its files, sorted
 	files   map[string]*dist.Member // by path
 	// modules is keyed by path with no suffix, such as demo/core, and has every
@@ -89,7 +91,27 @@ func newSiteTree(a *dist.Archive) *siteTree {
 		t.addModule(name, m)
 	}
 	slices.Sort(t.paths)
+	for name, m := range t.modules {
+		if len(name) == len(t.project) && strings.Contains(name, "/") && m.importable() && pep440.NormalName(dottedModule(name)) == t.project {
+			t.home = max(t.home, name)
+		}
+	}
 	return t
+}
+
+// split parts a path into the package that users import, and the rest. In the
+// project acme-data, the words of acme/data say nothing of what a module is for.
+func (t *siteTree) split(name string) (top, below string) {
+	if rest, ok := strings.CutPrefix(name, t.home); ok && t.home != "" && (rest == "" || rest[0] == '/') {
+		return t.home, strings.TrimPrefix(rest, "/")
+	}
+	top, below, _ = strings.Cut(name, "/")
+	return top, below
+}
+
+// requires reports whether the wheel depends on a project whose normal name fits.
+func (t *siteTree) requires(fits func(name string) bool) bool {
+	return slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool { return fits(requiredName(requirement)) })
 }
 
 func (t *siteTree) module(name string) *siteModule {
@@ -193,4 +215,14 @@ func siteSuppliers(r *release) map[string][]string {
 // This project's other wheels are never installed along with this one.
 func (t *siteTree) siblingHas(r *release, name string) bool {
 	return slices.ContainsFunc(siteSuppliers(r)[name], func(project string) bool { return project != t.project })
+}
+
+// companionHas is siblingHas for a module. A sibling that has the same package's
+// __init__.py is another flavour of this wheel, unless this one depends on it.
+func (t *siteTree) companionHas(r *release, module string) bool {
+	suppliers, init := siteSuppliers(r), siteParent(module)+"/__init__.py"
+	return slices.ContainsFunc(suppliers[module], func(project string) bool {
+		flavour := t.files[init] != nil && t.files[init].Size > 0 && slices.Contains(suppliers[init], project)
+		return project != t.project && (!flavour || t.requires(func(name string) bool { return name == project }))
+	})
 }

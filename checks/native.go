@@ -13,7 +13,7 @@ import (
 )
 
 func nativeRules() []Rule {
-	const spare = " It passes if the wheel has another build of the module that fits, and warns if that is in another folder or a `.py` file stands in."
+	const spare = " It passes if Python would take another build of the module that fits, and warns if that is in another folder or a `.py` file would be taken."
 	pass := eachWheel(checkNativeModules)
 	return []Rule{{
 		ID: "native-pure", Severity: Error,
@@ -26,7 +26,7 @@ func nativeRules() []Rule {
 	}, {
 		ID: "native-platform", Severity: Error,
 		Summary: "Extension modules are compiled for every platform in the wheel's tags",
-		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64." + spare,
+		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64. A file with no such header is not judged." + spare,
 		Fix:     "clear build/ between platforms and check the cross-compiler's target, or correct the wheel's tags",
 		check:   share("native-platform", "native", pass), skip: withoutContents,
 	}, {
@@ -67,11 +67,15 @@ func checkNativeModules(r *release, a *dist.Archive) []Finding {
 		if f.member != builds[0].member {
 			continue
 		}
-		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.module)]
+		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.module)] || sources[f.module]
 		if pure {
-			fault, optional = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure"), manySystems
+			fault = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure")
+			optional = manySystems || sources[f.module]
+		} else if taken, t, ok := takenInVain(builds, name.Tags); ok {
+			// A folder for each machine is no excuse where the suffix names this one.
+			fault, optional = taken.unfitFor(t), elsewhere[path.Base(f.module)] && !strings.Contains(taken.tag, "-linux") && !strings.Contains(taken.tag, "-win")
 		}
-		if optional || sources[f.module] {
+		if optional {
 			fault = fault.asWarning()
 		}
 		if fault.Message != "" {
@@ -81,21 +85,43 @@ func checkNativeModules(r *release, a *dist.Archive) []Finding {
 	return findings
 }
 
-// nativeFault returns the first promise of the tags that no build of a module keeps.
-func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
-	var targets []platform.Target
+func targetsOf(tags distname.Tags) (targets []platform.Target) {
 	for _, tag := range tags.Platforms {
 		targets = append(targets, platform.Targets(tag)...)
 	}
 	if len(targets) == 0 {
-		targets = []platform.Target{{}}
+		return []platform.Target{{}}
 	}
-	for _, t := range targets {
+	return targets
+}
+
+// takenInVain finds a build that Python would choose by its suffix, and then
+// fail to load. It tries no other file after that, not even a .py.
+func takenInVain(builds []nativeFile, tags distname.Tags) (nativeFile, platform.Target, bool) {
+	for _, t := range targetsOf(tags) {
+		named := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.namedFor(t) || !f.importedBy(tags) })
+		if len(named) == 0 {
+			continue
+		}
+		// Python looks for the longest suffix first.
+		if first := slices.MaxFunc(named, func(f, g nativeFile) int { return len(f.tag) - len(g.tag) }); !first.runsOn(t) {
+			return first, t, true
+		}
+	}
+	return nativeFile{}, platform.Target{}, false
+}
+
+func (f nativeFile) unfitFor(t platform.Target) Finding {
+	need := binhead.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
+	return found("the extension module is %s, but the tag %s needs %s", f.header, text.Word(t.Tag), need).inMember(f.member, 0).under("native-platform")
+}
+
+// nativeFault returns the first promise of the tags that no build of a module keeps.
+func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
+	for _, t := range targetsOf(tags) {
 		running := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.runsOn(t) })
 		if len(running) == 0 {
-			need := binhead.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
-			return found("the extension module is %s, but the tag %s needs %s", builds[0].header, text.Word(t.Tag), need).
-				inMember(builds[0].member, 0).under("native-platform")
+			return builds[0].unfitFor(t)
 		}
 		if slices.ContainsFunc(running, func(f nativeFile) bool { return f.namedFor(t) && f.importedBy(tags) }) {
 			continue

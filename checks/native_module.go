@@ -29,7 +29,8 @@ func parseNativeName(member string) (nativeName, bool) {
 	// A dot in a folder's name, as in NAME.libs, ends up in the tag.
 	n.module, n.tag, _ = strings.Cut(strings.TrimSuffix(at, n.ext), ".")
 	for part := range strings.SplitSeq(n.module, "/") {
-		if !distname.Identifier(part) {
+		// mypyc's shared module is named for a hash, which may begin with a digit.
+		if !distname.Identifier(part) && (n.tag == "" || part == "" || !distname.Identifier("_"+part)) {
 			return n, false
 		}
 	}

@@ -35,6 +35,12 @@ func nativeCases() []ruleCase {
 		{rule: "native-platform", name: "every tag counts", files: w("cp312-cp312-win_amd64.win32", texts{"demo/_c.pyd": pe}), fires: fires("win32 needs PE for i686")},
 		{rule: "native-platform", name: "half of universal2", files: w("cp39-abi3-macosx_11_0_universal2", texts{"demo/_c.abi3.so": nativeMacArm}), fires: fires("needs Mach-O for x86_64")},
 		{rule: "native-platform", name: "universal2", files: w("cp39-abi3-macosx_11_0_universal2", texts{"demo/_c.abi3.so": fat})},
+		{rule: "native-platform", name: "taken before its .py", files: w(cp312, texts{ext: nativeELFArm, "demo/_c.py": ""}), fires: fires("error ")},
+		{rule: "native-platform", name: "taken before a good build", files: w(cp312, texts{ext: nativeELFArm, "demo/_c.abi3.so": nativeELF}), fires: fires("error ")},
+		{rule: "native-platform", name: "a namesake elsewhere", files: w(cp312, texts{ext: nativeELFArm, "demo/b/_c.abi3.so": nativeELF}), fires: fires("error ")},
+		{rule: "native-platform", name: "mypyc's module", files: w(cp312, texts{"0a__mypyc.cpython-312-x86_64-linux-gnu.so": nativeELFArm}), fires: fires("error ")},
+		{rule: "native-platform", name: "never taken", files: w(cp312, texts{"demo/_c.pyd": pe, "demo/_c.py": ""}), fires: fires("warning ")},
+		{rule: "native-platform", name: "a folder a machine", files: w(cp312, texts{"demo/x64/_c.abi3.so": nativeELF, "demo/arm/_c.abi3.so": nativeELFArm}), fires: fires("warning ")},
 		{rule: "native-platform", name: "spare builds", files: w(cp312, texts{ext: nativeELF, "demo/_c.pyd": pe, "demo/libarm.so": nativeELFArm})},
 		{rule: "native-platform", name: "a folder a system", files: w(cp312, texts{ext: nativeELF, "demo/win/_c.pyd": pe}), fires: fires("warning ")},
 

@@ -27,7 +27,7 @@ func secretRules() []Rule {
 		ID:      "secret-file",
 		Summary: "No member is a private key or a file of credentials",
 		Doc: "Fires on a PEM, OpenSSH, PGP or PuTTY private key in any member, and on a live-looking value in the first 128 KiB of " +
-			"`.pypirc`, `.netrc`, `.git-credentials`, `.git/config`, `secrets.toml`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.env` and the like. " +
+			"`.pypirc`, `.netrc`, `.git-credentials`, `.git/config`, `secrets.toml`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.kube/config`, `.pgpass`, `.env` and the like. " +
 			"Templates such as `.env.example` pass. DER and PKCS #12 keys are not recognised.\n\n" +
 			"It only warns, once for a member, about those whose folder or name says test, example or documentation, " +
 			"keys under a passphrase, and keys inside binaries, where cryptographic libraries keep them for self-tests.",

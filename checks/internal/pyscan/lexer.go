@@ -57,8 +57,9 @@ type Scanner struct {
 	hint          int
 	carried       bool
 	top           frame
-	lineNo, start int // the current line, and the logical line's first
-	guard         int // the indent of the outermost open try, if or with, or -1
+	lineNo, start int    // the current line, and the logical line's first
+	guard         int    // the indent of the outermost open try, if or with, or -1
+	sysAlias      string // what follows "import sys as"
 	file          File
 }
 

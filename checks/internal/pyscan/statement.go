@@ -5,9 +5,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"strings"
-	"sync"
-
-	"github.com/skillgate/skillgate/checks/internal/sift"
 )
 
 // maxKept bounds what is remembered of one file, roughly in bytes.
@@ -21,8 +18,12 @@ type File struct {
 	// Limited says that the reason for Unsure is a limit.
 	Limited bool
 	Imports []Import
-	// Hooks says that it changes sys.modules, a __path__ or the finders.
-	Hooks bool
+	// HooksFrom is the first line that changes sys.modules, a __path__ or the
+	// finders, or 0.
+	HooksFrom int
+	// Extends says that it is a namespace package of the older sort, whose own
+	// submodules may come from other projects.
+	Extends bool
 	// Patches says that it may set attributes whose names it computes.
 	Patches bool
 	// Assigned has b for each statement a.b = c, unless a is self or cls.
@@ -122,7 +123,8 @@ func (s *Scanner) logicalLine(line []byte, hinted bool) {
 	compound := true
 	switch string(first) {
 	case "if", "elif", "else", "try", "except", "finally", "with", "case":
-		if s.guard < 0 {
+		// What only a type checker imports is not thereby optional.
+		if s.guard < 0 && !bytes.HasSuffix(bytes.TrimRight(rest, ": \t"), []byte("TYPE_CHECKING")) {
 			s.guard = indent
 		}
 	case "def", "class", "for", "while", "async":
@@ -197,38 +199,6 @@ func (s *Scanner) names(code []byte, cut bool) {
 	if open && s.file.OpenFrom == 0 {
 		s.file.OpenFrom = s.start
 	}
-}
-
-// hints has a part of "import" and of all that dynamic looks for. That spares
-// most lines the search, since one long search is far quicker than many short ones.
-var hints = sync.OnceValue(func() *sift.Set { return sift.NewSet("mpor", "seta", "_pat", "_hoo", "ules", "tpkg", "espa") })
-
-// dynamic looks for the ways to make modules and attributes that no file shows.
-func (s *Scanner) dynamic(code []byte) {
-	f := &s.file
-	f.Patches = f.Patches || has(code, "setattr")
-	if f.Hooks {
-		return
-	}
-	if has(code, "path") {
-		f.Hooks = has(code, "meta_path") || has(code, "path_hooks") || has(code, "extend_path") || changes(code, "__path__")
-	}
-	f.Hooks = f.Hooks || changes(code, "modules") && has(code, "sys") || starts(code, "modules[") ||
-		has(code, "initpkg") || has(code, "declare_namespace")
-}
-
-// changes reports whether code assigns to a list or dict of this name, or adds to it.
-func changes(code []byte, name string) bool {
-	_, after, found := bytes.Cut(code, []byte(name))
-	if !found {
-		return false
-	}
-	after = trim(after)
-	if starts(after, "[") || starts(after, ":") {
-		return has(after, "] =") && !has(after, "] ==") || has(after, "]=") && !has(after, "]==")
-	}
-	return assigns(after) || starts(after, ".update") || starts(after, ".setdefault") ||
-		starts(after, ".append") || starts(after, ".insert") || starts(after, ".extend")
 }
 
 // dotted reads a name such as a.b.c.

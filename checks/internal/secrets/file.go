@@ -11,9 +11,13 @@ import (
 // or documentation.
 func TestPlace(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
+	if folders := "/" + name; strings.Contains(folders, "/e2e/") || strings.Contains(folders, "/demos/") || strings.HasPrefix(name, "t/") {
+		return true
+	}
 	return slices.ContainsFunc(words, func(word string) bool {
 		switch strings.TrimSuffix(word, "s") {
 		case "test", "testing", "testdata", "testsuite", "testkey", "testcert", "testserver", "unittest", "conftest", "fixture",
+			"testfile", "testcase", "testutil", "testhelper", "selftest", "dummyserver",
 			"doc", "example", "vector", "dummy", "sample", "fake", "mock", "snakeoil", "readme":
 			return true
 		}
@@ -44,7 +48,11 @@ func lineTest(name string) func(line string) bool {
 	case base == ".netrc", base == "_netrc":
 		return netrcLine
 	case base == ".git-credentials", strings.HasSuffix(name, ".git/config"):
-		return urlLine
+		return gitLine
+	case base == ".pgpass", base == "pgpass.conf":
+		return pgpassLine
+	case base == "kubeconfig", strings.HasSuffix(name, ".kube/config"):
+		return setting(":", "token", "password", "client-key-data")
 	case base == ".npmrc":
 		return setting("=", "_authtoken", "_auth", "_password")
 	case base == "credentials", strings.HasSuffix(name, ".aws/config"):
@@ -91,6 +99,19 @@ func urlLine(line string) bool {
 	return livePassword(password)
 }
 
+// gitLine knows the header that actions/checkout leaves, beside a password in a URL.
+func gitLine(line string) bool {
+	if key, value := assignment(line, "="); key == "extraheader" && strings.HasPrefix(strings.ToLower(value), "authorization:") {
+		return livePassword(value[strings.LastIndexAny(value, " :")+1:])
+	}
+	return urlLine(line)
+}
+
+func pgpassLine(line string) bool {
+	fields := strings.SplitN(line, ":", 5)
+	return len(fields) == 5 && livePassword(fields[4])
+}
+
 func dockerLine(line string) bool {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\" \t:,{}", r) })
 	for i := 1; i < len(words); i++ {
@@ -113,6 +134,12 @@ func envLine(line string) bool {
 	key, value := assignment(line, "=")
 	if strings.Contains(value, "://") {
 		return urlLine(value) && !exampleHost(value[strings.LastIndexByte(value, '@')+1:])
+	}
+	for _, stage := range []string{"_prod", "_production", "_live", "_staging", "_stage", "_dev", "_ci"} {
+		key = strings.TrimSuffix(key, stage)
+	}
+	if key == "aws_secret_access_key" && len(value) == 40 { // which may look like a path
+		return livePassword(value)
 	}
 	// Many a "key" is a name, such as CACHE_KEY.
 	if strings.HasSuffix(key, "_key") && !containsAny(key, "secret", "api", "access", "private") && (len(value) < 24 || !random(value)) {
