@@ -20,7 +20,7 @@ func importRules() []Rule {
 			"an extension or another project's wheel of this release can supply, unless that wheel is only another flavour of the package. " +
 			"It only warns when the importing module is not loaded by the top-level package or an entry point, and is a test, an example, " +
 			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen. " +
-			"With no sdist to show the module, it also only warns in a package that loads an import hook. " +
+			"With no sdist to show the module, it also only warns in a package that loads an import hook, and of a private module that only the Python fallback of a private extension needs. " +
 			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
 		Fix:      "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
 		Severity: Error,
@@ -134,17 +134,18 @@ func (g *importGraph) gravity(from origin, absent string) Severity {
 	_, absentBelow := g.split(absent)
 	_, below := g.split(importer)
 	inSource := g.sourceHas(g.r, absent)
+	mayBeExtension := g.compiled && !inSource && strings.HasPrefix(path.Base(absent), "_")
 	severity := Error
 	switch {
-	case g.needed[importer] && !g.hidden(importer):
+	case g.needed[importer] && (!mayBeExtension || g.certain()[importer]):
 	case platformPath(below) && platformPath(absentBelow), !inSource && (platformPath(below) || platformPath(absentBelow) || g.isData(importer, below)):
 		return ""
 	case besideTheCode(below), vendoredPath(below), g.optional()[importer] && !inSource:
 		severity = Warning
 	case !g.named()[importer] && !inSource:
 		severity = Warning // dead code, too deep or too private for users to import
-	case g.compiled && !inSource && strings.HasPrefix(path.Base(absent), "_"):
-		severity = Warning // perhaps an extension that not every build has
+	case mayBeExtension:
+		severity = Warning // one that not every build has
 	}
 	if inSource {
 		return severity
@@ -154,7 +155,7 @@ func (g *importGraph) gravity(from origin, absent string) Severity {
 	}
 	top, _, _ := strings.Cut(absent, "/")
 	hooked := slices.ContainsFunc(g.hooked[top], func(module string) bool { return module != importer })
-	if hooked || g.dependsOnPart(absent) || g.startsCode() {
+	if hooked || g.dependsOnPart(g.r, absent) || g.startsCode() {
 		return Warning
 	}
 	return severity
@@ -169,17 +170,17 @@ func (g *importGraph) isData(module, below string) bool {
 // startsCode reports whether a .pth file could install an import hook of the
 // wheel's. Those that setuptools writes for a namespace do not.
 func (g *importGraph) startsCode() bool {
-	return once(g.r, "start-up hooks of "+g.wheel.Name, func(r *release) bool {
+	return once(g.r, "start-up hooks of "+g.wheel.Name, func(*release) bool {
 		return slices.ContainsFunc(g.paths, func(name string) bool { return isPathFile(name) && !strings.HasSuffix(name, "-nspkg.pth") }) &&
-			slices.ContainsFunc(g.names, func(name string) bool { return scanOf(r, g.modules[name]).HooksFrom > 0 })
+			slices.ContainsFunc(g.names, g.makesModules)
 	})
 }
 
 // dependsOnPart reports whether a dependency is named after a module, as
 // demo-forge is after demo.forge, and so may install into this package.
-func (t *siteTree) dependsOnPart(module string) bool {
+func (t *siteTree) dependsOnPart(r *release, module string) bool {
 	want := pep440.NormalName(dottedModule(module))
-	return t.requires(func(name string) bool { return name == want || strings.HasPrefix(name, want+"-") })
+	return t.requires(r, func(name string) bool { return name == want || strings.HasPrefix(name, want+"-") })
 }
 
 // requiredName returns the normal name that a requirement starts with.

@@ -41,7 +41,7 @@ func (t *siteTree) resolve(r *release, module string, from origin) (state module
 		name := module[:end]
 		m := t.modules[name]
 		switch {
-		case !m.importable() && t.companionHas(r, name):
+		case !m.importable() && t.companionHas(r, name, from):
 			if t.siblingHas(r, module) {
 				return moduleShipped, ""
 			}
@@ -75,12 +75,13 @@ type importGraph struct {
 	r      *release
 	names  []string        // of the modules that have source, sorted
 	needed map[string]bool // what importing a top-level package or an entry point loads
-	// optional is what a guarded import loads, and named what a public module can
-	// come to import in any way. They matter only if a module is missing.
-	optional, named func() map[string]bool
-	hooked          map[string][]string // by top-level package, the modules with an import hook that it loads
-	assigned        map[string]bool     // attributes that some module sets on something
-	patched         map[string]bool     // packages whose attributes another module may compute
+	// optional is what a guarded import loads, named what a public module can come
+	// to import in any way, and certain what is needed through no fallback. They
+	// matter only if a module is missing.
+	optional, named, certain func() map[string]bool
+	hooked                   map[string][]string // by top-level package, the modules with an import hook that it loads
+	assigned                 map[string]bool     // attributes that some module sets on something
+	patched                  map[string]bool     // packages whose attributes another module may compute
 }
 
 func newImportGraph(r *release, t *siteTree) *importGraph {
@@ -120,12 +121,12 @@ func newImportGraph(r *release, t *siteTree) *importGraph {
 			roots = append(roots, modulePath(module))
 		}
 	}
-	g.optional = sync.OnceValue(func() map[string]bool { return g.closure(guarded, false) })
-	g.named = sync.OnceValue(func() map[string]bool { return g.closure(append(public, roots...), true) })
-	g.needed = g.closure(slices.Clone(roots), false)
+	g.optional = sync.OnceValue(func() map[string]bool { return g.closure(guarded, false, nil) })
+	g.named = sync.OnceValue(func() map[string]bool { return g.closure(append(public, roots...), true, nil) })
+	g.certain = sync.OnceValue(func() map[string]bool { return g.closure(slices.Clone(roots), false, g.isFallback) })
+	g.needed = g.closure(slices.Clone(roots), false, nil)
 	for name := range g.needed {
-		// A copy of six or of another library makes modules only below itself.
-		if top, _, _ := strings.Cut(name, "/"); scanOf(r, t.modules[name]).HooksFrom > 0 && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six" {
+		if top, _, _ := strings.Cut(name, "/"); g.makesModules(name) {
 			g.hooked[top] = append(g.hooked[top], name)
 		}
 	}
@@ -168,20 +169,17 @@ func (g *importGraph) appendLoaded(names []string, importer string, imp pyscan.I
 }
 
 // closure returns the modules that importing these is sure to load or, with
-// possibly, may load.
-func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
+// possibly, may load. It leaves out those that skip, if any, accepts.
+func (g *importGraph) closure(queue []string, possibly bool, skip func(string) bool) map[string]bool {
 	seen := make(map[string]bool, len(queue))
 	for len(queue) > 0 {
 		name := queue[len(queue)-1]
 		queue = queue[:len(queue)-1]
-		if seen[name] || g.modules[name] == nil {
+		if seen[name] || g.modules[name] == nil || skip != nil && skip(name) {
 			continue
 		}
 		seen[name] = true
 		queue = append(queue, siteParent(name))
-		if g.hidden(name) && !possibly {
-			continue
-		}
 		for _, imp := range scanOf(g.r, g.modules[name]).Imports {
 			if possibly || imp.When == pyscan.Always {
 				queue = g.appendLoaded(queue, name, imp)
@@ -191,9 +189,17 @@ func (g *importGraph) closure(queue []string, possibly bool) map[string]bool {
 	return seen
 }
 
-// hidden reports whether Python takes an extension in place of a module's
-// source, which may then be meant for another build.
-func (g *importGraph) hidden(module string) bool { return g.compiled && g.modules[module].binary }
+// isFallback reports whether a private module has an extension of its name,
+// which Python takes instead. The source is then often meant for another build.
+func (g *importGraph) isFallback(module string) bool {
+	return g.compiled && g.modules[module].binary && strings.HasPrefix(path.Base(module), "_")
+}
+
+// makesModules reports whether a module has an import hook that could serve its
+// whole package. A copy of six or of another library makes modules only below itself.
+func (g *importGraph) makesModules(name string) bool {
+	return scanOf(g.r, g.modules[name]).HooksFrom > 0 && !vendoredPath(name) && strings.Trim(path.Base(name), "_") != "six"
+}
 
 // mayDefine reports whether a package could have an attribute by the time that
 // an import asks for it.

@@ -15,7 +15,7 @@ func layoutRules() []Rule {
 		Doc: "Fires when a wheel has no code though its sdist has some, or when it has no files, no dependencies and no sdist to explain that. " +
 			"It only warns when the sdist has no code either, or when a wheel with dependencies leaves out only loose scripts or sources to compile. " +
 			"Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but empty files, stubs, a version module or a `.pth` file do not stand in for the sdist's code. " +
-			"An sdist's build scripts, tests and documentation do not count as its code, nor does what another project's wheel of this release ships.",
+			"An sdist's build scripts, tests and documentation do not count as its code, nor does that of a dependency or of a subfolder with its own `pyproject.toml`.",
 		Fix:      "tell the build backend where the package is, and build again",
 		Severity: Error,
 		check:    eachSiteTree(checkEmptyWheel),

@@ -103,7 +103,7 @@ func (t *siteTree) leftBehind(r *release, top string) bool {
 	// A monorepo's sdist may hold the source of the project's other packages.
 	module := pep440.NormalName(strings.Trim(top, "_"))
 	family, _, _ := strings.Cut(t.project, "-")
-	return !t.requires(func(name string) bool {
+	return !t.requires(r, func(name string) bool {
 		return couldBeNamedFor(name, module) || name != t.project && strings.HasPrefix(name, family) && strings.HasPrefix(module, family)
 	})
 }

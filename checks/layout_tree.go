@@ -109,11 +109,6 @@ func (t *siteTree) split(name string) (top, below string) {
 	return top, below
 }
 
-// requires reports whether the wheel depends on a project whose normal name fits.
-func (t *siteTree) requires(fits func(name string) bool) bool {
-	return slices.ContainsFunc(t.wheel.Metadata.All("Requires-Dist"), func(requirement string) bool { return fits(requiredName(requirement)) })
-}
-
 func (t *siteTree) module(name string) *siteModule {
 	if t.modules[name] == nil {
 		t.modules[name] = new(siteModule)
@@ -182,47 +177,4 @@ func besideTheCode(name string) bool {
 		}
 	}
 	return false
-}
-
-// siteSuppliers maps each module and file to the projects whose wheels have it,
-// of which two are enough to show that any one has a sibling.
-func siteSuppliers(r *release) map[string][]string {
-	return once(r, "site suppliers", func(r *release) map[string][]string {
-		all := map[string][]string{}
-		if len(siteTrees(r)) == 1 {
-			return all
-		}
-		for _, t := range siteTrees(r) {
-			add := func(name string) {
-				if known := all[name]; len(known) < 2 && !slices.Contains(known, t.project) {
-					all[name] = append(known, t.project)
-				}
-			}
-			for name, m := range t.modules {
-				if m.importable() {
-					add(name)
-				}
-			}
-			for _, name := range t.paths {
-				add(name)
-			}
-		}
-		return all
-	})
-}
-
-// siblingHas reports whether another project's wheel has a module or a file.
-// This project's other wheels are never installed along with this one.
-func (t *siteTree) siblingHas(r *release, name string) bool {
-	return slices.ContainsFunc(siteSuppliers(r)[name], func(project string) bool { return project != t.project })
-}
-
-// companionHas is siblingHas for a module. A sibling that has the same package's
-// __init__.py is another flavour of this wheel, unless this one depends on it.
-func (t *siteTree) companionHas(r *release, module string) bool {
-	suppliers, init := siteSuppliers(r), siteParent(module)+"/__init__.py"
-	return slices.ContainsFunc(suppliers[module], func(project string) bool {
-		flavour := t.files[init] != nil && t.files[init].Size > 0 && slices.Contains(suppliers[init], project)
-		return project != t.project && (!flavour || t.requires(func(name string) bool { return name == project }))
-	})
 }

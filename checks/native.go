@@ -103,8 +103,8 @@ func takenInVain(builds []nativeFile, tags distname.Tags) (nativeFile, platform.
 		if len(named) == 0 {
 			continue
 		}
-		// Python looks for the longest suffix first.
-		if first := slices.MaxFunc(named, func(f, g nativeFile) int { return len(f.tag) - len(g.tag) }); !first.runsOn(t) {
+		first := slices.MaxFunc(named, func(f, g nativeFile) int { return f.precedence() - g.precedence() })
+		if !slices.ContainsFunc(named, func(f nativeFile) bool { return f.precedence() == first.precedence() && f.runsOn(t) }) {
 			return first, t, true
 		}
 	}

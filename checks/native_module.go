@@ -45,6 +45,17 @@ func (n nativeName) private() bool {
 
 func (n nativeName) stable() bool { return strings.HasPrefix(n.tag, "abi3") }
 
+// precedence is highest for the suffix that Python tries first.
+func (n nativeName) precedence() int {
+	switch {
+	case n.tag == "":
+		return 0
+	case n.stable():
+		return 1
+	}
+	return 2
+}
+
 // python returns the interpreter that the suffix is for, as a wheel's tags name
 // it: cp312, cp313t or pp310. It is graalpy for any GraalPy, and empty for none.
 func (n nativeName) python() string {

@@ -39,6 +39,9 @@ func nativeCases() []ruleCase {
 		{rule: "native-platform", name: "taken before a good build", files: w(cp312, texts{ext: nativeELFArm, "demo/_c.abi3.so": nativeELF}), fires: fires("error ")},
 		{rule: "native-platform", name: "a namesake elsewhere", files: w(cp312, texts{ext: nativeELFArm, "demo/b/_c.abi3.so": nativeELF}), fires: fires("error ")},
 		{rule: "native-platform", name: "mypyc's module", files: w(cp312, texts{"0a__mypyc.cpython-312-x86_64-linux-gnu.so": nativeELFArm}), fires: fires("error ")},
+		{rule: "native-platform", name: "a suffix a machine", files: w("cp312-cp312-manylinux_2_28_s390x", texts{
+			"demo/_c.cpython-312-s390x-linux-gnu.so": nativeELF[:18] + "\x16\x00", "demo/_c.cpython-312-powerpc64le-linux-gnu.so": nativeELF[:18] + "\x15\x00",
+		})},
 		{rule: "native-platform", name: "never taken", files: w(cp312, texts{"demo/_c.pyd": pe, "demo/_c.py": ""}), fires: fires("warning ")},
 		{rule: "native-platform", name: "a folder a machine", files: w(cp312, texts{"demo/x64/_c.abi3.so": nativeELF, "demo/arm/_c.abi3.so": nativeELFArm}), fires: fires("warning ")},
 		{rule: "native-platform", name: "spare builds", files: w(cp312, texts{ext: nativeELF, "demo/_c.pyd": pe, "demo/libarm.so": nativeELFArm})},

@@ -41,7 +41,9 @@ func exhaustedBy(stderr []byte) sandbox.Limit {
 		{sandbox.LimitDisk, "ENOSPC", "No space left on device"},
 		{sandbox.LimitProcesses, "EAGAIN", "Resource temporarily unavailable"},
 	} {
-		if strings.Contains(said, "[Errno ") && strings.Contains(said, "] "+refusal.text) || strings.HasSuffix(said, ": "+refusal.text) ||
+		// A signal kills a C program whose file is too large, so those words are the helper's own.
+		fromC := refusal.code != "EFBIG"
+		if strings.Contains(said, "[Errno ") && strings.Contains(said, "] "+refusal.text) || fromC && strings.HasSuffix(said, ": "+refusal.text) ||
 			strings.HasPrefix(said, "Node.js ") && bytes.Contains(tail(stderr), []byte("code: '"+refusal.code+"'")) {
 			return refusal.limit
 		}

@@ -15,7 +15,7 @@ func TestExhaustedBy(t *testing.T) {
 		"Error: EFBIG\n  code: 'EFBIG',\n}\n\nNode.js v20.1.0":          sandbox.LimitDisk,
 		"BlockingIOError: [Errno 11] Resource temporarily unavailable":  sandbox.LimitProcesses,
 		"RuntimeError: can't start new thread":                          sandbox.LimitProcesses,
-		"File too large: demo.whl is over 100 MB":                       "",
+		"error: demo.whl: File too large":                               "",
 		"ValueError: demo/core.py catches MemoryError":                  "",
 		"MemoryError\nrow 1: version is missing":                        "",
 		"FileNotFoundError: [Errno 2] No such file or directory: 'a.b'": "",

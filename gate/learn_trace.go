@@ -60,7 +60,7 @@ func (r *runner) trace(ctx context.Context, j job, replaced map[string]string) (
 	}
 	spec := sandbox.Spec{Host: host, Python: r.config.Locate(j.step.environment.Python), Network: j.step.Permissions.Network, Limits: j.limits()}
 	spec.Limits.Time *= traceSlowdown
-	if spec.Stdin, err = r.prepare(j, host); err != nil {
+	if spec.Stdin, err = r.prepare(j, host, copyGrant); err != nil {
 		return result, "", err
 	}
 	spec.Argv, spec.Dir, spec.Env = j.command(host)

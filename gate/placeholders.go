@@ -173,7 +173,7 @@ func readPlaced(host sandbox.Dirs, text string, limit int64) ([]byte, error) {
 }
 
 // prepare readies the working directory, and returns standard input.
-func (r *runner) prepare(j job, host sandbox.Dirs) (stdin []byte, err error) {
+func (r *runner) prepare(j job, host sandbox.Dirs, grants placer) (stdin []byte, err error) {
 	dir, rest := locate(host, j.step.Cwd)
 	if dir == host.Work || dir == host.Out {
 		if err := os.MkdirAll(filepath.Join(dir, rest), 0o755); err != nil {
@@ -183,7 +183,7 @@ func (r *runner) prepare(j job, host sandbox.Dirs) (stdin []byte, err error) {
 		return nil, inputError{fmt.Errorf("its cwd %s is not a folder", j.step.Cwd)}
 	}
 	// Only now, so that the gate itself makes no folder through a link.
-	if err := r.linkGrants(host.Work, j.step.Permissions.Read); err != nil || j.step.Stdin == "" {
+	if err := r.placeGrants(j.step, host.Work, grants); err != nil || j.step.Stdin == "" {
 		return nil, err
 	}
 	if stdin, err = readPlaced(host, j.step.Stdin, maxStdin); err != nil {

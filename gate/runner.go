@@ -86,7 +86,7 @@ func (r *runner) launch(ctx context.Context, j job) (*run, error) {
 		}
 		spec.Read = append(spec.Read, path)
 	}
-	if spec.Stdin, err = r.prepare(j, host); err != nil {
+	if spec.Stdin, err = r.prepare(j, host, linkGrant); err != nil {
 		return nil, err
 	}
 

@@ -39,7 +39,7 @@ func (s *Scanner) hooks(code []byte) bool {
 		}
 	}
 	return changes(code, "modules") && (has(code, "sys") || s.sysAlias != "" && has(code, s.sysAlias+".modules")) || starts(code, "modules[") ||
-		has(code, "initpkg") || has(code, "pyximport") || has(code, "import_hook")
+		has(code, "initpkg") || has(code, "pyximport.install") || has(code, "maturin_import_hook") || has(code, "cppimport.import_hook")
 }
 
 // changes reports whether code assigns to a list or dict of this name, or adds to it.

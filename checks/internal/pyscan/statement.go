@@ -123,8 +123,7 @@ func (s *Scanner) logicalLine(line []byte, hinted bool) {
 	compound := true
 	switch string(first) {
 	case "if", "elif", "else", "try", "except", "finally", "with", "case":
-		// What only a type checker imports is not thereby optional.
-		if s.guard < 0 && !bytes.HasSuffix(bytes.TrimRight(rest, ": \t"), []byte("TYPE_CHECKING")) {
+		if s.guard < 0 && !forTypeChecker(rest) {
 			s.guard = indent
 		}
 	case "def", "class", "for", "while", "async":
@@ -155,6 +154,13 @@ func (s *Scanner) logicalLine(line []byte, hinted bool) {
 	}
 	// The end of the line was dropped, perhaps in the middle of a name.
 	s.limit(len(line) == maxLine)
+}
+
+// forTypeChecker reports whether a condition is TYPE_CHECKING alone. What is
+// imported under it is not thereby optional.
+func forTypeChecker(condition []byte) bool {
+	condition = bytes.TrimRight(condition, ": \t")
+	return bytes.HasSuffix(condition, []byte("TYPE_CHECKING")) && !has(condition, " ")
 }
 
 func (s *Scanner) attribute(first, rest []byte) {

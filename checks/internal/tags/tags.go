@@ -2,6 +2,7 @@
 package tags
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -51,9 +52,9 @@ func Parse(tag string, packages []Package) Tag {
 		if len(v.Release) == 1 && version == written && !isCount(version, prefix, packages) {
 			continue
 		}
-		name := namedPackage(prefix, names)
-		if name == "" && strings.HasSuffix(tag[:i], "==") {
-			name = shortFor(prefix, names)
+		name := namedPackage(prefix, names, "/-_")
+		if strings.HasSuffix(tag[:i], "==") { // which follows a whole name
+			name = cmp.Or(namedPackage(prefix, names, "/"), shortFor(prefix, names))
 		}
 		if name != "" {
 			return Tag{Version: version, Package: name}
@@ -76,8 +77,8 @@ func Parse(tag string, packages []Package) Tag {
 	return found
 }
 
-// numbers returns the first dotted number, if it begins a word or the word
-// before it announces a version.
+// numbers returns the first dotted number, if it comes first or the word before
+// it announces a version.
 func numbers(s string, names map[string]bool) string {
 	dot := firstDot(s)
 	if dot < 0 {
@@ -86,8 +87,9 @@ func numbers(s string, names map[string]bool) string {
 	before := strings.TrimRight(s[:dot], "0123456789")
 	rest := s[len(before):]
 	number := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789."))], ".")
+	before = strings.TrimRight(before, separators+".")
 	word := strings.ToLower(before[strings.LastIndexAny(before, separators)+1:])
-	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, strings.TrimSuffix(word, ".")) || names[pep440.NormalName(before)]
+	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, word) || names[pep440.NormalName(before)]
 	if !announced || !pep440.Valid(number) {
 		return ""
 	}
@@ -120,16 +122,19 @@ func isCount(version, prefix string, packages []Package) bool {
 	})
 }
 
-// namedPackage looks for a name in the text before the version: the most of its
-// last words, as acme/core and release-acme-core name acme-core.
-func namedPackage(prefix string, names map[string]bool) string {
-	for rest, more := pep440.NormalName(strings.ReplaceAll(strings.TrimPrefix(prefix, "@"), "/", "-")), true; more; {
-		if names[rest] {
-			return rest
+// namedPackage looks for a name in the text before the version: the longest end
+// of it that follows one of the breaks, as in acme/core and release-acme-core.
+func namedPackage(prefix string, names map[string]bool, breaks string) string {
+	for rest := strings.TrimPrefix(prefix, "@"); ; {
+		if name := pep440.NormalName(strings.ReplaceAll(rest, "/", "-")); names[name] {
+			return name
 		}
-		_, rest, more = strings.Cut(rest, "-")
+		i := strings.IndexAny(rest, breaks)
+		if i < 0 {
+			return ""
+		}
+		rest = rest[i+1:]
 	}
-	return ""
 }
 
 // shortFor returns the one name that ends in these words, as acme-core does in core.

@@ -20,7 +20,9 @@ func (f *Folder) findTheirs() error {
 	if info, err := f.root.Lstat(sandbox.HomeDir); err == nil && info.IsDir() {
 		list, _ := fsx.ReadIn(f.root, theirsName, 64<<20) // there is none if the folder began empty
 		for name := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }) {
-			f.theirs[name] = true
+			if _, err := f.root.Lstat(name); err == nil {
+				f.theirs[name] = true
+			}
 		}
 		return nil
 	}
@@ -45,7 +47,7 @@ func (f *Folder) findTheirs() error {
 func (f *Folder) Mend() {
 	delete(f.theirs, sandbox.TempDir)
 	_, _ = f.makeFolder(sandbox.HomeDir), f.makeFolder(sandbox.TempDir) // else the next command says why not
-	if len(f.theirs) == 0 || f.root.RemoveAll(theirsName) != nil {
+	if f.root.RemoveAll(theirsName) != nil || len(f.theirs) == 0 {
 		return
 	}
 	if list, err := f.root.OpenFile(theirsName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
