@@ -18,6 +18,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -84,7 +85,7 @@ func Check(ctx context.Context, opts CheckOptions) (result *Result, err error) {
 	}
 	defer c.close()
 	c.checkApproval(ctx)
-	c.add(droppedSteps(c.opts.Config, c.steps)...)
+	c.add(droppedSteps(c.lock, c.steps)...)
 	if err := c.examine(ctx); err != nil {
 		c.incomplete(ctx, "the check", err)
 	}
@@ -130,6 +131,7 @@ type check struct {
 	opts   CheckOptions
 	folder *evidence.Folder
 	steps  []plannedStep
+	lock   *skill.Lock
 	policy *policy
 	// stepsOnly leaves the rules out.
 	stepsOnly bool
@@ -164,7 +166,7 @@ func (c *check) prepare() (err error) {
 			return err
 		}
 	}
-	c.steps, err = planSteps(c.opts.Config)
+	c.steps, c.lock, err = planSteps(c.opts.Config)
 	return errors.Join(err, c.policy.validate(),
 		checkReference("baseline", c.opts.Baseline, c.opts.Dist),
 		checkReference("rebuild", c.opts.Rebuild, c.opts.Dist))

@@ -42,8 +42,7 @@ func (r *runner) placeGrants(step *plannedStep, work string, place placer) error
 	}
 	slices.Sort(names) // a folder comes before what it holds
 	for _, name := range names {
-		covered := slices.ContainsFunc(taken, func(dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") })
-		if _, err := root.Lstat(name); covered || err == nil || !filepath.IsLocal(name) || strings.HasPrefix(report, name+"/") {
+		if _, err := root.Lstat(name); fsx.BelowAny(name, taken) || err == nil || !filepath.IsLocal(name) || strings.HasPrefix(report, name+"/") {
 			continue
 		}
 		if err := cmp.Or(root.MkdirAll(path.Dir(name), 0o755), place(root, r.hostPath(name), name)); err != nil {

@@ -99,7 +99,7 @@ func newLearner(opts LearnOptions) (*learner, error) {
 	if opts.Step == "" || opts.Approve == nil {
 		return nil, usagef("learn needs a step's name, and approval to run it")
 	}
-	all, err := planSteps(opts.Config)
+	all, _, err := planSteps(opts.Config)
 	if err != nil {
 		return nil, err
 	}

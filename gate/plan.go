@@ -34,16 +34,16 @@ type plannedStep struct {
 	unreplayable error
 }
 
-// planSteps reads the steps' skills and holds them against the lock.
-func planSteps(file *config.File) ([]plannedStep, error) {
+// planSteps reads the steps' skills and holds them against the lock, which it also returns.
+func planSteps(file *config.File) ([]plannedStep, *skill.Lock, error) {
 	steps, err := loadSteps(file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lock := skill.NewLock(nil)
 	if file.Path != "" {
 		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
-			return nil, &UsageError{err}
+			return nil, nil, &UsageError{err}
 		}
 	}
 	for i, step := range steps {
@@ -51,19 +51,12 @@ func planSteps(file *config.File) ([]plannedStep, error) {
 			steps[i].unreviewed = lock.Check(step.Step, step.environment, step.tree)
 		}
 	}
-	return steps, nil
+	return steps, lock, nil
 }
 
 // droppedSteps warns of each step that the lock pins and the config has lost,
 // as after a bad merge.
-func droppedSteps(file *config.File, steps []plannedStep) (findings []checks.Finding) {
-	if file.Path == "" {
-		return nil
-	}
-	lock, err := skill.ReadLock(file.LockPath())
-	if err != nil { // planSteps has said so
-		return nil
-	}
+func droppedSteps(lock *skill.Lock, steps []plannedStep) (findings []checks.Finding) {
 	for _, entry := range lock.Entries {
 		if !slices.ContainsFunc(steps, func(s plannedStep) bool { return s.Name == entry.Step.Name }) {
 			finding := findingf("skill-unreviewed", "", "step %.80q is in the lock but not in the config, so it did not run", entry.Step.Name)

@@ -57,7 +57,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 			return nil, err
 		}
 	}
-	if c.steps, err = planSteps(file); err != nil {
+	if c.steps, c.lock, err = planSteps(file); err != nil {
 		return nil, fmt.Errorf("the recorded steps cannot be replayed: %v", err) //nolint:errorlint // not the caller's wrong usage
 	}
 	for i := range c.steps {
@@ -129,7 +129,7 @@ func Install(ctx context.Context, opts InstallOptions) (*Result, error) {
 	c := newCheck(CheckOptions{Dist: opts.Dist, Config: file, Backends: opts.Backends})
 	c.stepsOnly = true
 	var err error
-	if c.steps, err = planSteps(file); err != nil {
+	if c.steps, c.lock, err = planSteps(file); err != nil {
 		return nil, err
 	}
 	return c.unofficially(ctx, c.examine)

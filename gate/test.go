@@ -31,7 +31,7 @@ type TestOptions struct {
 // the lock. The decision is Accepted if all of them pass. Nothing is written,
 // so the result has no digest.
 func Test(ctx context.Context, opts TestOptions) (*Result, error) {
-	all, err := planSteps(opts.Config)
+	all, _, err := planSteps(opts.Config)
 	if err != nil {
 		return nil, err
 	}

@@ -70,8 +70,9 @@ func Parse(tag string, packages []Package) Tag {
 	if found.Version == "" {
 		folder, last := path.Split(tag)
 		// In v1.2.3/pkg the folder is the version, but in v1.2/nightly it is a series.
-		if found.Numbers = numbers(last, names); found.Numbers == "" && strings.Count(numbers(path.Base(folder), names), ".") > 1 {
-			found.Numbers = numbers(path.Base(folder), names)
+		found.Numbers = numbers(last, names)
+		if ofFolder := numbers(path.Base(folder), names); found.Numbers == "" && strings.Count(ofFolder, ".") > 1 {
+			found.Numbers = ofFolder
 		}
 	}
 	return found
