@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/skillgate/skillgate/internal/githubtest"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // This file runs whole workflows under act, which opens sockets towards the

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // This file has what a test of the real skillgate needs: the binary, and a wheel.

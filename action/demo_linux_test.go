@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/githubtest"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 const demoTag = "demo/7/skillgate-demo-v0.1.0"

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // smallProgram says which version the linker gave it: none, if the action built it.

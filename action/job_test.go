@@ -17,7 +17,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // This file runs action.yml as the real runner does where act is more lenient:

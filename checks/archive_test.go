@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 func archiveCases() []ruleCase {

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/distname"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
 	"github.com/skillgate/skillgate/checks/internal/pep508"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/distname"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // A size jumps when it changes by both this factor and this many bytes.

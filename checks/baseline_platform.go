@@ -7,7 +7,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/platform"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // A baselineAudience is who can install a file, whatever their system's version.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
 	"github.com/skillgate/skillgate/checks/internal/pep508"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func dependencyRules() []Rule {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/internal/entrypoints"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func entryPointRules() []Rule {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/fieldvalue"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/suggest"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/suggest"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 const newestMetadataVersion = "2.5"

@@ -4,7 +4,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/fieldvalue"
 	"github.com/skillgate/skillgate/checks/internal/spdx"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func checkLicenseExpression(_ *release, a *dist.Archive) []Finding {

@@ -6,8 +6,8 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/classifier"
 	"github.com/skillgate/skillgate/checks/internal/fieldvalue"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func checkFieldPolicy(_ *release, a *dist.Archive) []Finding {

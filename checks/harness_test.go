@@ -11,7 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/manifest"
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 // allCases lists each family's cases, which are in its own test file.

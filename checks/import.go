@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
 	"github.com/skillgate/skillgate/checks/internal/pyscan"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func importRules() []Rule {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func layoutRules() []Rule {

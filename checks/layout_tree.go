@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // A siteTree is what a wheel puts into site-packages.

@@ -3,8 +3,8 @@ package checks
 import (
 	"slices"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func manifestRules() []Rule {

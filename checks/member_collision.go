@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // A memberPlace is a member and where it is unpacked.

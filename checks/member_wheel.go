@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/distname"
 	"github.com/skillgate/skillgate/checks/internal/platform"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/distname"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // maxWheelTags bounds what compressed tags may expand to. Real wheels have tens.

@@ -5,8 +5,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func metadataRules() []Rule {

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/binhead"
-	"github.com/skillgate/skillgate/checks/internal/distname"
+	"github.com/skillgate/skillgate/checks/internal/objfile"
 	"github.com/skillgate/skillgate/checks/internal/platform"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/distname"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func nativeRules() []Rule {
@@ -112,7 +112,7 @@ func takenInVain(builds []nativeFile, tags distname.Tags) (nativeFile, platform.
 }
 
 func (f nativeFile) unfitFor(t platform.Target) Finding {
-	need := binhead.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
+	need := objfile.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
 	return found("the extension module is %s, but the tag %s needs %s", f.header, text.Word(t.Tag), need).inMember(f.member, 0).under("native-platform")
 }
 
@@ -150,15 +150,15 @@ func (n nativeName) namedFor(t platform.Target) bool {
 	switch {
 	case t.Format == "":
 		return true
-	case (n.ext == ".pyd") != (t.Format == binhead.PE):
+	case (n.ext == ".pyd") != (t.Format == objfile.PE):
 		return false
-	case t.Format == binhead.PE:
+	case t.Format == objfile.PE:
 		return n.tag == "" || strings.HasSuffix(n.tag, "-"+t.Tag) || n.stable() && has("-") || !n.stable() && !has("-win")
 	case has("-darwin"):
-		return t.Format == binhead.MachO
+		return t.Format == objfile.MachO
 	case !has("-linux"):
 		return true
-	case t.Format != binhead.ELF, t.Family == "manylinux" && has("-musl"):
+	case t.Format != objfile.ELF, t.Family == "manylinux" && has("-musl"):
 		return false
 	case t.Family == "musllinux" && has("-gnu") && strings.HasPrefix(n.tag, "cpython-31") && n.python() != "cp310":
 		return false // up to 3.10, CPython said gnu on musl too

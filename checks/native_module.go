@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/binhead"
-	"github.com/skillgate/skillgate/checks/internal/distname"
+	"github.com/skillgate/skillgate/checks/internal/objfile"
+	"github.com/skillgate/skillgate/internal/distname"
 )
 
 // A nativeName is the name of a file that Python may import as an extension.
@@ -75,7 +75,7 @@ func (n nativeName) python() string {
 type nativeFile struct {
 	nativeName
 	member string
-	header binhead.Header
+	header objfile.Header
 }
 
 // nativeFacts holds the extension modules of each wheel, by its file name.
@@ -115,7 +115,7 @@ type nativeInspector struct {
 }
 
 func (i *nativeInspector) Write(p []byte) (int, error) {
-	i.head = append(i.head, p[:min(len(p), binhead.Size-len(i.head))]...)
+	i.head = append(i.head, p[:min(len(p), objfile.Size-len(i.head))]...)
 	if n := len(i.symbol); n > 0 {
 		seam := slices.Concat(i.tail, p[:min(len(p), n)])
 		if bytes.Contains(seam, i.symbol) || bytes.Contains(p, i.symbol) {
@@ -126,14 +126,14 @@ func (i *nativeInspector) Write(p []byte) (int, error) {
 		}
 		i.tail = append(i.tail[:0], seam[max(len(seam)-n, 0):]...)
 	}
-	if len(i.head) == binhead.Size && i.symbol == nil {
+	if len(i.head) == objfile.Size && i.symbol == nil {
 		return len(p), io.EOF
 	}
 	return len(p), nil
 }
 
 func (i *nativeInspector) Close() {
-	header := binhead.Parse(i.head)
+	header := objfile.Parse(i.head)
 	if !i.member.Read || i.symbol != nil || header.Format == "" {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/sift"
+	"github.com/skillgate/skillgate/internal/bytescan"
 )
 
 func obfuscationRule() Rule {
@@ -69,7 +69,7 @@ func (s *obfuscationScan) write(p []byte) {
 }
 
 // obfuscationHints has a part of every mark.
-var obfuscationHints = sync.OnceValue(func() *sift.Set { return sift.NewSet("yarm", "PYE ") })
+var obfuscationHints = sync.OnceValue(func() *bytescan.Set { return bytescan.NewSet("yarm", "PYE ") })
 
 func (s *obfuscationScan) search(p []byte) {
 	if obfuscationHints().Next(p, 0) == len(p) {

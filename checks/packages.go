@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // Packages returns the candidate's distinct packages and versions, sorted. They

@@ -1,6 +1,6 @@
 package checks
 
-import "github.com/skillgate/skillgate/checks/internal/pep440"
+import "github.com/skillgate/skillgate/internal/pep440"
 
 // Prerelease reports whether version is an alpha, beta, candidate or
 // development release, as PEP 440 defines them.

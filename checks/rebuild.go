@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func rebuildRules() []Rule {

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // A release is what a rule's functions get: the input, and what several rules

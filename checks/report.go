@@ -6,20 +6,21 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/strictjson"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/strictjson"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 func reportRules() []Rule {
 	return []Rule{{
-		ID: "report-invalid", Severity: Error,
+		ID: ruleid.ReportInvalid, Severity: Error,
 		Summary: "A helper's report can be read in one way only",
 		Doc: "The report is one JSON value in UTF-8 on standard output, with no key twice in an object and nothing after it. " +
 			"Types and the spelling of keys are strict: `true` is not `1`, and `1` is neither `\"1\"` nor `1.0`.",
 		Fix: "print one JSON report on standard output, and everything else on standard error",
 	}, {
-		ID: "report-mismatch", Severity: Error,
+		ID: ruleid.ReportMismatch, Severity: Error,
 		Summary: "A helper's report agrees with the candidate",
 		Doc: "The gate reads the candidate itself. `valid` must be `true`, `rows` the number of packages, `packages` each package once " +
 			"with its version, and `files`, if given, every file with its checksum.",
@@ -38,7 +39,7 @@ const maxReportFindings = 1000
 // Report holds the output of a step with "report: packages" against the
 // candidate, and returns everything that is wrong with it.
 func Report(output []byte, archives []*dist.Archive) []Finding {
-	c := reportCheck{invalid: lookup("report-invalid"), mismatch: lookup("report-mismatch")}
+	c := reportCheck{invalid: lookup(ruleid.ReportInvalid), mismatch: lookup(ruleid.ReportMismatch)}
 	if value, err := ParseReport(output); err != nil {
 		c.add(c.invalid, "the report cannot be read: %v", err)
 	} else if report, ok := as[map[string]any](&c, value, "the report", "an object"); ok {

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/suggest"
+	"github.com/skillgate/skillgate/internal/suggest"
 )
 
 // A Rule is one thing that the gate asks of a release.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/secrets"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 func secretRules() []Rule {

@@ -1,6 +1,6 @@
 package checks
 
-import "github.com/skillgate/skillgate/checks/internal/secrets"
+import "github.com/skillgate/skillgate/internal/secrets"
 
 // Mask replaces each token and private key body that the rules know with a
 // marker that names its kind, such as "[masked PyPI token]". It returns data

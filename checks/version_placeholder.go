@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 func placeholderRule() Rule {

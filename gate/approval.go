@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 const maxApprovedBytes = 64 << 20
@@ -52,7 +53,7 @@ func (c *check) checkApproval(ctx context.Context) {
 	findings := a.gaps(c.opts.Config)
 	for _, file := range a.Files {
 		if objection := c.objectionTo(file); objection != "" {
-			findings = append(findings, findingf("skill-unapproved", file.Path, "%s", objection))
+			findings = append(findings, findingf(ruleid.SkillUnapproved, file.Path, "%s", objection))
 		} else if file.PullRequest != 0 {
 			p.Approval.Files = append(p.Approval.Files, file.ApprovedFile)
 		}
@@ -79,11 +80,11 @@ func (a *Approval) gaps(file *config.File) []checks.Finding {
 	loaded := file.Path != "" || !reflect.DeepEqual(file.Config, config.Config{Version: 1})
 	switch {
 	case loaded && a.Config == "":
-		finding := findingf("skill-unapproved", "", "the config lies outside the checkout, or behind a link, so no pull request vouches for it")
+		finding := findingf(ruleid.SkillUnapproved, "", "the config lies outside the checkout, or behind a link, so no pull request vouches for it")
 		finding.Hint = "keep the config in the repository as an ordinary file, and run the gate inside the checkout"
 		return []checks.Finding{finding}
 	case a.Err == nil && (len(a.Files) == 0 || loaded && (!covers(a.Config) || !covers(a.Lock))):
-		return []checks.Finding{findingf("skill-unapproved", "", "the history of the config and the lock was not looked up")}
+		return []checks.Finding{findingf(ruleid.SkillUnapproved, "", "the history of the config and the lock was not looked up")}
 	}
 	return nil
 }

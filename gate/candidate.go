@@ -17,6 +17,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // Limits on DIST, well above the 120 files of the largest real releases.
@@ -52,10 +53,10 @@ func findCandidate(ctx context.Context, dir string) (*candidate, error) {
 	c := &candidate{dir: dir}
 	switch info, err := os.Stat(dir); {
 	case errors.Is(err, fs.ErrNotExist):
-		c.report("candidate-empty", "", "the folder %q does not exist", filepath.Base(dir))
+		c.report(ruleid.CandidateEmpty, "", "the folder %q does not exist", filepath.Base(dir))
 		return c, nil
 	case err == nil && !info.IsDir():
-		c.report("candidate-empty", "", "%q is a file, but DIST must be the folder that holds the distributions", filepath.Base(dir))
+		c.report(ruleid.CandidateEmpty, "", "%q is a file, but DIST must be the folder that holds the distributions", filepath.Base(dir))
 		return c, nil
 	}
 
@@ -66,7 +67,7 @@ func findCandidate(ctx context.Context, dir string) (*candidate, error) {
 	case len(c.distributions) > maxDistributions:
 		c.refuse("DIST holds %d distributions; the limit is %d", len(c.distributions), maxDistributions)
 	case len(c.distributions) == 0 && len(c.findings) == 0 && c.exhausted == nil:
-		c.report("candidate-empty", "", "the folder %q holds no *.whl or *.tar.gz file", filepath.Base(dir))
+		c.report(ruleid.CandidateEmpty, "", "the folder %q holds no *.whl or *.tar.gz file", filepath.Base(dir))
 	}
 	c.distributions = c.distinct(ctx, c.distributions)
 	return c, cmp.Or(ctx.Err(), c.exhausted)
@@ -80,13 +81,13 @@ func (c *candidate) unreadable(file string, err error) {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
 		c.exhausted = fsx.Cause(err)
 	} else {
-		c.report("candidate-unreadable", file, "it cannot be read: %v", fsx.Cause(err))
+		c.report(ruleid.CandidateUnreadable, file, "it cannot be read: %v", fsx.Cause(err))
 	}
 }
 
 func (c *candidate) refuse(format string, args ...any) {
 	*c = candidate{dir: c.dir}
-	c.report("candidate-limit", "", format, args...)
+	c.report(ruleid.CandidateLimit, "", format, args...)
 }
 
 func (c *candidate) entry(rel string) entry {
@@ -115,15 +116,15 @@ func (c *candidate) add(e entry) {
 	name := e.name()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		c.report("candidate-unreadable", e.rel, "it is a link to a file that does not exist")
+		c.report(ruleid.CandidateUnreadable, e.rel, "it is a link to a file that does not exist")
 	case err != nil:
 		c.unreadable(e.rel, err)
 	case info.IsDir():
-		c.report("candidate-unreadable", e.rel, "it is a link to a folder, which the gate does not follow")
+		c.report(ruleid.CandidateUnreadable, e.rel, "it is a link to a folder, which the gate does not follow")
 	case hasSuffix(name, ".whl", ".tar.gz"):
 		c.distributions = append(c.distributions, e)
 	case hasSuffix(strings.ToLower(name), ".whl", ".tar.gz", ".zip", ".egg", ".tgz", ".tar.bz2", ".tar.xz"):
-		c.report("candidate-unsupported", e.rel, "it looks like a distribution, but only *.whl and *.tar.gz can be checked")
+		c.report(ruleid.CandidateUnsupported, e.rel, "it looks like a distribution, but only *.whl and *.tar.gz can be checked")
 	case strings.EqualFold(name, evidence.ManifestName):
 		c.manifests = append(c.manifests, e)
 	case hasSuffix(strings.ToLower(name), ".sha256") || slices.Contains([]string{"sha256sums", "sha256sums.txt"}, strings.ToLower(name)):
@@ -164,7 +165,7 @@ func (c *candidate) mustEqual(ctx context.Context, first, second entry) {
 		}
 	}
 	if sums[0] != sums[1] {
-		c.report("candidate-duplicate", second.name(), "%q and %q have one name but different bytes", first.rel, second.rel)
+		c.report(ruleid.CandidateDuplicate, second.name(), "%q and %q have one name but different bytes", first.rel, second.rel)
 	}
 }
 

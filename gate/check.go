@@ -19,7 +19,9 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // CheckOptions say what to check. Dist and Evidence are required.
@@ -110,18 +112,18 @@ func openEvidence(opts CheckOptions) (*evidence.Folder, error) {
 	dir := opts.Evidence
 	switch {
 	case dir == "" || opts.Dist == "":
-		return nil, usagef("the names of DIST and of the evidence folder cannot be empty")
+		return nil, fault.Usagef("the names of DIST and of the evidence folder cannot be empty")
 	case fsx.Overlap(dir, opts.Dist):
-		return nil, usagef("the evidence folder %s overlaps %s, which is never written; choose another with --evidence", dir, opts.Dist)
+		return nil, fault.Usagef("the evidence folder %s overlaps %s, which is never written; choose another with --evidence", dir, opts.Dist)
 	}
 	for _, input := range []string{opts.Manifest, opts.Baseline, opts.Rebuild} {
 		if _, inside := fsx.Within(dir, input); inside && input != "" {
-			return nil, usagef("%s lies in the evidence folder %s, which each run clears; move it out", input, dir)
+			return nil, fault.Usagef("%s lies in the evidence folder %s, which each run clears; move it out", input, dir)
 		}
 	}
 	folder, err := evidence.Create(dir)
 	if errors.Is(err, evidence.ErrForeign) {
-		return nil, usagef("cannot use %s as the evidence folder: %w; remove it, or choose another with --evidence", dir, err)
+		return nil, fault.Usagef("cannot use %s as the evidence folder: %w; remove it, or choose another with --evidence", dir, err)
 	}
 	return folder, err
 }
@@ -159,7 +161,7 @@ func (c *check) prepare() (err error) {
 		return err
 	}
 	if v := c.opts.ReleaseVersion; v != "" && !checks.ValidVersion(v) {
-		return usagef("the release version %.80q is not a version as PEP 440 defines it, such as 1.2.3 or 2.0rc1", v)
+		return fault.Usagef("the release version %.80q is not a version as PEP 440 defines it, such as 1.2.3 or 2.0rc1", v)
 	}
 	if c.opts.Manifest != "" {
 		if c.manifest, err = readNamedManifest(c.opts.Manifest, c.opts.Dist); err != nil {
@@ -187,7 +189,7 @@ func (c *check) incomplete(ctx context.Context, what string, err error) {
 	if ctx.Err() != nil {
 		err = errors.New("it was interrupted")
 	}
-	c.add(findingf("gate-incomplete", "", "%s did not finish: %v", what, fsx.Cause(err)))
+	c.add(findingf(ruleid.GateIncomplete, "", "%s did not finish: %v", what, fsx.Cause(err)))
 }
 
 // examine gathers the findings. The helpers run beside the scan and the rules,
@@ -217,7 +219,7 @@ func (c *check) examine(ctx context.Context) (err error) {
 	}
 	rules := <-ruled
 	if c.archives, err = scan.wait(); errors.Is(err, io.ErrUnexpectedEOF) {
-		c.add(findingf("candidate-changed", "", "a distribution was cut short while the gate was reading it"))
+		c.add(findingf(ruleid.CandidateChanged, "", "a distribution was cut short while the gate was reading it"))
 		return nil
 	} else if err != nil {
 		return err
@@ -298,7 +300,7 @@ func (c *check) unrecorded(err error) (*Result, error) {
 		err = errors.Join(err, c.stage.withdraw())
 		c.result.Staged = ""
 	}
-	c.add(findingf("gate-incomplete", "", "the evidence could not be written to %s: %v", c.opts.Evidence, fsx.Cause(err)))
+	c.add(findingf(ruleid.GateIncomplete, "", "the evidence could not be written to %s: %v", c.opts.Evidence, fsx.Cause(err)))
 	c.conclude()
 	return &c.result, fmt.Errorf("writing the evidence: %w", err)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // controls runs the helper on each input that it must reject. A step that has
@@ -41,7 +42,7 @@ func (t *trial) control(ctx context.Context, control config.Control, baseline *o
 
 	in, release, err := t.controlInputs(ctx, control)
 	if _, ok := errors.AsType[inputError](err); ok {
-		t.raise(findingf("helper-input", "", "step %s: the control %s: %v", t.record.Name, name, err))
+		t.raise(findingf(ruleid.HelperInput, "", "step %s: the control %s: %v", t.record.Name, name, err))
 		return nil
 	} else if err != nil {
 		return err
@@ -56,7 +57,7 @@ func (t *trial) control(ctx context.Context, control config.Control, baseline *o
 	case !o.objected:
 		t.raise(t.unrejected(name, control, o))
 	case baseline != nil && o.failsLike(baseline):
-		finding := findingf("gate-incomplete", "", "step %s fails in the same way with or without the control %s, so that is no rejection: %s",
+		finding := findingf(ruleid.GateIncomplete, "", "step %s fails in the same way with or without the control %s, so that is no rejection: %s",
 			t.record.Name, name, strings.TrimPrefix(o.findings[0].Message, "step "+t.record.Name+": "))
 		finding.Hint = "mend the helper if it is broken; if it is not, name a candidate that passes with --dist"
 		t.raise(finding)
@@ -77,7 +78,7 @@ func (t *trial) attemptControl(ctx context.Context, name string, in *inputs) (*o
 			return nil, err
 		}
 		if i := slices.IndexFunc(o.findings, checks.Finding.Blocks); i >= 0 {
-			finding := findingf("helper-control", "", "step %s must reject %s, but never gets it: %s", t.record.Name, name, o.findings[i].Message)
+			finding := findingf(ruleid.HelperControl, "", "step %s must reject %s, but never gets it: %s", t.record.Name, name, o.findings[i].Message)
 			finding.Hint = fmt.Sprintf("give this step a control that %s passes, or move the control there", earlier.Name)
 			t.raise(finding)
 			return nil, nil
@@ -103,7 +104,7 @@ func (t *trial) unrejected(name string, control config.Control, o *outcome) chec
 	} else if control.Dist == "" && !slices.ContainsFunc(append(t.chain(), *t.job.step), readsManifest) {
 		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}
-	finding := findingf("helper-control", "", "step %s must reject %s, but %s", t.record.Name, name, verdict)
+	finding := findingf(ruleid.HelperControl, "", "step %s must reject %s, but %s", t.record.Name, name, verdict)
 	finding.Hint = cmp.Or(hint, finding.Hint)
 	return finding
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // A record lists this many findings of one rule, and counts the rest.
@@ -39,9 +40,9 @@ func (c *check) decision() evidence.Decision {
 	var blocked, unavailable, incomplete bool
 	for _, finding := range c.findings {
 		switch {
-		case finding.Rule == "sandbox-unavailable":
+		case finding.Rule == ruleid.SandboxUnavailable:
 			unavailable = true
-		case finding.Rule == "gate-incomplete":
+		case finding.Rule == ruleid.GateIncomplete:
 			incomplete = true
 		case finding.Blocks():
 			blocked = true

@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // A held file is a distribution that stays open for the whole run, so that
@@ -155,7 +156,7 @@ func (c *candidate) changes(ctx context.Context, files heldFiles, archives []*di
 	}
 	for _, e := range now.distributions {
 		if !known[e.name()] {
-			findings = append(findings, findingf("candidate-changed", e.name(), "it appeared while the gate was running, and was not checked"))
+			findings = append(findings, findingf(ruleid.CandidateChanged, e.name(), "it appeared while the gate was running, and was not checked"))
 		}
 	}
 	// Faults that were there at the start come again, and are merged with those.
@@ -163,5 +164,5 @@ func (c *candidate) changes(ctx context.Context, files heldFiles, archives []*di
 }
 
 func changedMeanwhile(name string) checks.Finding {
-	return findingf("candidate-changed", name, "it changed while the gate was running")
+	return findingf(ruleid.CandidateChanged, name, "it changed while the gate was running")
 }

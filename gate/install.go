@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 const installSkill = "builtin:install"
@@ -37,9 +38,9 @@ func installSkips(stdout []byte) (findings []checks.Finding) {
 	}
 	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
 	for _, skip := range report.Skipped {
-		rule := "install-skipped"
+		rule := ruleid.InstallSkipped
 		if skip.Cause == "disk" {
-			rule = "gate-incomplete"
+			rule = ruleid.GateIncomplete
 		}
 		findings = append(findings, findingf(rule, fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -42,7 +43,7 @@ func (r *runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 	o := &outcome{run: done}
 	var err error
 	if o.files, err = collect(done.host.Out); err != nil {
-		o.add(findingf("helper-output", "", "%s", r.mask.text(err.Error())))
+		o.add(findingf(ruleid.HelperOutput, "", "%s", r.mask.text(err.Error())))
 	}
 	failure, failed := done.failure()
 	if failed {
@@ -52,7 +53,7 @@ func (r *runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 		o.objected = done.Exceeded == "" && done.ExitCode < 126
 	}
 	if !failed && j.step.isTest && ranNoTests(done.Stderr) {
-		finding := findingf("helper-output", "", "the test command found no test to run")
+		finding := findingf(ruleid.HelperOutput, "", "the test command found no test to run")
 		finding.Hint = "name the folder of the tests in test.run, which starts in {skill}"
 		o.add(finding)
 	}
@@ -87,7 +88,7 @@ func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 		if _, err := checks.ParseReport(r.mask.bytes(o.report)); err != nil && o.report != nil && r.mask.values != nil {
 			unreadable = err
 		}
-		finding := findingf("report-invalid", "", "%v", unreadable)
+		finding := findingf(ruleid.ReportInvalid, "", "%v", unreadable)
 		if file := j.step.ReportFile; file != "" {
 			finding.Hint = "the helper must leave one JSON value in " + file + ", the step's report_file"
 		}
@@ -112,7 +113,7 @@ func (r *runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 	facts := factsOf(value, r.tag, archives)
 	for _, assertion := range j.step.assertions {
 		if err := assertion.Check(ctx, facts, func(text string) string { return o.portable(r.mask.text(text)) }); err != nil {
-			finding := findingf("report-mismatch", "", "%v", err)
+			finding := findingf(ruleid.ReportMismatch, "", "%v", err)
 			finding.Hint = "fix what the report shows; if the assertion is wrong, change it and lock again"
 			o.add(finding)
 			o.objected = o.objected || !errors.Is(err, expect.ErrCost)
@@ -174,18 +175,18 @@ func (r *run) failure() (checks.Finding, bool) {
 	switch r.Exceeded {
 	case "":
 	case sandbox.LimitTime:
-		return findingf("helper-timeout", "", "the helper did not finish within %s", r.limits.Time), true
+		return findingf(ruleid.HelperTimeout, "", "the helper did not finish within %s", r.limits.Time), true
 	case sandbox.LimitOutput:
-		return findingf("helper-output", "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
+		return findingf(ruleid.HelperOutput, "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
 	case sandbox.LimitMemory:
-		return findingf("helper-limit", "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
+		return findingf(ruleid.HelperLimit, "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
 	default:
-		return findingf("helper-limit", "", "the helper went past its limit on %s", r.Exceeded), true
+		return findingf(ruleid.HelperLimit, "", "the helper went past its limit on %s", r.Exceeded), true
 	}
 	if r.ExitCode == 0 {
 		return checks.Finding{}, false
 	}
-	finding := findingf("helper-exit", "", "the helper exited %d, not 0", r.ExitCode)
+	finding := findingf(ruleid.HelperExit, "", "the helper exited %d, not 0", r.ExitCode)
 	if said := words.LastLine(r.Stderr); said != "" {
 		// Programs sign a complaint with their own path, which is the host's.
 		if program, rest, ok := strings.Cut(said, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {

@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/learn"
 	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -97,7 +98,7 @@ func Learn(ctx context.Context, opts LearnOptions) (*Lesson, error) {
 
 func newLearner(opts LearnOptions) (*learner, error) {
 	if opts.Step == "" || opts.Approve == nil {
-		return nil, usagef("learn needs a step's name, and approval to run it")
+		return nil, fault.Usagef("learn needs a step's name, and approval to run it")
 	}
 	all, _, err := planSteps(opts.Config)
 	if err != nil {
@@ -110,13 +111,13 @@ func newLearner(opts LearnOptions) (*learner, error) {
 	l := &learner{LearnOptions: opts, step: picked[0], traced: picked[0]}
 	switch step := l.step; {
 	case opts.Partial && !opts.Tests:
-		return nil, usagef("--partial narrows a trace of the tests, so it needs --tests")
+		return nil, fault.Usagef("--partial narrows a trace of the tests, so it needs --tests")
 	case opts.Tests && step.Test == nil:
-		return nil, usagef("step %s has no tests: give it `test` in %s", step.Name, opts.Config.Path)
+		return nil, fault.Usagef("step %s has no tests: give it `test` in %s", step.Name, opts.Config.Path)
 	case step.treeErr != nil:
-		return nil, usagef("step %s: its skill %s cannot be read: %v", step.Name, step.Skill, fsx.Cause(step.treeErr))
+		return nil, fault.Usagef("step %s: its skill %s cannot be read: %v", step.Name, step.Skill, fsx.Cause(step.treeErr))
 	case step.environment.Image != "" && step.environment.Python == "":
-		return nil, usagef("step %s runs in an image, where it cannot be traced; give its environment a `python` too", step.Name)
+		return nil, fault.Usagef("step %s runs in an image, where it cannot be traced; give its environment a `python` too", step.Name)
 	case opts.Tests:
 		l.traced = step.asTest()
 	}
@@ -142,7 +143,7 @@ func (l *learner) mayWrite() error {
 		return err
 	}
 	if data, _ := fsx.Read(l.path(), 1<<28); !info.Mode().IsRegular() || !bytes.HasPrefix(data, []byte(learn.Header)) {
-		return usagef("%s was not written by skillgate learn, so it is left alone; move it away", l.path())
+		return fault.Usagef("%s was not written by skillgate learn, so it is left alone; move it away", l.path())
 	}
 	return nil
 }
@@ -153,7 +154,7 @@ func (l *learner) learn(ctx context.Context) (*Lesson, error) {
 		return nil, err
 	}
 	if len(l.files) == 0 && (l.traced.readsCandidate() || l.manifest == nil && slices.Contains(l.traced.Placeholders(), "manifest")) {
-		return nil, usagef("step %s needs a candidate, and there is none in %s; build one, or name it with --dist", l.Step, l.Dist)
+		return nil, fault.Usagef("step %s needs a candidate, and there is none in %s; build one, or name it with --dist", l.Step, l.Dist)
 	}
 	commands := [][]string{l.traced.Run}
 	if bare := l.skill.Bare(); bare != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/internal/history"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -32,7 +32,7 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 	}
 	current, err := skill.ReadLock(file.LockPath())
 	if err != nil {
-		return nil, &UsageError{err}
+		return nil, &UsageError{Err: err}
 	}
 
 	var proposal LockProposal
@@ -57,7 +57,7 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 		return nil, err
 	}
 	if len(faults) > 0 {
-		return nil, &UsageError{errors.Join(faults...)}
+		return nil, &UsageError{Err: errors.Join(faults...)}
 	}
 	proposal.Lock = skill.NewLock(entries)
 	proposal.Changes = lockChanges(ctx, file, current, proposal.Lock, steps)
@@ -68,7 +68,7 @@ func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) 
 // digests, so a diff needs git to have a file with the locked one.
 func lockChanges(ctx context.Context, file *config.File, current, proposed *skill.Lock, steps []plannedStep) []Change {
 	r := &reviewer{file: file, top: fsx.Resolve(file.Dir())}
-	repository := history.Find(file.Dir())
+	repository := git.Find(file.Dir())
 	if repository != nil {
 		r.top = repository.Top
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // A plannedStep is a step with its skill read into memory, once, so that the
@@ -43,7 +44,7 @@ func planSteps(file *config.File) ([]plannedStep, *skill.Lock, error) {
 	lock := skill.NewLock(nil)
 	if file.Path != "" {
 		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
-			return nil, nil, &UsageError{err}
+			return nil, nil, &UsageError{Err: err}
 		}
 	}
 	for i, step := range steps {
@@ -59,7 +60,7 @@ func planSteps(file *config.File) ([]plannedStep, *skill.Lock, error) {
 func droppedSteps(lock *skill.Lock, steps []plannedStep) (findings []checks.Finding) {
 	for _, entry := range lock.Entries {
 		if !slices.ContainsFunc(steps, func(s plannedStep) bool { return s.Name == entry.Step.Name }) {
-			finding := findingf("skill-unreviewed", "", "step %.80q is in the lock but not in the config, so it did not run", entry.Step.Name)
+			finding := findingf(ruleid.SkillUnreviewed, "", "step %.80q is in the lock but not in the config, so it did not run", entry.Step.Name)
 			finding.Severity, finding.Hint = checks.Warning, "put the step back or, if it was meant to go, run skillgate lock"
 			findings = append(findings, finding)
 		}
@@ -92,7 +93,7 @@ func loadSteps(file *config.File) ([]plannedStep, error) {
 		steps = append(steps, step)
 	}
 	if len(faults) > 0 {
-		return nil, &UsageError{errors.Join(faults...)}
+		return nil, &UsageError{Err: errors.Join(faults...)}
 	}
 	return steps, nil
 }
@@ -115,16 +116,16 @@ func (s *plannedStep) loadBuiltin(name string) error {
 // step may run all the same.
 func (s *plannedStep) objections() (findings []checks.Finding, mayRun bool) {
 	if s.unreplayable != nil {
-		return []checks.Finding{findingf("gate-incomplete", "", "step %s cannot be replayed: %v", s.Name, s.unreplayable)}, false
+		return []checks.Finding{findingf(ruleid.GateIncomplete, "", "step %s cannot be replayed: %v", s.Name, s.unreplayable)}, false
 	}
 	if s.treeErr != nil {
-		return []checks.Finding{findingf("skill-invalid", s.Skill, "step %s: %v", s.Name, fsx.Cause(s.treeErr))}, false
+		return []checks.Finding{findingf(ruleid.SkillInvalid, s.Skill, "step %s: %v", s.Name, fsx.Cause(s.treeErr))}, false
 	}
 	for _, warning := range s.tree.Warnings() {
-		findings = append(findings, findingf("skill-format", s.Skill, "%s", warning))
+		findings = append(findings, findingf(ruleid.SkillFormat, s.Skill, "%s", warning))
 	}
 	for _, change := range s.unreviewed {
-		findings = append(findings, findingf("skill-unreviewed", s.Skill, "step %s differs from the lock: %s", s.Name, change))
+		findings = append(findings, findingf(ruleid.SkillUnreviewed, s.Skill, "step %s differs from the lock: %s", s.Name, change))
 	}
 	return findings, len(s.unreviewed) == 0
 }

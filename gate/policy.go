@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 const levelOff = "off"
@@ -58,7 +59,7 @@ func (p *policy) validate() error {
 		}
 	}
 	if len(faults) > 0 {
-		return &UsageError{errors.Join(faults...)}
+		return &UsageError{Err: errors.Join(faults...)}
 	}
 	return nil
 }
@@ -103,9 +104,9 @@ func (p *policy) stale() []checks.Finding {
 		var f checks.Finding
 		switch {
 		case w.Until < p.today:
-			f = findingf("waiver-expired", p.name(), "the waiver of %s (%q) ended on %s", w.Rule, w.Reason, w.Until)
+			f = findingf(ruleid.WaiverExpired, p.name(), "the waiver of %s (%q) ended on %s", w.Rule, w.Reason, w.Until)
 		case !p.used[i]:
-			f = findingf("waiver-unused", p.name(), "the waiver of %s (%q) matches no finding", w.Rule, w.Reason)
+			f = findingf(ruleid.WaiverUnused, p.name(), "the waiver of %s (%q) matches no finding", w.Rule, w.Reason)
 		default:
 			continue
 		}

@@ -6,7 +6,9 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // checkReference refuses a folder that the candidate cannot be compared with.
@@ -15,10 +17,10 @@ func checkReference(role, dir, distDir string) error {
 		return nil
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return usagef("the %s %s is not a folder", role, dir)
+		return fault.Usagef("the %s %s is not a folder", role, dir)
 	}
 	if fsx.Overlap(dir, distDir) {
-		return usagef("the %s %s overlaps %s, so the files would be compared with themselves", role, dir, distDir)
+		return fault.Usagef("the %s %s overlaps %s, so the files would be compared with themselves", role, dir, distDir)
 	}
 	return nil
 }
@@ -40,7 +42,7 @@ func (r *ruling) readReference(ctx context.Context, role, dir string, report fun
 	}
 	defer files.close()
 	for _, f := range found.findings {
-		if f.Rule != "candidate-empty" && f.Rule != "candidate-unsupported" {
+		if f.Rule != ruleid.CandidateEmpty && f.Rule != ruleid.CandidateUnsupported {
 			r.unread = append(r.unread, findingf(f.Rule, "", "in the %s, %q: %s", role, f.File, f.Message))
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/internal/history"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -27,13 +28,13 @@ type ReviewOptions struct {
 // ReviewChanges compares the working tree's gate with the one at which it left
 // opts.Base. It runs no helper and writes nothing.
 func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
-	repository := history.Find(filepath.Dir(opts.Config))
+	repository := git.Find(filepath.Dir(opts.Config))
 	if repository == nil {
-		return nil, usagef("%s is not in a git repository, so there is nothing to compare it with", fsx.Resolve(filepath.Dir(opts.Config)))
+		return nil, fault.Usagef("%s is not in a git repository, so there is nothing to compare it with", fsx.Resolve(filepath.Dir(opts.Config)))
 	}
 	id, shared, err := repository.Base(ctx, opts.Base)
-	if errors.Is(err, history.ErrNoBase) && ctx.Err() == nil {
-		return nil, &UsageError{err}
+	if errors.Is(err, git.ErrNoBase) && ctx.Err() == nil {
+		return nil, &UsageError{Err: err}
 	} else if err != nil {
 		return nil, err
 	}
@@ -46,11 +47,11 @@ func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
 	was := firstConfigs(places, commit.Has)
 	is := firstConfigs(places, func(name string) bool { return fsx.Exists(filepath.Join(repository.Top, name)) })
 	if opts.Config != "" && len(was)+len(is) == 0 {
-		return nil, usagef("%s is neither in the working tree nor at the base", opts.Config)
+		return nil, fault.Usagef("%s is neither in the working tree nor at the base", opts.Config)
 	}
 	file, err := workingConfig(repository, is)
 	if err != nil {
-		return nil, &UsageError{err}
+		return nil, &UsageError{Err: err}
 	}
 	steps, err := loadSteps(file)
 	if err != nil {
@@ -76,7 +77,7 @@ func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
 
 // configPlaces lists where a config may be, relative to the repository and
 // nearest first. The names of one place exclude each other.
-func configPlaces(repository *history.Repository, named string) (places [][]string) {
+func configPlaces(repository *git.Repository, named string) (places [][]string) {
 	dir, _ := fsx.Within(repository.Top, fsx.Resolve(filepath.Dir(named)))
 	dir = path.Clean(dir)
 	if named != "" {
@@ -104,7 +105,7 @@ func firstConfigs(places [][]string, exists func(name string) bool) []string {
 	return nil
 }
 
-func workingConfig(repository *history.Repository, names []string) (*config.File, error) {
+func workingConfig(repository *git.Repository, names []string) (*config.File, error) {
 	switch len(names) {
 	case 0:
 		return &config.File{}, nil
@@ -133,7 +134,7 @@ func (r *reviewer) configFile(was, is string) {
 }
 
 // baseConfig returns the config at the base, or the default one if it has none that works.
-func (r *reviewer) baseConfig(ctx context.Context, commit *history.Commit, names []string) *config.File {
+func (r *reviewer) baseConfig(ctx context.Context, commit *git.Commit, names []string) *config.File {
 	if len(names) == 0 {
 		return &config.File{}
 	}
@@ -153,7 +154,7 @@ func (r *reviewer) baseConfig(ctx context.Context, commit *history.Commit, names
 	return &config.File{}
 }
 
-func baseSteps(ctx context.Context, commit *history.Commit, base *config.File) []reviewedStep {
+func baseSteps(ctx context.Context, commit *git.Commit, base *config.File) []reviewedStep {
 	var steps []plannedStep
 	read := map[string]plannedStep{} // by folder, which steps often share
 	for _, written := range base.AllSteps() {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/internal/history"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -139,7 +139,7 @@ func (c *Change) describe(before, after []byte) {
 
 // controlInputs compares the files of the controls that both sides have. The
 // lock pins only their names.
-func (r *reviewer) controlInputs(ctx context.Context, commit *history.Commit, base *config.File) {
+func (r *reviewer) controlInputs(ctx context.Context, commit *git.Commit, base *config.File) {
 	for _, step := range r.file.Steps {
 		i := slices.IndexFunc(base.Steps, func(s config.Step) bool { return s.Name == step.Name })
 		for _, control := range step.Controls {

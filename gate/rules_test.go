@@ -15,7 +15,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 // A project has a valid release and a locked step, which a case then spoils.

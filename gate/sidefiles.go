@@ -9,7 +9,9 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // A givenManifest is a manifest that the user wrote.
@@ -56,7 +58,7 @@ func readNamedManifest(path, distDir string) (*givenManifest, error) {
 	}
 	given, err := readManifest(path, original)
 	if err != nil {
-		return nil, usagef("the manifest %s cannot be read: %w", path, fsx.Cause(err))
+		return nil, fault.Usagef("the manifest %s cannot be read: %w", path, fsx.Cause(err))
 	}
 	return given, nil
 }
@@ -96,7 +98,7 @@ func (c *check) sideFiles(ctx context.Context) checks.Input {
 	}
 	for _, e := range found.strays {
 		if used.In != evidence.InDist || used.Path != e.rel {
-			found.report("stray-file", e.rel, "it is not a distribution, so it is neither checked nor staged")
+			found.report(ruleid.StrayFile, e.rel, "it is not a distribution, so it is neither checked nor staged")
 		}
 	}
 	return input

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -22,21 +23,21 @@ func checkStage(stage, distDir, evidenceDir string) error {
 	case stage == "":
 		return nil
 	case fsx.Overlap(stage, distDir):
-		return usagef("the stage folder %s overlaps %s, which is never written; choose another", stage, distDir)
+		return fault.Usagef("the stage folder %s overlaps %s, which is never written; choose another", stage, distDir)
 	case fsx.Overlap(stage, evidenceDir):
-		return usagef("the stage folder %s overlaps the evidence folder %s; choose another", stage, evidenceDir)
+		return fault.Usagef("the stage folder %s overlaps the evidence folder %s; choose another", stage, evidenceDir)
 	}
 	if fsx.Resolve(stage) == fsx.Resolve(".") {
-		return usagef("the stage folder cannot be the working directory, since it is replaced; name a subfolder")
+		return fault.Usagef("the stage folder cannot be the working directory, since it is replaced; name a subfolder")
 	}
 	if _, err := os.Lstat(stage); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if info, err := os.Stat(stage); err != nil || !info.IsDir() {
-		return usagef("the stage folder %s must be absent or an empty folder, and it is neither", stage)
+		return fault.Usagef("the stage folder %s must be absent or an empty folder, and it is neither", stage)
 	}
 	if entries, err := os.ReadDir(stage); err != nil || len(entries) > 0 {
-		return usagef("the stage folder %s is not empty; remove it, or choose another", stage)
+		return fault.Usagef("the stage folder %s is not empty; remove it, or choose another", stage)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 func (c *check) newRunner() *runner {
@@ -74,7 +75,7 @@ func (c *check) conduct(ctx context.Context, r *runner, j job, parts ...func(*tr
 
 func (t *trial) raise(findings ...checks.Finding) { t.found = append(t.found, findings...) }
 func (t *trial) failed() bool                     { return slices.ContainsFunc(t.found, checks.Finding.Blocks) }
-func unavailable(finding checks.Finding) bool     { return finding.Rule == "sandbox-unavailable" }
+func unavailable(finding checks.Finding) bool     { return finding.Rule == ruleid.SandboxUnavailable }
 
 // obstacle says why the step must not run, if it must not.
 func (t *trial) obstacle() string {
@@ -109,7 +110,7 @@ func (t *trial) run(ctx context.Context) error {
 		t.record.Runs = n
 		t.raise(again.findings...)
 		if parts := first.differences(again, t.job.step); len(parts) > 0 {
-			t.raise(findingf("helper-unstable", "", "step %s: run %d differs from run 1 in %s",
+			t.raise(findingf(ruleid.HelperUnstable, "", "step %s: run %d differs from run 1 in %s",
 				t.record.Name, n, t.runner.mask.text(strings.Join(parts, ", "))))
 		}
 	}
@@ -125,15 +126,15 @@ func (t *trial) attempt(ctx context.Context, j job) (*outcome, error) {
 		t.noteSandbox(done)
 	}
 	if _, ok := errors.AsType[unavailableError](err); ok {
-		t.raise(findingf("sandbox-unavailable", "", "%s", t.runner.hide(err.Error())))
+		t.raise(findingf(ruleid.SandboxUnavailable, "", "%s", t.runner.hide(err.Error())))
 		return nil, nil
 	} else if _, ok := errors.AsType[absentGrantError](err); ok {
-		finding := findingf("sandbox-unavailable", "", "%v", err)
+		finding := findingf(ruleid.SandboxUnavailable, "", "%v", err)
 		finding.Hint = "make it before the gate runs, or correct `permissions.read` and lock again"
 		t.raise(finding)
 		return nil, nil
 	} else if _, ok := errors.AsType[inputError](err); ok {
-		t.raise(findingf("helper-input", "", "step %s: %v", j.step.Name, err))
+		t.raise(findingf(ruleid.HelperInput, "", "step %s: %v", j.step.Name, err))
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -159,7 +160,7 @@ func (t *trial) noteSandbox(done *run) {
 	}
 	if !done.Cleanup.Confirmed {
 		t.record.Sandbox.Cleanup = evidence.CleanupUnconfirmed
-		t.raise(findingf("sandbox-cleanup", "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
+		t.raise(findingf(ruleid.SandboxCleanup, "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
 			t.record.Name, done.backend, t.runner.hide(done.Cleanup.Problem)))
 	}
 }

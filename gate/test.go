@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 const defaultTestTimeout = 5 * time.Minute
@@ -40,7 +41,7 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 		return nil, err
 	}
 	if tested = slices.DeleteFunc(tested, func(s plannedStep) bool { return s.Test == nil && len(s.Controls) == 0 }); len(tested) == 0 {
-		return nil, usagef("there is nothing to test: give a step `test` or `controls` in %s", opts.Config.Path)
+		return nil, fault.Usagef("there is nothing to test: give a step `test` or `controls` in %s", opts.Config.Path)
 	}
 
 	c := newCheck(CheckOptions{Dist: opts.Dist, Config: opts.Config, Backends: opts.Backends, Environ: opts.Environ})
@@ -100,7 +101,7 @@ func pick(all []plannedStep, name string) ([]plannedStep, error) {
 		names = append(names, step.Name)
 	}
 	if name != "" {
-		return nil, usagef("there is no step %q; the steps are %s", name, strings.Join(names, ", "))
+		return nil, fault.Usagef("there is no step %q; the steps are %s", name, strings.Join(names, ", "))
 	}
 	return slices.Clone(all), nil
 }

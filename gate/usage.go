@@ -2,25 +2,19 @@ package gate
 
 import (
 	"encoding/hex"
-	"fmt"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 // A UsageError is a fault in the options or the configuration, as opposed to
 // one in the release or the machine.
-type UsageError struct{ Err error }
-
-func (e *UsageError) Error() string { return e.Err.Error() }
-func (e *UsageError) Unwrap() error { return e.Err }
-
-func usagef(format string, args ...any) error {
-	return &UsageError{fmt.Errorf(format, args...)}
-}
+type UsageError = fault.UsageError
 
 // cleanCommit returns a full commit ID in lower case, or nothing for nothing.
 func cleanCommit(commit string) (string, error) {
 	if commit != "" && !isHex(commit, 40) && !isHex(commit, 64) {
-		return "", usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", commit)
+		return "", fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", commit)
 	}
 	return strings.ToLower(commit), nil
 }

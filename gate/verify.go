@@ -11,7 +11,9 @@ import (
 	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // VerifyOptions say what to verify. Dist and Evidence are required.
@@ -121,14 +123,14 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 
 func (opts *VerifyOptions) clean() (err error) {
 	if opts.Dist == "" || opts.Evidence == "" {
-		return usagef("the names of DIST and of the evidence folder cannot be empty")
+		return fault.Usagef("the names of DIST and of the evidence folder cannot be empty")
 	}
 	if fsx.Overlap(opts.Evidence, opts.Dist) {
-		return usagef("the evidence folder %s overlaps %s; keep them apart", opts.Evidence, opts.Dist)
+		return fault.Usagef("the evidence folder %s overlaps %s; keep them apart", opts.Evidence, opts.Dist)
 	}
 	opts.Tag, opts.Digest = cleanTag(opts.Tag), strings.ToLower(opts.Digest)
 	if hex, ok := strings.CutPrefix(opts.Digest, "sha256:"); opts.Digest != "" && (!ok || !isHex(hex, 64)) {
-		return usagef("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
+		return fault.Usagef("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
 	}
 	if opts.Commit, err = cleanCommit(opts.Commit); err != nil {
 		return err
@@ -147,22 +149,22 @@ func (v *Verification) readRecord(ctx context.Context, opts VerifyOptions) {
 	v.Paths[name] = filepath.Join(opts.Evidence, name)
 	data, err := fsx.Read(v.Paths[name], evidence.MaxRecordSize)
 	if err != nil {
-		v.report("evidence-invalid", name, "the record cannot be read: %v", fsx.Cause(err))
+		v.report(ruleid.EvidenceInvalid, name, "the record cannot be read: %v", fsx.Cause(err))
 		return
 	}
 	v.Digest = evidence.DigestOf(data)
 	if opts.Digest != "" && opts.Digest != v.Digest {
-		v.report("evidence-untrusted", name, "its digest is %s, but %s was expected", v.Digest, opts.Digest)
+		v.report(ruleid.EvidenceUntrusted, name, "its digest is %s, but %s was expected", v.Digest, opts.Digest)
 	}
 	if opts.Key != nil {
 		v.checkSignature(ctx, opts, data)
 	}
 	if v.Record, err = evidence.Parse(data); err != nil {
-		v.report("evidence-invalid", name, "%v", err)
+		v.report(ruleid.EvidenceInvalid, name, "%v", err)
 	} else if decision := v.Record.Predicate.Decision; decision != evidence.Accepted {
-		v.report("evidence-decision", name, "the decision is %.40q, not %q", decision, evidence.Accepted)
+		v.report(ruleid.EvidenceDecision, name, "the decision is %.40q, not %q", decision, evidence.Accepted)
 	} else if err := v.Record.Contradiction(); err != nil {
-		v.report("evidence-invalid", name, "it says %q, but %v", decision, err)
+		v.report(ruleid.EvidenceInvalid, name, "it says %q, but %v", decision, err)
 	}
 }
 
@@ -170,9 +172,9 @@ func (v *Verification) checkSignature(ctx context.Context, opts VerifyOptions, r
 	const name = evidence.EnvelopeName
 	v.Paths[name] = filepath.Join(opts.Evidence, name)
 	if envelope, err := fsx.Read(v.Paths[name], 2*evidence.MaxRecordSize); err != nil {
-		v.report("evidence-untrusted", name, "the record's signature cannot be read: %v", fsx.Cause(err))
+		v.report(ruleid.EvidenceUntrusted, name, "the record's signature cannot be read: %v", fsx.Cause(err))
 	} else if err := opts.Key.Verify(ctx, envelope, record); err != nil {
-		v.report("evidence-untrusted", name, "%v", err)
+		v.report(ruleid.EvidenceUntrusted, name, "%v", err)
 	}
 }
 
@@ -182,9 +184,9 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	switch {
 	case opts.Commit == "" || opts.Commit == p.Source.Commit:
 	case p.Source.Commit == "":
-		v.report("evidence-source", name, "the record names no commit, but %s was expected", opts.Commit)
+		v.report(ruleid.EvidenceSource, name, "the record names no commit, but %s was expected", opts.Commit)
 	default:
-		v.report("evidence-source", name, "the record is of the commit %.80s, but %s was expected", p.Source.Commit, opts.Commit)
+		v.report(ruleid.EvidenceSource, name, "the record is of the commit %.80s, but %s was expected", p.Source.Commit, opts.Commit)
 	}
 	switch {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
@@ -192,7 +194,7 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 		recorded := newPolicy(&config.File{Config: p.Config}, p.Time)
 		v.Findings = append(v.Findings, recorded.apply(checks.TagFindings(opts.Tag, p.Packages))...)
 	default:
-		v.report("evidence-source", name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)
+		v.report(ruleid.EvidenceSource, name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)
 	}
 }
 
@@ -203,14 +205,14 @@ func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, f
 		name, path := "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path))
 		v.Paths[name] = path
 		if sum, err := hashFile(ctx, path); err != nil {
-			v.report("evidence-invalid", name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+			v.report(ruleid.EvidenceInvalid, name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
 		} else if sum != file.SHA256 {
-			v.report("evidence-invalid", name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, file.SHA256)
+			v.report(ruleid.EvidenceInvalid, name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, file.SHA256)
 		}
 	}
 	if v.Record.Predicate.Manifest.Generated {
 		for _, e := range found.manifests {
-			v.report("candidate-changed", e.rel, "this manifest was added after the check, which had none")
+			v.report(ruleid.CandidateChanged, e.rel, "this manifest was added after the check, which had none")
 		}
 	}
 	return ctx.Err()
@@ -223,9 +225,9 @@ func (v *Verification) checkOriginal(found *candidate) {
 	for _, e := range found.copiesOf(original) {
 		v.Paths[e.rel] = e.path
 		if data, err := fsx.Read(e.path, manifest.MaxSize); err != nil && !errors.Is(err, fsx.ErrTooLarge) {
-			v.report("candidate-changed", e.rel, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+			v.report(ruleid.CandidateChanged, e.rel, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
 		} else if err != nil || fsx.Sum(data) != original.SHA256 {
-			v.report("candidate-changed", e.rel, "it has changed since the check: its SHA-256 is not the recorded %.64s", original.SHA256)
+			v.report(ruleid.CandidateChanged, e.rel, "it has changed since the check: its SHA-256 is not the recorded %.64s", original.SHA256)
 		}
 	}
 }
@@ -255,15 +257,15 @@ func (v *Verification) checkFiles(files heldFiles, sums []string) {
 	}
 	for i, h := range files {
 		if want, ok := recorded[h.name()]; !ok {
-			v.report("candidate-changed", h.name(), "it was added after the check: the record does not list it")
+			v.report(ruleid.CandidateChanged, h.name(), "it was added after the check: the record does not list it")
 		} else if sums[i] != want {
-			v.report("candidate-changed", h.name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
+			v.report(ruleid.CandidateChanged, h.name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
 		}
 		delete(recorded, h.name())
 	}
 	for _, subject := range v.Record.Subject {
 		if _, missing := recorded[subject.Name]; missing {
-			v.report("candidate-changed", subject.Name, "it is missing: the record lists it, but DIST does not hold it")
+			v.report(ruleid.CandidateChanged, subject.Name, "it is missing: the record lists it, but DIST does not hold it")
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 const (

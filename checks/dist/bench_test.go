@@ -16,7 +16,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 // compiled returns n members cut from this test's own binary, so that they

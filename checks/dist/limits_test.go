@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 // endless returns a small gzip file of head and then chunk, again and again.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 type entry = disttest.ZipEntry

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gocarina/gocsv"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // MaxSize is the size in bytes of the largest manifest that Parse reads.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gocarina/gocsv"
 
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // maxRows is far above the number of packages in any release.

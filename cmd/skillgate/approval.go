@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/release"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -26,12 +27,12 @@ type approvalFlags struct {
 func (c *checkCommand) findApproval(ctx context.Context, con *console, opts *gate.CheckOptions) error {
 	if !c.RequireApproval {
 		if len(c.ApprovalBranch) > 0 || c.Repo != "" {
-			return usagef("--approval-branch and --repo do nothing without --require-approval")
+			return fault.Usagef("--approval-branch and --repo do nothing without --require-approval")
 		}
 		return nil
 	}
 	if opts.Source.Commit == "" {
-		return usagef("--require-approval needs the commit that was built; pass --source-sha")
+		return fault.Usagef("--require-approval needs the commit that was built; pass --source-sha")
 	}
 	github, err := c.github(con, true)
 	if err != nil {

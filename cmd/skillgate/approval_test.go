@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 // A maintainer has a checkout whose config and lock came in by an approved pull request.

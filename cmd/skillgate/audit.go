@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 type auditCommand struct {
@@ -74,11 +75,11 @@ func (c *auditCommand) options(con *console) (opts release.AuditOptions, err err
 	opts.Environ = os.Environ()
 	switch {
 	case c.Format != "text" && c.Format != "json":
-		return opts, usagef("there is no format %q; choose text or json", c.Format)
+		return opts, fault.Usagef("there is no format %q; choose text or json", c.Format)
 	case c.Dir != nil && *c.Dir == "":
-		return opts, usagef("the name of DIR cannot be empty")
+		return opts, fault.Usagef("the name of DIR cannot be empty")
 	case c.Dir != nil && c.Authenticated:
-		return opts, usagef("a folder is audited offline, so --authenticated has no use")
+		return opts, fault.Usagef("a folder is audited offline, so --authenticated has no use")
 	case c.Dir != nil:
 		opts.Dir, opts.GitHub.Repository = *c.Dir, c.Repo
 	default:

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
 	"github.com/skillgate/skillgate/internal/fsx"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 // A fakeIndex serves one project, after a redirect and with relative addresses.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 // writeKeys writes NAME.pem and NAME.pub.

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/release"
-	"github.com/skillgate/skillgate/internal/disttest"
 	"github.com/skillgate/skillgate/internal/fsx"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 const (

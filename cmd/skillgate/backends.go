@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/landlock"
 	"github.com/skillgate/skillgate/gate/sandbox/native"
 	"github.com/skillgate/skillgate/gate/sandbox/opensandbox"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 const sandboxNames = "auto, native, landlock, bwrap, docker or opensandbox"
@@ -36,7 +37,7 @@ func (f sandboxFlags) container(file *config.File) config.Sandbox {
 func (f sandboxFlags) all(file *config.File) ([]sandbox.Backend, error) {
 	if f.Image != "" {
 		if err := config.CheckImage(f.Image); err != nil {
-			return nil, usagef("--image: %w", err)
+			return nil, fault.Usagef("--image: %w", err)
 		}
 	}
 	environ, container := os.Environ(), f.container(file)
@@ -62,10 +63,10 @@ func (f sandboxFlags) backends(file *config.File) ([]sandbox.Backend, error) {
 		return backend.Name() != f.Sandbox
 	})
 	if len(chosen) == 0 {
-		return nil, usagef("there is no sandbox %q; choose %s", f.Sandbox, sandboxNames)
+		return nil, fault.Usagef("there is no sandbox %q; choose %s", f.Sandbox, sandboxNames)
 	}
 	if (f.Sandbox == "docker" || f.Sandbox == "opensandbox") && !f.hasImage(file) {
-		return nil, usagef("the %s sandbox needs an image with Python, pinned by digest; give --image, or sandbox.image in skillgate.yml", f.Sandbox)
+		return nil, fault.Usagef("the %s sandbox needs an image with Python, pinned by digest; give --image, or sandbox.image in skillgate.yml", f.Sandbox)
 	}
 	return chosen, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 type checkCommand struct {
@@ -119,13 +120,13 @@ func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.Che
 	}
 	// Checked here, not by the parser, so that the earlier record is cleared.
 	if c.Format != "text" && c.Format != "json" && c.Format != "sarif" {
-		return opts, usagef("there is no format %q; choose text, json or sarif", c.Format)
+		return opts, fault.Usagef("there is no format %q; choose text, json or sarif", c.Format)
 	}
 	if opts.Config, err = c.load(); err != nil {
 		return opts, err
 	}
 	if con.runner != nil && c.Config == "" && opts.Config == nil && checkoutRoot() == "" {
-		return opts, usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
+		return opts, fault.Usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
 			"add actions/checkout before the gate, or set `config: none` (--config none)")
 	}
 	if c.SignKey != "" {

@@ -17,6 +17,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 // A console is where a command's words go: a terminal, a log, or the runner.
@@ -66,7 +67,7 @@ func (con *console) fail(err error) {
 // confirm asks a person. With no terminal there is nobody to ask.
 func (con *console) confirm(ctx context.Context, question string) (bool, error) {
 	if !isTerminal(os.Stdin) {
-		return false, usagef("there is no terminal to ask on; read the above, then run again with --yes")
+		return false, fault.Usagef("there is no terminal to ask on; read the above, then run again with --yes")
 	}
 	fmt.Fprintf(con.stderr, "%s [y/N] ", question)
 	answer := make(chan string, 1)

@@ -22,7 +22,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 const docsRoot = "../../"

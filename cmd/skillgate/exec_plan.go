@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -35,10 +36,10 @@ func (c *execCommand) plan() (*execJob, error) {
 		Time: time.Duration(c.Timeout), Memory: int64(c.Memory), Output: maxExecStream, Processes: 256, Disk: 4 << 30,
 	}}}
 	if c.Timeout <= 0 || c.Memory <= 0 {
-		return nil, usagef("--timeout and --memory must be more than zero")
+		return nil, fault.Usagef("--timeout and --memory must be more than zero")
 	}
 	if c.Stdin && c.Python == "-" {
-		return nil, usagef("standard input cannot be both the program and its input; give --python a file")
+		return nil, fault.Usagef("standard input cannot be both the program and its input; give --python a file")
 	}
 	if job.backends, err = c.backends(file); err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (c *execCommand) plan() (*execJob, error) {
 		job.backends = slices.DeleteFunc(job.backends, func(b sandbox.Backend) bool { return !runsImage(b.Name()) })
 	}
 	if len(job.backends) == 0 {
-		return nil, usagef("the environment %s has only an image, which %s does not use; give it a python, or use --sandbox docker", c.Environment, c.Sandbox)
+		return nil, fault.Usagef("the environment %s has only an image, which %s does not use; give it a python, or use --sandbox docker", c.Environment, c.Sandbox)
 	}
 	if job.spec.Host.Volumes, err = c.volumes(); err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func (c *execCommand) plan() (*execJob, error) {
 			value, set = os.LookupEnv(name)
 		}
 		if !set || name == "" {
-			return nil, usagef("--env %s: there is no such variable here", name)
+			return nil, fault.Usagef("--env %s: there is no such variable here", name)
 		}
 		job.spec.Env[name] = value
 	}
@@ -78,9 +79,9 @@ func environmentOf(file *config.File, name string) (python, image string, err er
 	}
 	environment, ok := known[name]
 	if len(known) == 0 {
-		return "", "", usagef("there is no environment %q: skillgate.yml names none", name)
+		return "", "", fault.Usagef("there is no environment %q: skillgate.yml names none", name)
 	} else if !ok {
-		return "", "", usagef("there is no environment %q; skillgate.yml has %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		return "", "", fault.Usagef("there is no environment %q; skillgate.yml has %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 	}
 	return file.Locate(environment.Python), environment.Image, nil
 }
@@ -94,19 +95,19 @@ func (c *execCommand) checkWork(volumes map[string]string) error {
 	home, _ := os.UserHomeDir() // with none, there is none to protect
 	for _, kept := range slices.Concat([]string{".", home, c.Python}, c.File) {
 		if _, inside := fsx.Within(c.Work, kept); inside && kept != "" && kept != "-" {
-			return usagef("--work %s holds %s, which the command could then change; give it a folder of its own", c.Work, fsx.Resolve(kept))
+			return fault.Usagef("--work %s holds %s, which the command could then change; give it a folder of its own", c.Work, fsx.Resolve(kept))
 		}
 	}
 	for name, dir := range volumes {
 		if fsx.Overlap(c.Work, dir) {
-			return usagef("--work %s overlaps the volume %s, which must stay read-only", c.Work, name)
+			return fault.Usagef("--work %s overlaps the volume %s, which must stay read-only", c.Work, name)
 		}
 	}
 	if scratch.InGit(fsx.Resolve(c.Work)) {
-		return usagef("--work %s is in .git, which the command could then change; give it a folder of its own", c.Work)
+		return fault.Usagef("--work %s is in .git, which the command could then change; give it a folder of its own", c.Work)
 	}
 	if fsx.Exists(filepath.Join(c.Work, ".git", "HEAD")) && !fsx.Exists(filepath.Join(c.Work, sandbox.HomeDir)) {
-		return usagef("--work %s is a checkout, which the command could then change; give it a folder of its own", c.Work)
+		return fault.Usagef("--work %s is a checkout, which the command could then change; give it a folder of its own", c.Work)
 	}
 	return nil
 }
@@ -121,7 +122,7 @@ func (j *execJob) fill(ctx context.Context, c *execCommand) (folder *scratch.Fol
 		j.spec.Host.Work = fsx.Resolve(c.Work)
 	}
 	if folder, err = scratch.Open(j.spec.Host.Work); err != nil {
-		return nil, usagef("--work cannot be used: %w", err)
+		return nil, fault.Usagef("--work cannot be used: %w", err)
 	}
 	if err = j.copyAndCommand(ctx, c, folder); err != nil {
 		folder.Close()
@@ -161,7 +162,7 @@ func (j *execJob) copyAndCommand(ctx context.Context, c *execCommand, folder *sc
 		}
 		j.spec.Argv = []string{"python3", "./" + name}
 	case len(args) == 0:
-		return usagef("there is no command; give one after --, or use --shell or --python")
+		return fault.Usagef("there is no command; give one after --, or use --shell or --python")
 	}
 	j.spec.Argv = append(j.spec.Argv, args...)
 	return nil
@@ -181,7 +182,7 @@ func readStdin(ctx context.Context) (data []byte, err error) {
 	case <-done:
 	}
 	if len(read) > maxExecStream {
-		return nil, usagef("standard input is longer than the limit of %s; use --file", config.Size(maxExecStream))
+		return nil, fault.Usagef("standard input is longer than the limit of %s; use --file", config.Size(maxExecStream))
 	}
 	return read, failed
 }

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/need"
-	"github.com/skillgate/skillgate/internal/opensandboxtest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
+	"github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 func TestExecInAnEnvironmentWithAnImage(t *testing.T) {

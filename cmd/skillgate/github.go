@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/release"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 type repoFlag struct {
@@ -26,11 +27,11 @@ func (f repoFlag) github(con *console, authenticated bool) (release.GitHub, erro
 		},
 	}
 	if g.Repository == "" {
-		return g, usagef("no repository is named; pass --repo OWNER/NAME")
+		return g, fault.Usagef("no repository is named; pass --repo OWNER/NAME")
 	}
 	if authenticated {
 		if g.Token = strings.TrimSpace(os.Getenv("GITHUB_TOKEN")); g.Token == "" {
-			return g, usagef("GITHUB_TOKEN is not set; in a workflow, pass it with `env: {GITHUB_TOKEN: \"${{ github.token }}\"}`")
+			return g, fault.Usagef("GITHUB_TOKEN is not set; in a workflow, pass it with `env: {GITHUB_TOKEN: \"${{ github.token }}\"}`")
 		}
 	}
 	return g, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/scaffold"
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -28,12 +29,12 @@ func (c *initCommand) Run(con *console) error {
 	info, _ := debug.ReadBuildInfo()
 	action := cmp.Or(c.Action, ownAction(info))
 	if action != "" && !pinnedAction(action) {
-		return usagef("--action is %q; want OWNER/REPO@SHA, with all 40 digits of a commit", action)
+		return fault.Usagef("--action is %q; want OWNER/REPO@SHA, with all 40 digits of a commit", action)
 	}
 	top := cmp.Or(checkoutRoot(), ".")
 	built, err := c.built(top)
 	if err != nil {
-		return usagef("%w", err)
+		return fault.Usagef("%w", err)
 	}
 	// Through a Root, no link leads a read or a write out of the repository.
 	root, err := os.OpenRoot(top)
@@ -43,7 +44,7 @@ func (c *initCommand) Run(con *console) error {
 	defer root.Close()
 	proposal, err := scaffold.Propose(scaffold.Options{Repository: root.FS(), Action: action, Built: built})
 	if err != nil {
-		return usagef("%w", err)
+		return fault.Usagef("%w", err)
 	}
 	if fsx.Resolve(top) != fsx.Resolve(".") {
 		con.say("In %s:", top)

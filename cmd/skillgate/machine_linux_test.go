@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/internal/disttest"
-	"github.com/skillgate/skillgate/internal/need"
-	"github.com/skillgate/skillgate/internal/refuse"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
+	"github.com/skillgate/skillgate/internal/testkit/refuse"
 )
 
 func (u *user) runWithout(features refuse.Feature, code int, args ...string) string {

@@ -47,10 +47,6 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-func usagef(format string, args ...any) error {
-	return &gate.UsageError{Err: fmt.Errorf(format, args...)}
-}
-
 func main() {
 	sandbox.Init()
 	os.Exit(run(os.Args[1:]))

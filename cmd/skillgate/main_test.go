@@ -12,7 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/refuse"
+	"github.com/skillgate/skillgate/internal/testkit/refuse"
 )
 
 // binary is the real skillgate, built once for all tests.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	osb "github.com/skillgate/skillgate/internal/opensandboxtest"
+	osb "github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 func TestMisbehavingOpenSandboxGivesNoPass(t *testing.T) {

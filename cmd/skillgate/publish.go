@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/release"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/words"
 )
@@ -63,7 +64,7 @@ func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.
 	if c.NotesFile != "" {
 		notes, err := fsx.Read(c.NotesFile, 1<<20)
 		if err != nil {
-			return nil, usagef("--notes-file %q cannot be read: %w", c.NotesFile, fsx.Cause(err))
+			return nil, fault.Usagef("--notes-file %q cannot be read: %w", c.NotesFile, fsx.Cause(err))
 		}
 		opts.Notes = strings.TrimPrefix(string(notes), "\ufeff")
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 func TestPublishCommand(t *testing.T) {

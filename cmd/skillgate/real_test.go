@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/internal/disttest"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // acceptsUntilChanged gates real files, then each with one byte changed.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 type reviewCommand struct {
@@ -23,7 +24,7 @@ func (c *reviewCommand) Run(ctx context.Context, con *console) error {
 		con.reserveStdout()
 	}
 	if c.Config == "none" {
-		return usagef("with --config none there is nothing to review")
+		return fault.Usagef("with --config none there is nothing to review")
 	}
 	review, err := gate.ReviewChanges(ctx, gate.ReviewOptions{Base: c.Base, Config: c.Config})
 	if err != nil {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/internal/disttest"
 	"github.com/skillgate/skillgate/internal/fsx"
-	"github.com/skillgate/skillgate/internal/need"
-	"github.com/skillgate/skillgate/internal/opensandboxtest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/need"
+	"github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 const (

@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -37,10 +38,10 @@ func (f sourceFlags) source(ctx context.Context, con *console) (evidence.Source,
 	// A container job's checkout belongs to another user, which git distrusts.
 	out, err := exec.CommandContext(ctx, "git", "-c", "safe.directory="+top, "-C", top, "rev-parse", "--verify", "HEAD").Output()
 	if err != nil {
-		return source, usagef("the checkout's HEAD cannot be read (%v); say which commit was built with --source-sha", err)
+		return source, fault.Usagef("the checkout's HEAD cannot be read (%v); say which commit was built with --source-sha", err)
 	}
 	if head := strings.TrimSpace(string(out)); !strings.EqualFold(head, source.Commit) {
-		return source, usagef("the checkout is at %s, but the run is of %s; say which commit was built with --source-sha", head, source.Commit)
+		return source, fault.Usagef("the checkout is at %s, but the run is of %s; say which commit was built with --source-sha", head, source.Commit)
 	}
 	return source, nil
 }
@@ -82,7 +83,7 @@ func (f configFlag) load() (*config.File, error) {
 func (f configFlag) require() (*config.File, error) {
 	file, err := f.load()
 	if file == nil && err == nil {
-		err = usagef("there is no skillgate.yml here, so there are no steps of your own; name one with --config")
+		err = fault.Usagef("there is no skillgate.yml here, so there are no steps of your own; name one with --config")
 	}
 	return file, err
 }

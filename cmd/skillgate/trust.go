@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -20,7 +21,7 @@ type trustFlags struct {
 func (f trustFlags) trust() (digest string, key *evidence.PublicKey, err error) {
 	if f.Digest != nil {
 		if digest = strings.TrimSpace(*f.Digest); digest == "" {
-			return "", nil, usagef("--digest is empty; pass the digest output of the check")
+			return "", nil, fault.Usagef("--digest is empty; pass the digest output of the check")
 		}
 	}
 	if f.Key != nil {
@@ -32,11 +33,11 @@ func (f trustFlags) trust() (digest string, key *evidence.PublicKey, err error) 
 // readKey also reads a pipe, so that a private key need never touch a disk.
 func readKey[Key any](flag, path string, parse func([]byte) (*Key, error)) (*Key, error) {
 	if strings.Contains(path, "-----BEGIN") {
-		return nil, usagef("%s takes the name of a file, not the key itself", flag)
+		return nil, fault.Usagef("%s takes the name of a file, not the key itself", flag)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, usagef("%s %q cannot be read: %w", flag, path, fsx.Cause(err))
+		return nil, fault.Usagef("%s %q cannot be read: %w", flag, path, fsx.Cause(err))
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, 64<<10))
@@ -45,7 +46,7 @@ func readKey[Key any](flag, path string, parse func([]byte) (*Key, error)) (*Key
 		key, err = parse(data)
 	}
 	if err != nil {
-		return nil, usagef("%s %s: %w", flag, path, fsx.Cause(err))
+		return nil, fault.Usagef("%s %s: %w", flag, path, fsx.Cause(err))
 	}
 	return key, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -46,7 +47,7 @@ func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyO
 		return opts, err
 	}
 	if con.runner != nil && opts.Digest == "" && opts.Key == nil {
-		return opts, usagef("in Actions --digest or --key is required, since any job can replace an artifact; pass the digest output of the check")
+		return opts, fault.Usagef("in Actions --digest or --key is required, since any job can replace an artifact; pass the digest output of the check")
 	}
 	source, err := c.source(ctx, con)
 	opts.Commit, opts.Tag = source.Commit, source.Tag

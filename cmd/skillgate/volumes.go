@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -25,13 +26,13 @@ func (f volumeFlag) volumes() (map[string]string, error) {
 		name, dir, _ := strings.Cut(given, "=")
 		switch info, err := os.Stat(dir); {
 		case name == "" || dir == "" || strings.Trim(name, volumeLetters) != "":
-			return nil, usagef("--volume %s is not NAME=DIR, with a name of letters, digits, - and _", given)
+			return nil, fault.Usagef("--volume %s is not NAME=DIR, with a name of letters, digits, - and _", given)
 		case volumes[name] != "":
-			return nil, usagef("there are two volumes named %s", name)
+			return nil, fault.Usagef("there are two volumes named %s", name)
 		case named[volumeVariable(name)] != "":
-			return nil, usagef("the volumes %s and %s would share the variable %s", named[volumeVariable(name)], name, volumeVariable(name))
+			return nil, fault.Usagef("the volumes %s and %s would share the variable %s", named[volumeVariable(name)], name, volumeVariable(name))
 		case err != nil || !info.IsDir():
-			return nil, usagef("--volume %s: %s is not a folder", name, dir)
+			return nil, fault.Usagef("--volume %s: %s is not a folder", name, dir)
 		}
 		volumes[name], named[volumeVariable(name)] = fsx.Resolve(dir), name
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 // ApprovalOptions say whose history to look up.
@@ -46,7 +47,7 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 		return nil, err
 	}
 	if opts.Commit = strings.ToLower(opts.Commit); !isObjectID(opts.Commit) {
-		return nil, usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
+		return nil, fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
 	}
 	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
 	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock}

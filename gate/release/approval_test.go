@@ -10,7 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/release"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 const approvedPath = "a b#/skillgate.yml"

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
-	"github.com/skillgate/skillgate/internal/disttest"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 func TestArchiveRoundTrip(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -80,7 +81,7 @@ func (a *audit) checkAssets(ctx context.Context) {
 				attached[subject.Name] = file
 				delete(others, name)
 				if name != subject.Name {
-					renamed = append(renamed, auditFinding("stray-file", name, "GitHub has renamed it; call it %s again before installing it", subject.Name))
+					renamed = append(renamed, auditFinding(ruleid.StrayFile, name, "GitHub has renamed it; call it %s again before installing it", subject.Name))
 				}
 				break
 			}
@@ -101,9 +102,9 @@ func (a *audit) checkAssets(ctx context.Context) {
 	var findings []checks.Finding
 	for _, name := range slices.Sorted(maps.Keys(others)) {
 		if isDistribution(name, a.record) {
-			findings = append(findings, auditFinding("candidate-changed", name, "the release holds this distribution, but the record does not list it"))
+			findings = append(findings, auditFinding(ruleid.CandidateChanged, name, "the release holds this distribution, but the record does not list it"))
 		} else {
-			findings = append(findings, auditFinding("stray-file", name, "the record says nothing of this file"))
+			findings = append(findings, auditFinding(ruleid.StrayFile, name, "the record says nothing of this file"))
 		}
 	}
 	nested, err := a.nestedDistributions()
@@ -127,7 +128,7 @@ func (a *audit) nestedDistributions() (findings []checks.Finding, err error) {
 	}
 	err = fs.WalkDir(os.DirFS(a.opts.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && name != entry.Name() && !recorded[name] && isDistribution(entry.Name(), a.record) {
-			findings = append(findings, auditFinding("candidate-changed", name, "this distribution lies in a subfolder, and the record does not list it there"))
+			findings = append(findings, auditFinding(ruleid.CandidateChanged, name, "this distribution lies in a subfolder, and the record does not list it there"))
 		}
 		return err
 	})
@@ -174,7 +175,7 @@ func (a *audit) compare(ctx context.Context, files map[string]auditFile, where s
 	var findings []checks.Finding
 	for i, fault := range faults {
 		if fault != "" {
-			findings = append(findings, auditFinding("candidate-changed", a.record.Subject[i].Name, "%s", fault))
+			findings = append(findings, auditFinding(ruleid.CandidateChanged, a.record.Subject[i].Name, "%s", fault))
 		}
 	}
 	return findings, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -50,9 +51,9 @@ func (a *audit) findRelease(ctx context.Context, c *client) error {
 	for _, asset := range assets {
 		switch {
 		case !asset.complete():
-			findings = append(findings, auditFinding("stray-file", asset.Name, "its upload never finished, so it does not count"))
+			findings = append(findings, auditFinding(ruleid.StrayFile, asset.Name, "its upload never finished, so it does not count"))
 		case a.assets[asset.Name] != nil:
-			findings = append(findings, auditFinding("candidate-duplicate", asset.Name, "the release has two assets of this name"))
+			findings = append(findings, auditFinding(ruleid.CandidateDuplicate, asset.Name, "the release has two assets of this name"))
 		default:
 			a.assets[asset.Name] = func(ctx context.Context, limit int64, path string) (string, error) {
 				return c.download(ctx, asset, limit, path)

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -71,7 +72,7 @@ func sortFindings(all []checks.Finding) (own, attached, source []checks.Finding)
 		f.Hint = ""
 		switch {
 		case strings.HasPrefix(f.Rule, "candidate-"):
-		case f.Rule == "evidence-source" || !strings.HasPrefix(f.Rule, "evidence-"):
+		case f.Rule == ruleid.EvidenceSource || !strings.HasPrefix(f.Rule, "evidence-"):
 			source = append(source, f)
 		case strings.HasPrefix(f.File, "evidence/"):
 			attached = append(attached, f)
@@ -108,7 +109,7 @@ func (a *audit) layOutEvidence(ctx context.Context, record []byte) (findings []c
 	case a.opts.Dir != "" && fsx.Exists(filepath.Join(a.opts.Dir, evidence.ManifestName)):
 		err = a.copyEvidence(ctx, record)
 	default:
-		findings = append(findings, auditFinding("evidence-invalid", archiveName, "it is missing"))
+		findings = append(findings, auditFinding(ruleid.EvidenceInvalid, archiveName, "it is missing"))
 	}
 	return findings, errors.Join(err, os.WriteFile(a.path(auditEvidence, evidence.RecordName), record, 0o600))
 }
@@ -123,7 +124,7 @@ func (a *audit) unpack(ctx context.Context, archive auditFile) ([]checks.Finding
 		}
 	}
 	if faultOrFailure(err) == AuditFailed {
-		return []checks.Finding{auditFinding("evidence-invalid", archiveName, "%v", err)}, nil
+		return []checks.Finding{auditFinding(ruleid.EvidenceInvalid, archiveName, "%v", err)}, nil
 	}
 	return nil, err
 }
@@ -155,7 +156,7 @@ func (a *audit) copyEvidence(ctx context.Context, data []byte) error {
 // unsafeSubjects refuses names and sizes that no check would have recorded.
 func unsafeSubjects(record *evidence.Record) []checks.Finding {
 	refuse := func(format string, args ...any) []checks.Finding {
-		return []checks.Finding{auditFinding("evidence-invalid", evidence.RecordName, format, args...)}
+		return []checks.Finding{auditFinding(ruleid.EvidenceInvalid, evidence.RecordName, format, args...)}
 	}
 	if n := max(len(record.Subject), len(record.Predicate.Packages)); n > maxAuditFiles {
 		return refuse("it lists %d files or packages; the limit is %d", n, maxAuditFiles)
@@ -176,7 +177,7 @@ func unsafeSubjects(record *evidence.Record) []checks.Finding {
 func (a *audit) checkSource(findings []checks.Finding) {
 	recorded := a.record.Predicate.Source
 	if want := a.Repository; want != "" && recorded.Repository != "" && !strings.EqualFold(want, recorded.Repository) {
-		findings = append(findings, auditFinding("evidence-source", evidence.RecordName,
+		findings = append(findings, auditFinding(ruleid.EvidenceSource, evidence.RecordName,
 			"the record is of the repository %.200q, but %q was expected; if it was renamed, audit it under the recorded name", recorded.Repository, want))
 	}
 	for i, f := range findings {

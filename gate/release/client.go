@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/fault"
 )
 
 // GitHub says how to reach a repository. Repository is required.
@@ -45,25 +45,21 @@ type client struct {
 	http      *http.Client
 }
 
-func usagef(format string, args ...any) error {
-	return &gate.UsageError{Err: fmt.Errorf(format, args...)}
-}
-
 // connect checks the options. It sends nothing.
 func (g GitHub) connect() (*client, error) {
 	owner, name, _ := strings.Cut(g.Repository, "/")
 	if !isRepositoryPart(owner) || !isRepositoryPart(name) {
-		return nil, usagef("the repository %.200q is not OWNER/NAME", g.Repository)
+		return nil, fault.Usagef("the repository %.200q is not OWNER/NAME", g.Repository)
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(g.APIURL, "https://api.github.com"), "/") + "/")
 	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.Hostname() == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "" {
-		return nil, usagef("the API's address must look like https://api.github.com or https://HOST/api/v3, with no user or query")
+		return nil, fault.Usagef("the API's address must look like https://api.github.com or https://HOST/api/v3, with no user or query")
 	}
 	if g.Token != "" && base.Scheme == "http" && !isLoopback(base.Hostname()) {
-		return nil, usagef("the API's address %s is plain http, which would expose the token; use https", base)
+		return nil, fault.Usagef("the API's address %s is plain http, which would expose the token; use https", base)
 	}
 	if strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, usagef("the token holds a space, a line end or another character that no token has")
+		return nil, fault.Usagef("the token holds a space, a line end or another character that no token has")
 	}
 	t := &transport{next: http.DefaultTransport, token: g.Token, api: base, stall: stallTimeout}
 	return &client{GitHub: g, base: base, transport: t, http: &http.Client{Transport: t, CheckRedirect: checkRedirect}}, nil

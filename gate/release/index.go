@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release/internal/simple"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -94,7 +95,7 @@ func (a *audit) indexFile(file simple.File) auditFile {
 // readPage adds the recorded files of a package's page to files.
 func (a *audit) readPage(page []simple.File, pkg checks.Package, files map[string]auditFile) (findings []checks.Finding) {
 	report := func(file simple.File, format string, args ...any) *checks.Finding {
-		findings = append(findings, auditFinding("candidate-changed", file.Name, format, args...))
+		findings = append(findings, auditFinding(ruleid.CandidateChanged, file.Name, format, args...))
 		return &findings[len(findings)-1]
 	}
 	seen := map[string]simple.File{}

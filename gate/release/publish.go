@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -101,9 +102,9 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 	case err != nil:
 		return nil, err
 	case c.Token == "":
-		return nil, usagef("publishing needs a token")
+		return nil, fault.Usagef("publishing needs a token")
 	case utf8.RuneCountInString(opts.Notes) > maxNotes:
-		return nil, usagef("the notes are longer than GitHub's limit of %d characters", maxNotes)
+		return nil, fault.Usagef("the notes are longer than GitHub's limit of %d characters", maxNotes)
 	}
 	stageExisted := fsx.Exists(opts.Verify.Stage)
 	v, err := gate.Verify(ctx, opts.Verify)
@@ -156,11 +157,11 @@ func unstage(v *gate.Verification, keepFolder bool) {
 func (p *publisher) checkSource() error {
 	switch {
 	case p.tag == "":
-		return usagef("a release needs a tag, and the record has none; name it with --tag")
+		return fault.Usagef("a release needs a tag, and the record has none; name it with --tag")
 	case !isTagName(p.tag):
-		return usagef("git does not allow %.200q as the name of a tag", p.tag)
+		return fault.Usagef("git does not allow %.200q as the name of a tag", p.tag)
 	case p.commit == "":
-		return usagef("the record names no commit, so the tag cannot be held to one; run check again with --source-sha \"$(git rev-parse HEAD)\"")
+		return fault.Usagef("the record names no commit, so the tag cannot be held to one; run check again with --source-sha \"$(git rev-parse HEAD)\"")
 	}
 	return nil
 }

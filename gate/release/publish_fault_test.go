@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/internal/fsx"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 func TestPublishSurvivesAFaultAtEachRequest(t *testing.T) {

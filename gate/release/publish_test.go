@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/internal/githubtest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 )
 
 func TestPublishMakesARelease(t *testing.T) {

@@ -8,14 +8,14 @@ import (
 	"path"
 	"strings"
 
-	"github.com/skillgate/skillgate/gate/internal/history"
+	"github.com/skillgate/skillgate/gate/internal/git"
 )
 
 // Ignored returns the files of tree, read from dir, that git ignores and does
 // not track. A fresh checkout lacks them, so a lock that pins one fails there.
 // Outside a repository there are none.
 func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
-	if history.Find(dir) == nil {
+	if git.Find(dir) == nil {
 		return nil, nil
 	}
 	cmd := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false",
@@ -47,7 +47,7 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 
 // ReadCommit returns the skill that a commit has in dir, within the limits of [Read].
 // It serves the gate's review: no other module can make a commit.
-func ReadCommit(ctx context.Context, commit *history.Commit, dir string) (*Tree, error) {
+func ReadCommit(ctx context.Context, commit *git.Commit, dir string) (*Tree, error) {
 	names, data, err := commit.ReadFolder(ctx, dir, maxEntries, isLitter)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/skill"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // sh runs a script in dir, and returns what it prints.

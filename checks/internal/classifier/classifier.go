@@ -9,8 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/suggest"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/suggest"
 )
 
 // A Verdict is what is known of a classifier.

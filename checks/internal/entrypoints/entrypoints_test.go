@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/checks/internal/oracle"
+	"github.com/skillgate/skillgate/internal/testkit/oracle"
 )
 
 func TestParse(t *testing.T) {

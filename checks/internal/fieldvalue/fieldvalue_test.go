@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/checks/internal/oracle"
+	"github.com/skillgate/skillgate/internal/testkit/oracle"
 )
 
 // The URL check is set up as PyPI sets up its own.

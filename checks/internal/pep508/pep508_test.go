@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/checks/internal/oracle"
-	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/testkit/oracle"
 )
 
 type speller struct{ *rand.Rand }

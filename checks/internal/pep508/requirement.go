@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 const (

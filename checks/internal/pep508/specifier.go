@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 // A Specifier is one condition on a version, such as >=1.2.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/suggest"
+	"github.com/skillgate/skillgate/internal/suggest"
 )
 
 // A Verdict says what becomes of a wheel with some tag.

@@ -3,15 +3,15 @@ package platform
 import (
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/binhead"
+	"github.com/skillgate/skillgate/checks/internal/objfile"
 )
 
 // A Target is one kind of computer that a tag promises to run on.
 type Target struct {
 	Tag     string
 	Family  string // such as manylinux or macosx, without any year
-	Format  binhead.Format
-	Machine string // as binhead names it, or empty if it is not known
+	Format  objfile.Format
+	Machine string // as objfile names it, or empty if it is not known
 }
 
 // Targets returns what a tag promises: nothing for any and for unknown tags,
@@ -21,15 +21,15 @@ func Targets(s string) []Target {
 	target := Target{Tag: s, Family: t.family, Machine: machineOf(t.arch)}
 	switch t.family {
 	case "linux", "manylinux", "musllinux", "android":
-		target.Format = binhead.ELF
+		target.Format = objfile.ELF
 	case "macosx", "ios":
-		target.Format = binhead.MachO
+		target.Format = objfile.MachO
 	case "win":
-		target.Format = binhead.PE
+		target.Format = objfile.PE
 	case "win32":
-		target.Format, target.Machine = binhead.PE, "i686"
+		target.Format, target.Machine = objfile.PE, "i686"
 	case "pyemscripten", "pyodide", "emscripten":
-		target.Format = binhead.Wasm
+		target.Format = objfile.Wasm
 	default:
 		return nil
 	}

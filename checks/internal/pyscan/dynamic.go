@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/skillgate/skillgate/checks/internal/sift"
+	"github.com/skillgate/skillgate/internal/bytescan"
 )
 
 // hints has a part of "import" and of all that dynamic looks for. That spares
 // most lines the search, since one long search is far quicker than many short ones.
-var hints = sync.OnceValue(func() *sift.Set { return sift.NewSet("mpor", "seta", "_pat", "_hoo", "ules", "tpkg", "espa") })
+var hints = sync.OnceValue(func() *bytescan.Set { return bytescan.NewSet("mpor", "seta", "_pat", "_hoo", "ules", "tpkg", "espa") })
 
 // dynamic looks for the ways to make modules and attributes that no file shows.
 func (s *Scanner) dynamic(code []byte) {

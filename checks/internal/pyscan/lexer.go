@@ -8,7 +8,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/skillgate/skillgate/checks/internal/sift"
+	"github.com/skillgate/skillgate/internal/bytescan"
 )
 
 const (
@@ -150,8 +150,8 @@ func (s *Scanner) lex() {
 
 // Index 0 is filled so that a zero byte is no stop.
 var (
-	endsCode    = sift.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '#' & 15: '#'}
-	endsLiteral = sift.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '{' & 15: '{', '}' & 15: '}'}
+	endsCode    = bytescan.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '#' & 15: '#'}
+	endsLiteral = bytescan.Stops{0: 0xff, '\n' & 15: '\n', '\\' & 15: '\\', '"' & 15: '"', '\'' & 15: '\'', '{' & 15: '{', '}' & 15: '}'}
 )
 
 // code reads lines, up to a comment or a string.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/github/go-spdx/v2/spdxexp/spdxlicenses"
 
-	"github.com/skillgate/skillgate/checks/internal/suggest"
-	"github.com/skillgate/skillgate/checks/internal/text"
+	"github.com/skillgate/skillgate/internal/suggest"
+	"github.com/skillgate/skillgate/internal/text"
 )
 
 const (

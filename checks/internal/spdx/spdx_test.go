@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skillgate/skillgate/checks/internal/oracle"
+	"github.com/skillgate/skillgate/internal/testkit/oracle"
 )
 
 const script = `

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // maxLength is far above what a file system lets Git use for a tag.

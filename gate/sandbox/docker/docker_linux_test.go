@@ -16,7 +16,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/sandboxtest"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 func TestConformance(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 func must(t *testing.T, err error) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/sandboxtest"
-	osb "github.com/skillgate/skillgate/internal/opensandboxtest"
+	osb "github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 func must(t testing.TB, err error) {

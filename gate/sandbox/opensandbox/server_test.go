@@ -14,7 +14,7 @@ import (
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	osb "github.com/skillgate/skillgate/internal/opensandboxtest"
+	osb "github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 const testKey = "not-a-real-key"

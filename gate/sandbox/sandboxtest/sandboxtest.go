@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // Options name a back end and its traits. A trait changes how a promise is

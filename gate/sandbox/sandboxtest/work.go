@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 func (s *suite) pythonWork(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -91,7 +92,7 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, grounds string)
 	totals := map[checks.Severity]int{}
 	var obstacles []string
 	for _, g := range groups(p.Findings, p.Omitted, 1) {
-		if g.severity == checks.Error && (g.rule == "sandbox-unavailable" || g.rule == "gate-incomplete") {
+		if g.severity == checks.Error && (g.rule == ruleid.SandboxUnavailable || g.rule == ruleid.GateIncomplete) {
 			obstacles = append(obstacles, g.rule)
 		}
 		totals[g.severity] += g.total

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // machine makes files under a fresh root, which @ stands for. Text that starts

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 // A tool cache can hold a Python that finds its library only by LD_LIBRARY_PATH.

@@ -12,7 +12,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/bwrap"
 	"github.com/skillgate/skillgate/gate/sandbox/landlock"
 	"github.com/skillgate/skillgate/gate/sandbox/native"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 func TestMain(m *testing.M) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/need"
+	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
 const multiprocessing = `

@@ -1,9 +1,0 @@
-//go:build !amd64 || purego
-
-package sift
-
-const vector = false
-
-func nextBlocks(*[Width][2][16]uint8, []byte) int { return 0 }
-
-func runBlocks(*Stops, []byte) (n, opened int) { return 0, 0 }
