@@ -14,7 +14,12 @@ type Contents struct {
 	imports importFacts
 	native  nativeFacts
 	secrets secretFacts
+	off     []string
 }
+
+// NewContents returns a Contents that gathers only what is needed by the rules
+// that are not named in off. [Run] reports the named rules as skipped.
+func NewContents(off ...string) *Contents { return &Contents{off: slices.Clone(off)} }
 
 // Inspect is a [dist.Options] Inspect function.
 func (c *Contents) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {

@@ -85,6 +85,10 @@ func Run(in Input) Outcome {
 		if rule.check == nil {
 			continue
 		}
+		if in.Contents != nil && slices.Contains(in.Contents.off, rule.ID) && !Integrity(rule.ID) {
+			out.Skipped[rule.ID] = "turned off"
+			continue
+		}
 		if rule.skip != nil {
 			if why := rule.skip(r); why != "" {
 				out.Skipped[rule.ID] = why
