@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/ascii"
 )
 
 const (
@@ -90,20 +92,12 @@ func placeholders(text string) (names []string) {
 	return names
 }
 
-const (
-	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits  = "0123456789"
-)
-
 // cutPlaceholder splits a leading {name} from text.
 func cutPlaceholder(text string) (name, rest string, ok bool) {
-	if len(text) < 3 || text[0] != '{' || !madeOf(text[1:2], letters) {
+	if len(text) < 3 || text[0] != '{' || !ascii.MadeOf(text[1:2], ascii.Letters) {
 		return "", "", false
 	}
-	tail := strings.TrimLeft(text[1:], letters+digits+"_.-")
+	tail := strings.TrimLeft(text[1:], ascii.Alphanumeric+"_.-")
 	rest, ok = strings.CutPrefix(tail, "}")
 	return text[1 : len(text)-len(tail)], rest, ok
 }
-
-// madeOf reports whether s is not empty and has only characters of set.
-func madeOf(s, set string) bool { return s != "" && strings.TrimLeft(s, set) == "" }

@@ -1,12 +1,14 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/imageref"
 )
 
 // validate checks all that can be known from the config alone. Rule IDs, the
@@ -43,7 +45,7 @@ func (r *reader) validate() {
 	}
 	for name, env := range r.Environments {
 		key := "environments." + name
-		if !madeOf(name, letters+digits+"_.-") {
+		if !ascii.MadeOf(name, ascii.Alphanumeric+"_.-") {
 			r.fail(key, "a name has only letters, digits, \".\", \"-\" and \"_\"")
 		}
 		if env.Python == "" && env.Image == "" {
@@ -99,17 +101,4 @@ func (r *reader) image(key, ref string) {
 
 // CheckImage returns an error unless ref names a container image by its digest:
 // NAME@sha256:HEX, or sha256:HEX, the ID of an image that is only local.
-func CheckImage(ref string) error {
-	name, digest, named := strings.Cut(ref, "@")
-	if !named {
-		digest = ref
-	}
-	sum, ok := strings.CutPrefix(digest, "sha256:")
-	if !ok || len(sum) != 64 || !madeOf(sum, digits+"abcdef") {
-		return fmt.Errorf("image %q is not pinned by digest; write NAME@sha256: and 64 hex digits, since a tag can move", ref)
-	}
-	if named && (!madeOf(name, letters+digits+"._-/:") || !madeOf(name[:1], letters+digits)) {
-		return fmt.Errorf("image %q has an invalid name before its digest", ref)
-	}
-	return nil
-}
+func CheckImage(ref string) error { return imageref.CheckImage(ref, true) }

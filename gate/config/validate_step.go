@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillgate/skillgate/internal/ascii"
 )
 
 const (
@@ -50,7 +52,7 @@ func (c *stepChecker) name(key, name string, seen map[string]int) {
 	lower := strings.ToLower(name)
 	switch {
 	case !c.required(key, name, "a name for the step"):
-	case len(name) > maxName || !madeOf(name, letters+digits+"_-") || !madeOf(name[:1], letters+digits):
+	case len(name) > maxName || !ascii.MadeOf(name, ascii.Alphanumeric+"_-") || !ascii.MadeOf(name[:1], ascii.Alphanumeric):
 		c.fail(key, `%.80q must be at most %d letters, digits, "-" and "_", and start with a letter or digit`, name, maxName)
 	case isDevice(lower):
 		c.fail(key, "%q cannot be the name of a folder on Windows; choose another", name)
@@ -64,7 +66,7 @@ func (c *stepChecker) name(key, name string, seen map[string]int) {
 }
 
 func isDevice(name string) bool {
-	if len(name) == 4 && madeOf(name[3:], digits) {
+	if len(name) == 4 && ascii.MadeOf(name[3:], ascii.Digits) {
 		return name[:3] == "com" || name[:3] == "lpt"
 	}
 	return slices.Contains([]string{"con", "prn", "aux", "nul"}, name)
@@ -228,7 +230,7 @@ func (c *stepChecker) permissions(key string, p Permissions, set map[string]stri
 }
 
 func (c *stepChecker) envName(key, name string) {
-	if !madeOf(name, letters+digits+"_") || madeOf(name[:1], digits) {
+	if !ascii.MadeOf(name, ascii.Alphanumeric+"_") || ascii.MadeOf(name[:1], ascii.Digits) {
 		// The name is not repeated: a mistaken NAME=value may hold a secret.
 		c.fail(key, `a variable's name has only letters, digits and "_", and does not start with a digit`)
 	}

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
+	"github.com/skillgate/skillgate/internal/imageref"
 )
 
 // An image is what "docker image inspect" says of one.
@@ -26,7 +26,7 @@ func checkReference(reference string) error {
 	if reference == "" {
 		return unsupported("docker needs an image: name one as NAME@sha256:HEX with --image, or with sandbox.image in the config")
 	}
-	return launch.CheckImage(reference, true)
+	return imageref.CheckImage(reference, true)
 }
 
 // image describes an image, after pulling it if the engine lacks it.

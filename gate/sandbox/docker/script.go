@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/internal/host/system"
+	"github.com/skillgate/skillgate/internal/ascii"
 )
 
-const (
-	digits  = "0123456789"
-	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-)
+const ()
 
 // bootScript runs the first line of its input, and leaves the rest for the
 // command. That keeps the variables' values out of every process's arguments,
@@ -85,14 +83,12 @@ func quote(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-func madeOf(text, allowed string) bool { return text != "" && strings.Trim(text, allowed) == "" }
-
 func isShellName(name string) bool {
-	return madeOf(name, letters+digits+"_") && !madeOf(name[:1], digits) && !strings.HasPrefix(name, "skillgate_")
+	return ascii.MadeOf(name, ascii.Alphanumeric+"_") && !ascii.MadeOf(name[:1], ascii.Digits) && !strings.HasPrefix(name, "skillgate_")
 }
 
 func isInterpreter(program string) bool {
-	name := strings.TrimRight(path.Base(program), digits+".")
+	name := strings.TrimRight(path.Base(program), ascii.Digits+".")
 	return slices.Contains([]string{"python", "node", "nodejs", "bash"}, name)
 }
 
@@ -101,7 +97,7 @@ func isInterpreter(program string) bool {
 func interpreter(answer string) string {
 	for prefix, name := range map[string]string{"Python ": "Python ", "v": "Node.js v", "GNU bash, version ": "bash "} {
 		rest, ok := strings.CutPrefix(answer, prefix)
-		version := strings.TrimSuffix(rest, strings.TrimLeft(rest, digits+".abrc+"))
+		version := strings.TrimSuffix(rest, strings.TrimLeft(rest, ascii.Digits+".abrc+"))
 		if parts := strings.Split(version, "."); ok && len(parts) >= 2 && len(version) < 30 {
 			if name == "bash " {
 				version = parts[0] + "." + parts[1]

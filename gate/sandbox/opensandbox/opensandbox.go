@@ -20,6 +20,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
+	"github.com/skillgate/skillgate/internal/imageref"
 )
 
 // Options configure a Backend.
@@ -156,7 +157,7 @@ func checkImage(image string) error {
 	if image == "" {
 		return errors.New("the opensandbox back end needs an image: give --image, or sandbox.image in the configuration")
 	}
-	return launch.CheckImage(image, false)
+	return imageref.CheckImage(image, false)
 }
 
 // run does everything but destroy the sandbox.

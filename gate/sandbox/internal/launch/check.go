@@ -54,23 +54,3 @@ func CheckFolders(spec sandbox.Spec) error {
 	}
 	return nil
 }
-
-// CheckImage refuses a reference that does not name one image for ever. It
-// allows NAME@sha256:HEX and, if local, the ID of an image that an engine has.
-func CheckImage(reference string, local bool) error {
-	name, digest, named := strings.Cut(reference, "@")
-	if !named {
-		digest = reference
-	}
-	madeOf := func(text, allowed string) bool { return text != "" && strings.Trim(text, allowed) == "" }
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	sum, pinned := strings.CutPrefix(digest, "sha256:")
-	pinned = pinned && len(sum) == 64 && madeOf(sum, "0123456789abcdef")
-	switch {
-	case pinned && !named && local, pinned && named && madeOf(name, alphanumeric+"._-/:") && madeOf(name[:1], alphanumeric):
-		return nil
-	case local:
-		return fmt.Errorf("the image %q is not pinned: write NAME@sha256:HEX, or sha256:HEX for a local one", reference)
-	}
-	return fmt.Errorf("the image %q is not pinned: write NAME@sha256:HEX", reference)
-}
