@@ -62,9 +62,7 @@ func (c *auditCommand) Run(ctx context.Context, con *console) error {
 		out.decision, exit = evidence.Blocked, exitBlocked
 	}
 	if con.runner != nil {
-		for _, a := range render.AuditAnnotations(report) {
-			con.runner.Annotate(a.Level, a.Title, a.File, a.Line, a.Message)
-		}
+		con.addAnnotations(render.AuditAnnotations(report))
 		err = errors.Join(err, con.setOutputs(out), con.runner.Summary(render.AuditMarkdown(report)))
 	}
 	return errors.Join(exit, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
 )
 
 type completionCommand struct {
@@ -38,7 +39,7 @@ func choices(command *kong.Node, value *kong.Value) string {
 	case value.Enum != "":
 		words = value.EnumSlice()
 	case value.Name == "sandbox":
-		words = strings.Fields(strings.NewReplacer(",", "", " or ", " ").Replace(sandboxNames))
+		words = backends.Names()
 	case value.Name == "format":
 		words = strings.Split(value.Flag.PlaceHolder, "|")
 	case command.Name == "explain":

@@ -18,9 +18,10 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
-// A console is where a command's words go: a terminal, a log, or the runner.
+// A console is where a command's output goes: a terminal, a log, or the runner.
 type console struct {
 	stdout, stderr io.Writer
 	runner         *actions.Runner // nil outside Actions
@@ -43,7 +44,7 @@ func (con *console) reserveStdout() { con.runner = actions.New(os.Getenv, con.st
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// say prints one line, in which no argument can be more than text.
+// say prints one line, with control characters escaped.
 func (con *console) say(format string, args ...any) {
 	fmt.Fprintln(con.stdout, render.Plain(fmt.Sprintf(format, args...)))
 }
@@ -56,7 +57,7 @@ func (con *console) printJSON(document any) error {
 }
 
 func (con *console) fail(err error) {
-	lines := strings.Split(string(checks.Mask([]byte(err.Error()))), "\n")
+	lines := strings.Split(string(secrets.Mask([]byte(err.Error()))), "\n")
 	for i, line := range lines {
 		lines[i] = render.Plain(line)
 		fmt.Fprintln(con.stderr, "skillgate:", lines[i])
@@ -83,8 +84,10 @@ func (con *console) confirm(ctx context.Context, question string) (bool, error) 
 	}
 }
 
-func (con *console) annotate(result *gate.Result) {
-	for _, a := range render.Annotations(result) {
+func (con *console) annotate(result *gate.Result) { con.addAnnotations(render.Annotations(result)) }
+
+func (con *console) addAnnotations(all []render.Annotation) {
+	for _, a := range all {
 		con.runner.Annotate(a.Level, a.Title, a.File, a.Line, a.Message)
 	}
 }

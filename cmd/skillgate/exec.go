@@ -2,27 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/exec"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
-	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
-	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/sandbox"
-	"github.com/skillgate/skillgate/internal/auto"
-)
-
-// The exit codes that are not the command's own, as timeout(1) has them.
-const (
-	exitTimeout       = 124
-	exitSandboxFailed = 125
-	exitNotFound      = 127
 )
 
 type execCommand struct {
@@ -52,106 +36,22 @@ func (c *execCommand) Help() string {
 }
 
 func (c *execCommand) Run(ctx context.Context, con *console) error {
-	result := &render.Execution{WriteBack: render.WriteBack{Status: "not requested"}, Files: []scratch.File{}}
-	if c.WriteBack {
-		result.WriteBack.Status = "skipped"
-	}
-	err := c.execute(ctx, result)
-	if _, wrong := errors.AsType[*gate.UsageError](err); wrong {
+	file, err := c.load()
+	if err != nil {
 		return err
 	}
+	result, err := exec.Run(ctx, exec.Options{
+		Sandbox: c.choice(file), Command: c.Command, Shell: c.Shell, Python: c.Python,
+		Files: c.File, Volumes: c.Volume, Env: c.Env, Environment: c.Environment, Stdin: c.Stdin,
+		Timeout: time.Duration(c.Timeout), Memory: int64(c.Memory), WriteBack: c.WriteBack, Work: c.Work, JSON: c.Format == "json",
+	})
 	if err != nil {
-		result.ExitCode, result.Error = exitSandboxFailed, err.Error()
-		if errors.Is(err, sandbox.ErrNoProgram) {
-			result.ExitCode = exitNotFound
-		} else if ctx.Err() != nil {
-			// An unconfirmed cleanup must still be told.
-			result.Error = strings.Replace(result.Error, context.Canceled.Error(), "interrupted", 1)
-		}
+		return err
 	}
-
 	if c.Format == "text" {
 		render.Exec(con.stdout, result)
 	} else if err := con.printJSON(result); err != nil {
 		return err
 	}
 	return exitCode(result.ExitCode)
-}
-
-func (c *execCommand) execute(ctx context.Context, result *render.Execution) error {
-	job, err := c.plan()
-	if err != nil {
-		return err
-	}
-	defer job.close()
-	folder, err := job.fill(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	before, err := folder.Files(ctx)
-	if err != nil {
-		return err
-	}
-
-	result.Command, result.Work = job.spec.Argv, c.Work
-	backend, done, err := auto.Run(ctx, job.backends, job.spec.Host, job.specFor)
-	if backend != nil {
-		folder.Mend()
-		result.Sandbox = backend.Name()
-		if !done.Cleanup.Confirmed {
-			err = errors.Join(err, fmt.Errorf("the sandbox was not confirmed to be destroyed: %s", done.Cleanup.Problem))
-		}
-	}
-	if err = errors.Join(err, c.describeRun(result, done)); err != nil {
-		return err
-	}
-
-	after, err := folder.Files(ctx)
-	result.Files = scratch.Made(before, after)
-	if err == nil && c.WriteBack && result.ExitCode == 0 {
-		result.WriteBack = render.WriteBack{Status: "done", Changes: folder.WriteBack(ctx, result.Files)}
-		if slices.ContainsFunc(result.WriteBack.Changes, func(c scratch.Change) bool { return c.Action == scratch.Refused }) {
-			result.WriteBack.Status = "incomplete"
-			return errors.New("the command exited 0, but not every file could be written back")
-		}
-	}
-	return err
-}
-
-func (c *execCommand) describeRun(result *render.Execution, done sandbox.Result) error {
-	result.ExitCode, result.Exceeded = done.ExitCode, string(done.Exceeded)
-	if done.Exceeded == sandbox.LimitTime {
-		result.ExitCode = exitTimeout
-	} else if done.Exceeded != "" && done.ExitCode == 0 {
-		result.ExitCode = 128 + 9 // as if it had been killed in time
-	}
-	result.Enforced, result.Interpreter = done.Enforced, done.Interpreter
-	result.DurationMS = int64(done.Duration / time.Millisecond)
-
-	var errOut, errErr error
-	result.Stdout, result.StdoutFile, errOut = c.shorten(done.Stdout, "stdout")
-	result.Stderr, result.StderrFile, errErr = c.shorten(done.Stderr, "stderr")
-	return errors.Join(errOut, errErr)
-}
-
-// shorten cuts long output to its head and tail, and keeps the whole in a file.
-// It also keeps bytes that JSON cannot carry. That file is not in scratch, where
-// the next command could change it.
-func (c *execCommand) shorten(output []byte, stream string) (text, whole string, err error) {
-	const part = 4 << 10
-	switch {
-	case len(output) > 3*part:
-		text = fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", output[:part], len(output)-2*part, output[len(output)-part:])
-	case c.Format == "json" && !utf8.Valid(output):
-		text = string(output)
-	default:
-		return string(output), "", nil
-	}
-	file, err := os.CreateTemp("", "sandbox-"+stream+"-*.txt")
-	if err != nil {
-		return text, "", err
-	}
-	_, err = file.Write(output)
-	return text, file.Name(), errors.Join(err, file.Close())
 }

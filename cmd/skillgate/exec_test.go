@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/exec"
 	"github.com/skillgate/skillgate/internal/testkit/need"
 	"github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
@@ -39,7 +40,7 @@ func TestExecOnAServer(t *testing.T) {
 	mustContain(t, u.run(0, append([]string{"doctor"}, remote...)...), "works", "/sandbox/volumes/d")
 }
 
-func TestInterruptedExecTellsOfASandboxThatIsLeft(t *testing.T) {
+func TestInterruptedExecReportsASandboxThatIsLeft(t *testing.T) {
 	t.Parallel()
 	for _, stays := range []bool{false, true} {
 		server := opensandboxtest.Start(t, opensandboxtest.Options{OtherUsers: true, FailDelete: stays})
@@ -52,7 +53,7 @@ func TestInterruptedExecTellsOfASandboxThatIsLeft(t *testing.T) {
 		for deadline := time.Now().Add(time.Minute); server.Live() == 0 && time.Now().Before(deadline); {
 			time.Sleep(10 * time.Millisecond)
 		}
-		output := u.ended(cmd, errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()), exitSandboxFailed)
+		output := u.ended(cmd, errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Wait()), exec.ExitSandboxFailed)
 		mustContain(t, output, "interrupted")
 		if strings.Contains(output, "not confirmed") != stays || (server.Live() != 0) != stays {
 			t.Errorf("with FailDelete %v, %d sandboxes are left:\n%s", stays, server.Live(), output)

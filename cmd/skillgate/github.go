@@ -6,10 +6,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/release"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 type repoFlag struct {
@@ -23,7 +23,7 @@ func (f repoFlag) github(con *console, authenticated bool) (release.GitHub, erro
 		APIURL:     os.Getenv("GITHUB_API_URL"),
 		Repository: cmp.Or(f.Repo, os.Getenv("GITHUB_REPOSITORY")),
 		Notify: func(text string) {
-			fmt.Fprintln(con.stderr, "skillgate:", render.Plain(string(checks.Mask([]byte(text)))))
+			fmt.Fprintln(con.stderr, "skillgate:", render.Plain(string(secrets.Mask([]byte(text)))))
 		},
 	}
 	if g.Repository == "" {

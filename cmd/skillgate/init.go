@@ -55,7 +55,7 @@ func (c *initCommand) Run(con *console) error {
 	if err := initWorkflow(con, root, proposal); err != nil {
 		return err
 	}
-	sayNext(con, proposal, action)
+	printNextSteps(con, proposal, action)
 	return nil
 }
 
@@ -109,7 +109,7 @@ func initConfig(con *console, root *os.Root, p *scaffold.Proposal) error {
 		con.say("Kept %s, which exists.", name)
 		if file, err := config.Load(filepath.Join(root.Name(), name)); p.Require != "" && (err != nil || len(file.Require.Files) == 0) {
 			con.say("To require files like today's in every release, add:")
-			sayBlock(con, p.Require)
+			printBlock(con, p.Require)
 		}
 		return nil
 	}
@@ -130,7 +130,7 @@ func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
 		con.say("Kept %s, which has the gate already.", p.Publisher)
 	case p.Publisher != "":
 		con.say("Wrote no workflow, since %s publishes already. Add these steps to the job that uploads:", p.Publisher)
-		sayBlock(con, p.Steps)
+		printBlock(con, p.Steps)
 		con.say("Then upload staged/ in place of dist/. For gh-action-pypi-publish that is `packages-dir: staged`.")
 		con.say("Replace a command that builds as it uploads, such as `poetry publish --build`, with `twine upload staged/*`.")
 		con.say("The job must run after every leg of the build, and needs `contents: read` for the checkout.")
@@ -150,7 +150,7 @@ func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
 	return nil
 }
 
-func sayNext(con *console, p *scaffold.Proposal, action string) {
+func printNextSteps(con *console, p *scaffold.Proposal, action string) {
 	next := p.Notes
 	if action == "" && !p.Gated {
 		next = append(next, "This binary does not know its commit: replace "+scaffold.UnknownAction+" on the lines marked FILL IN.")
@@ -168,7 +168,7 @@ func sayNext(con *console, p *scaffold.Proposal, action string) {
 	}
 }
 
-func sayBlock(con *console, text string) {
+func printBlock(con *console, text string) {
 	for line := range strings.SplitSeq("\n"+text, "\n") {
 		con.say("%s", line)
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 type learnCommand struct {
@@ -35,7 +35,7 @@ func (c *learnCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	lesson, err := gate.Learn(ctx, gate.LearnOptions{
+	learned, err := gate.Learn(ctx, gate.LearnOptions{
 		Config: file, Step: c.Step, Tests: c.Tests, Partial: c.Partial, Dist: c.Dist, Manifest: c.Manifest,
 		Backends: backends, Environ: os.Environ(),
 		Approve: func(skill string, commands [][]string) error { return c.approve(ctx, con, skill, commands) },
@@ -43,8 +43,8 @@ func (c *learnCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	showLesson(con, lesson)
-	if lesson.Failure != "" {
+	printLearned(con, learned)
+	if learned.Failure != "" {
 		return exitBlocked
 	}
 	return nil
@@ -77,13 +77,13 @@ func (c *learnCommand) approve(ctx context.Context, con *console, skill string, 
 	return err
 }
 
-func showLesson(con *console, lesson *gate.Lesson) {
-	say := func(line string) { con.say("%s", checks.Mask([]byte(line))) }
+func printLearned(con *console, learned *gate.Lesson) {
+	say := func(line string) { con.say("%s", secrets.Mask([]byte(line))) }
 	say("")
-	if len(lesson.Candidates) == 0 {
+	if len(learned.Candidates) == 0 {
 		say("no candidates: this run reached nothing that a grant would give it")
 	}
-	for _, c := range lesson.Candidates {
+	for _, c := range learned.Candidates {
 		line := strings.TrimSpace(c.Key+" "+c.Name) + ": " + c.Class + " (" + strings.Join(c.Access, ", ") + ")"
 		if c.Code != "" {
 			line += " at " + c.Code
@@ -93,11 +93,11 @@ func showLesson(con *console, lesson *gate.Lesson) {
 		}
 		say(line)
 	}
-	for _, note := range lesson.Notes {
+	for _, note := range learned.Notes {
 		say("note: " + note)
 	}
-	for line := range strings.Lines(lesson.Output) {
+	for line := range strings.Lines(learned.Output) {
 		say("  output: " + strings.TrimRight(line, "\r\n"))
 	}
-	say("wrote " + lesson.Path + "; nothing is granted until you copy it into the step and run `skillgate lock`")
+	say("wrote " + learned.Path + "; nothing is granted until you copy it into the step and run `skillgate lock`")
 }

@@ -16,7 +16,7 @@ import (
 // progressDelay is how long a command runs before it shows progress.
 const progressDelay = 500 * time.Millisecond
 
-// A progressLine is one line of a terminal that is written over and over. It
+// A progressLine is one line of a terminal that is rewritten in place. It
 // must be cleared before anything else is printed. A nil one shows nothing.
 type progressLine struct {
 	w     io.Writer
@@ -47,7 +47,7 @@ func (l *progressLine) work(p gate.Progress) {
 	if p.File != "" {
 		text += " " + render.Plain(p.File)
 	}
-	// A line that wraps cannot be written over.
+	// A line that wraps cannot be rewritten.
 	l.set(fmt.Sprintf("%.*s", l.width-1, text))
 }
 

@@ -37,20 +37,18 @@ func (c *publishCommand) Run(ctx context.Context, con *console) error {
 	for _, refusal := range p.Refusals {
 		con.fail(errors.New(refusal))
 	}
+	summary := render.Verified{Verification: p.Verification, Refusals: p.Refusals, URL: p.URL}
 	switch {
 	case p.Complete:
-		con.say("%s: %s uploaded, %d there already", releaseState(p), words.Count(len(p.Uploaded), "asset"), len(p.Kept))
+		summary.Release = releaseState(p)
+		con.say("%s: %s uploaded, %d there already", summary.Release, words.Count(len(p.Uploaded), "asset"), len(p.Kept))
 	case p.Verification.Proof != "":
-		con.say("refused: the above stands in the way of releasing %s", p.Tag)
+		con.say("refused: the errors above prevent the release of %s", p.Tag)
 	}
 	if p.URL != "" {
 		con.say("%s", p.URL)
 	}
-	summary := render.Verified{Verification: p.Verification, Refusals: p.Refusals, URL: p.URL}
-	if p.Complete {
-		summary.Release = releaseState(p)
-	}
-	return c.conclude(con, summary, p.Complete)
+	return c.finish(con, summary, p.Complete)
 }
 
 func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.Publication, err error) {

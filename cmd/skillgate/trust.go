@@ -12,7 +12,7 @@ import (
 
 // trustFlags are the two ways to know that a record is authentic. They are
 // pointers because an empty value must not mean "no check wanted": the runner
-// drops an empty or masked job output without a word.
+// drops an empty or masked job output silently.
 type trustFlags struct {
 	Digest *string `placeholder:"sha256:HEX" help:"The digest that check printed. It makes the proof authentic."`
 	Key    *string `placeholder:"FILE" help:"The public key (PEM) that must have signed the record. It does the same."`

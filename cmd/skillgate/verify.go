@@ -37,7 +37,7 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 		return errors.Join(err, con.setOutputs(outputs{}))
 	}
 	c.show(con, v)
-	return c.conclude(con, render.Verified{Verification: v}, v.Proof != "")
+	return c.finish(con, render.Verified{Verification: v}, v.Proof != "")
 }
 
 func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyOptions, error) {
@@ -56,7 +56,7 @@ func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyO
 
 func (c *verifyCommand) show(con *console, v *gate.Verification) {
 	render.Findings(con.stdout, v.Findings, v.Paths, render.Options{Color: con.color})
-	con.annotate(&gate.Result{Record: evidence.Record{Predicate: evidence.Predicate{Findings: v.Findings}}, Paths: v.Paths})
+	con.addAnnotations(render.FindingAnnotations(v.Findings, v.Paths))
 
 	if v.Proof == "" {
 		con.say("refused: these files must not be published")
@@ -74,8 +74,8 @@ func (c *verifyCommand) show(con *console, v *gate.Verification) {
 	}
 }
 
-// conclude sets the outputs, writes the job summary and gives the exit code.
-func (c *verifyCommand) conclude(con *console, v render.Verified, passed bool) error {
+// finish sets the outputs, writes the job summary and gives the exit code.
+func (c *verifyCommand) finish(con *console, v render.Verified, passed bool) error {
 	out, code := outputs{decision: evidence.Accepted, digest: v.Digest}, error(nil)
 	if !passed {
 		out.decision, code = evidence.Blocked, exitBlocked

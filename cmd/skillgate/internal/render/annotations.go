@@ -47,6 +47,11 @@ func Annotations(r *gate.Result) []Annotation {
 	return all
 }
 
+// FindingAnnotations is Annotations for findings that are in no record.
+func FindingAnnotations(findings []checks.Finding, paths map[string]string) []Annotation {
+	return Annotations(&gate.Result{Record: evidence.Record{Predicate: evidence.Predicate{Findings: findings}}, Paths: paths})
+}
+
 func annotateLevel(level string, rules []*group, paths map[string]string) []Annotation {
 	var list []Annotation
 	for i := range perLevel {
@@ -73,7 +78,7 @@ func annotate(level string, f checks.Finding, paths map[string]string) Annotatio
 		Level:   level,
 		Title:   "skillgate: " + field(f.Rule),
 		File:    Plain(paths[f.File]),
-		Message: strings.Join(append(place(f, paths), field(f.Message)), ": "),
+		Message: strings.Join(append(location(f, paths), field(f.Message)), ": "),
 	}
 	if a.File != "" && f.Member == "" {
 		a.Line = f.Line

@@ -9,7 +9,6 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release"
 )
 
@@ -17,15 +16,15 @@ import (
 func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t := &text{Options: opts}
 	t.findings(groups(auditFindings(r), nil, perRule), nil)
-	eachOutput(r, t.output)
+	t.outputs(auditOutputs(r))
 	t.gap()
 	for _, c := range r.Checks {
-		status := t.paint(auditStyle(c.Status), fmt.Sprintf("%-10s", c.Status))
+		status := t.paint(styleOf(string(c.Status)), fmt.Sprintf("%-10s", c.Status))
 		t.line(fmt.Sprintf("%-10s  ", c.Name), status, "  ", field(c.Detail))
 	}
 	t.gap()
-	verdict, grounds := auditVerdict(r)
-	t.line(t.paint(auditStyle(r.Status), verdict), ": ", grounds)
+	verdict, reason := auditVerdict(r)
+	t.line(t.paint(styleOf(string(r.Status)), verdict), ": ", reason)
 	t.fact("packages", packages(r.Packages, field))
 	t.fact("digest", Plain(r.Digest))
 	fmt.Fprint(w, t.String())
@@ -34,29 +33,18 @@ func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 // AuditMarkdown returns an audit's job summary.
 func AuditMarkdown(r *release.AuditReport) string {
 	m := &markdown{}
-	verdict, grounds := auditVerdict(r)
-	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(string(r.Status)), verdict, prose(strings.ToUpper(grounds[:1])+grounds[1:]))
-	for _, fact := range [][2]string{
-		{"Repository", code(r.Repository)},
-		{"Tag", code(r.Tag)},
-		{"Packages", packages(r.Packages, code)},
-		{"Digest", code(r.Digest)},
-	} {
-		if fact[1] != "" {
-			m.printf("- **%s:** %s\n", fact[0], fact[1])
-		}
-	}
+	verdict, reason := auditVerdict(r)
+	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(string(r.Status)), verdict, prose(strings.ToUpper(reason[:1])+reason[1:]))
+	m.fact("Repository", code(r.Repository))
+	m.fact("Tag", code(r.Tag))
+	m.fact("Packages", packages(r.Packages, code))
+	m.fact("Digest", code(r.Digest))
 	m.printf("\n| check | result | details |\n| --- | --- | --- |\n")
 	for _, c := range r.Checks {
 		m.row(c.Name, icon(string(c.Status))+" "+string(c.Status), prose(c.Detail))
 	}
-	if all := groups(auditFindings(r), nil, perRule); len(all) > 0 {
-		m.printf("\n### Findings\n")
-		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
-	}
-	var outputs [][2]string
-	eachOutput(r, func(step, output string) { outputs = append(outputs, [2]string{step, output}) })
-	m.each(len(outputs), "failed step", func(i int) { m.output(outputs[i][0], outputs[i][1]) })
+	m.findings(groups(auditFindings(r), nil, perRule))
+	m.outputs(auditOutputs(r))
 	return m.String()
 }
 
@@ -73,7 +61,7 @@ func AuditAnnotations(r *release.AuditReport) []Annotation {
 			list = append(list, a)
 		}
 	}
-	return append(list, Annotations(&gate.Result{Record: evidence.Record{Predicate: evidence.Predicate{Findings: auditFindings(r)}}})...)
+	return append(list, FindingAnnotations(auditFindings(r), nil)...)
 }
 
 func auditFindings(r *release.AuditReport) (all []checks.Finding) {
@@ -83,27 +71,16 @@ func auditFindings(r *release.AuditReport) (all []checks.Finding) {
 	return all
 }
 
-func eachOutput(r *release.AuditReport, write func(step, output string)) {
+func auditOutputs(r *release.AuditReport) (all []stepOutput) {
 	for _, c := range r.Checks {
 		for _, step := range slices.Sorted(maps.Keys(c.Output)) {
-			if len(tail(c.Output[step])) > 0 {
-				write(step, c.Output[step])
-			}
+			all = appendOutput(all, step, c.Output[step])
 		}
 	}
+	return all
 }
 
-func auditStyle(status release.AuditStatus) string {
-	switch status {
-	case release.AuditPassed:
-		return green
-	case release.AuditFailed:
-		return red
-	}
-	return yellow
-}
-
-func auditVerdict(r *release.AuditReport) (verdict, grounds string) {
+func auditVerdict(r *release.AuditReport) (verdict, reason string) {
 	switch r.Proof {
 	case gate.Authentic:
 		return "passed, authentic", "the files match an accepted record, and it is the expected one"

@@ -20,20 +20,11 @@ func Markdown(r *gate.Result) string {
 	p := &r.Record.Predicate
 	m := &markdown{}
 	m.decision(r)
-	if all := groups(p.Findings, p.Omitted, perRule); len(all) > 0 {
-		m.printf("\n### Findings\n")
-		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
-	}
+	m.findings(groups(p.Findings, p.Omitted, perRule))
 	if len(p.Steps) > 0 {
 		m.printf("\n### Steps\n\n| step | skill | result | details |\n| --- | --- | --- | --- |\n")
 		m.each(len(p.Steps), "step", func(i int) { m.step(p.Steps[i]) })
-		var noisy []string
-		for _, s := range p.Steps {
-			if len(tail(r.Output[s.Name])) > 0 {
-				noisy = append(noisy, s.Name)
-			}
-		}
-		m.each(len(noisy), "failed step", func(i int) { m.output(noisy[i], r.Output[noisy[i]]) })
+		m.outputs(stepOutputs(r))
 	}
 	if len(p.Files) > 0 {
 		m.files(&r.Record)
@@ -80,24 +71,31 @@ func icon(state string) string {
 
 func (m *markdown) decision(r *gate.Result) {
 	p := &r.Record.Predicate
-	decision, grounds := verdict(p)
-	m.printf("## %s skillgate: %s\n\n%s.\n\n", icon(string(decision)), decision, strings.ToUpper(grounds[:1])+grounds[1:])
+	decision, reason := verdict(p)
+	m.printf("## %s skillgate: %s\n\n%s.\n\n", icon(string(decision)), decision, strings.ToUpper(reason[:1])+reason[1:])
 	expected := code(p.Expected.Version)
 	if p.Expected.From == "none" {
 		expected = "none"
 	}
-	for _, fact := range [][2]string{
-		{"Packages", packages(p.Packages, code)},
-		{"Tag", code(p.Source.Tag)},
-		{"Expected version", expected},
-		{"Commit", code(p.Source.Commit)},
-		{"Approved", approvals(p.Approval, code)},
-		{"Digest", code(r.Digest)},
-		{"Staged in", code(r.Staged)},
-	} {
-		if fact[1] != "" {
-			m.printf("- **%s:** %s\n", fact[0], fact[1])
-		}
+	m.fact("Packages", packages(p.Packages, code))
+	m.fact("Tag", code(p.Source.Tag))
+	m.fact("Expected version", expected)
+	m.fact("Commit", code(p.Source.Commit))
+	m.fact("Approved", approvals(p.Approval, code))
+	m.fact("Digest", code(r.Digest))
+	m.fact("Staged in", code(r.Staged))
+}
+
+func (m *markdown) fact(name, value string) {
+	if value != "" {
+		m.printf("- **%s:** %s\n", name, value)
+	}
+}
+
+func (m *markdown) findings(all []*group) {
+	if len(all) > 0 {
+		m.printf("\n### Findings\n")
+		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
 	}
 }
 
@@ -105,7 +103,7 @@ func (m *markdown) group(g *group) {
 	m.printf("\n#### %s %s (%s)\n\n", icon(string(g.severity)), code(g.rule), g.severity)
 	for i, f := range g.findings {
 		var parts []string
-		for _, part := range place(f, nil) {
+		for _, part := range location(f, nil) {
 			parts = append(parts, code(part))
 		}
 		m.printf("- %s\n", strings.Join(append(parts, prose(f.Message)), ": "))
@@ -123,8 +121,10 @@ func (m *markdown) step(s evidence.Step) {
 	m.row(code(s.Name), code(s.Skill.Source), icon(status)+" "+prose(status), prose(outcome(s)))
 }
 
-func (m *markdown) output(step, output string) {
-	m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(step), breakFences(strings.Join(tail(output), "\n")))
+func (m *markdown) outputs(all []stepOutput) {
+	m.each(len(all), "failed step", func(i int) {
+		m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(all[i].step), breakFences(strings.Join(all[i].lines, "\n")))
+	})
 }
 
 func (m *markdown) files(r *evidence.Record) {

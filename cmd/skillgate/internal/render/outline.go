@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
@@ -25,7 +26,7 @@ type group struct {
 	total    int // with those that are not in findings
 }
 
-// groups sorts findings by severity, gravest first, and then by rule, in order
+// groups sorts findings by severity, most severe first, and then by rule, in order
 // of appearance. It keeps at most limit findings in each group.
 func groups(findings []checks.Finding, omitted map[string]int, limit int) []*group {
 	type key struct {
@@ -53,7 +54,7 @@ func groups(findings []checks.Finding, omitted map[string]int, limit int) []*gro
 	slices.SortStableFunc(all, func(a, b *group) int {
 		return cmp.Compare(slices.Index(order, a.severity), slices.Index(order, b.severity))
 	})
-	// The record does not say how grave the omitted findings were.
+	// The record does not say how severe the omitted findings were.
 	omitted = maps.Clone(omitted)
 	for _, g := range all {
 		g.total += omitted[g.rule]
@@ -73,27 +74,22 @@ func (g *group) hint(i int) string {
 	return g.findings[i].Hint
 }
 
-// place returns where a finding is, from the outside in: file, then member.
-func place(f checks.Finding, paths map[string]string) []string {
-	var parts []string
-	for _, part := range []string{cmp.Or(paths[f.File], f.File), f.Member} {
-		if part != "" {
-			parts = append(parts, field(part))
-		}
-	}
+// location returns where a finding is, from the outside in: file, then member.
+func location(f checks.Finding, paths map[string]string) []string {
+	parts := nonEmpty(field(cmp.Or(paths[f.File], f.File)), field(f.Member))
 	if f.Line > 0 && len(parts) > 0 {
 		parts[len(parts)-1] += ":" + strconv.Itoa(f.Line)
 	}
 	return parts
 }
 
-// verdict returns the decision and, in a few words, its grounds.
-func verdict(p *evidence.Predicate) (decision evidence.Decision, grounds string) {
+// verdict returns the decision and, in a few words, its reason.
+func verdict(p *evidence.Predicate) (decision evidence.Decision, reason string) {
 	totals := map[checks.Severity]int{}
-	var obstacles []string
+	var causes []string
 	for _, g := range groups(p.Findings, p.Omitted, 1) {
 		if g.severity == checks.Error && (g.rule == ruleid.SandboxUnavailable || g.rule == ruleid.GateIncomplete) {
-			obstacles = append(obstacles, g.rule)
+			causes = append(causes, g.rule)
 		}
 		totals[g.severity] += g.total
 	}
@@ -110,27 +106,24 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, grounds string)
 	if n := totals[checks.Waived]; n > 0 {
 		parts = append(parts, fmt.Sprintf("%d waived", n))
 	}
-	grounds = cmp.Or(strings.Join(parts, ", "), "no findings")
+	reason = cmp.Or(strings.Join(parts, ", "), "no findings")
 
 	switch p.Decision {
 	case evidence.Accepted, evidence.Blocked:
-		return p.Decision, grounds
+		return p.Decision, reason
 	case evidence.ReportOnly:
-		return p.Decision, grounds + "; nothing is accepted or blocked"
+		return p.Decision, reason + "; nothing is accepted or blocked"
 	}
-	grounds = "the gate could not finish, so nothing is accepted"
-	if len(obstacles) > 0 {
-		grounds += " (see " + strings.Join(obstacles, " and ") + ")"
+	reason = "the gate could not finish, so nothing is accepted"
+	if len(causes) > 0 {
+		reason += " (see " + strings.Join(causes, " and ") + ")"
 	}
-	return evidence.Unverified, grounds
+	return evidence.Unverified, reason
 }
 
 // outcome says how a step went, beyond its status.
 func outcome(s evidence.Step) string {
-	var parts []string
-	if s.Reason != "" {
-		parts = append(parts, s.Reason)
-	}
+	parts := nonEmpty(s.Reason)
 	if s.ExitCode != nil {
 		if s.Status != evidence.StepPassed {
 			parts = append(parts, fmt.Sprintf("exit %d", *s.ExitCode))
@@ -153,20 +146,40 @@ func outcome(s evidence.Step) string {
 	return strings.Join(parts, ", ")
 }
 
-// packages lists the first packages, each spelled by show.
+// A stepOutput is the last lines that a step printed.
+type stepOutput struct {
+	step  string
+	lines []string
+}
+
+func appendOutput(all []stepOutput, step, output string) []stepOutput {
+	if lines := tail(output); len(lines) > 0 {
+		return append(all, stepOutput{step, lines})
+	}
+	return all
+}
+
+func stepOutputs(r *gate.Result) (all []stepOutput) {
+	for _, s := range r.Record.Predicate.Steps {
+		all = appendOutput(all, s.Name, r.Output[s.Name])
+	}
+	return all
+}
+
+// packages lists the first packages, each formatted by show.
 func packages(all []checks.Package, show func(string) string) string {
-	const most = 30
+	const maxShown = 30
 	var names []string
-	for _, p := range all[:min(len(all), most)] {
+	for _, p := range all[:min(len(all), maxShown)] {
 		names = append(names, show(p.Name+" "+p.Version))
 	}
-	if len(all) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(all)-most))
+	if len(all) > maxShown {
+		names = append(names, fmt.Sprintf("and %d more", len(all)-maxShown))
 	}
 	return strings.Join(names, ", ")
 }
 
-// approvals names the pull request that vouches for each file, with names spelled by show.
+// approvals names the pull request that approved each file, with names formatted by show.
 func approvals(a *evidence.Approval, show func(string) string) string {
 	if a == nil {
 		return ""

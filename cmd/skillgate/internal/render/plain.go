@@ -1,4 +1,4 @@
-// Package render puts a result into words: for a terminal or a log, for a job
+// Package render formats results: for a terminal or a log, for a job
 // summary, and for annotations. Text from a candidate or a helper stays text
 // in all three.
 package render
@@ -13,9 +13,9 @@ import (
 	"unicode/utf8"
 )
 
-// Plain returns s as one line that shows all it holds. Control characters (and
+// Plain returns s as one line with nothing hidden. Control characters (and
 // so ANSI escapes), direction overrides, other invisible characters and bytes
-// that are not UTF-8 are spelled as in a Go string.
+// that are not UTF-8 are escaped as in a Go string.
 func Plain(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
@@ -48,14 +48,14 @@ var colors = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\
 
 // tail returns the last lines of a helper's output, made plain.
 func tail(output string) []string {
-	const most = 20
+	const maxShown = 20
 	output = strings.TrimRight(output, " \t\r\n")
 	if output == "" {
 		return nil
 	}
 	lines := strings.Split(output, "\n")
-	if len(lines) > most {
-		lines = append([]string{"…"}, lines[len(lines)-most:]...)
+	if len(lines) > maxShown {
+		lines = append([]string{"…"}, lines[len(lines)-maxShown:]...)
 	}
 	for i, line := range lines {
 		line = colors().ReplaceAllString(line, "")

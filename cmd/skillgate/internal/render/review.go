@@ -115,7 +115,7 @@ func changeGroups(changes []gate.Change) (all [][]gate.Change) {
 	for _, c := range changes {
 		key := string(c.Risk) + c.Reason
 		if len(c.Steps) == 0 {
-			key += "\n" // so that none stands under the steps of another
+			key += "\n" // so that it is not listed under another change's steps
 		}
 		if _, ok := place[key]; !ok {
 			place[key], all = len(all), append(all, nil)
@@ -125,7 +125,7 @@ func changeGroups(changes []gate.Change) (all [][]gate.Change) {
 	return all
 }
 
-// changeTitle words a change. quote and sentence make a branch's text safe.
+// changeTitle describes a change. quote and sentence make a branch's text safe.
 func changeTitle(c gate.Change, quote, sentence func(string) string) string {
 	title := quote(c.Name) + " " + c.Action
 	switch {
@@ -190,9 +190,9 @@ func lockSentence(lock gate.ReviewLock, quote func(string) string) string {
 }
 
 func lockDifferences(lock gate.ReviewLock) []string {
-	const most = 10
-	if more := len(lock.Differences) - most; more > 0 {
-		return append(lock.Differences[:most:most], fmt.Sprintf("and %d more", more))
+	const maxShown = 10
+	if more := len(lock.Differences) - maxShown; more > 0 {
+		return append(lock.Differences[:maxShown:maxShown], fmt.Sprintf("and %d more", more))
 	}
 	return lock.Differences
 }

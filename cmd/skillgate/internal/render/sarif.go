@@ -103,7 +103,7 @@ func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 }
 
 func sarifFinding(f checks.Finding, path, root string) sarifResult {
-	text := strings.Join(append(place(f, nil), field(f.Message)), ": ")
+	text := strings.Join(append(location(f, nil), field(f.Message)), ": ")
 	result := sarifResult{RuleID: f.Rule, Level: "error"}
 	result.Fingerprints = map[string]string{"primaryLocationLineHash": fsx.Sum([]byte(f.Rule + "\n" + text))[:16] + ":1"}
 	switch f.Severity {

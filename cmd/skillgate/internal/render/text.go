@@ -29,7 +29,7 @@ const (
 	cyan   = "36"
 )
 
-// Text writes the findings, what failed steps said, the steps and the decision.
+// Text writes the findings, the output of failed steps, the steps and the decision.
 func Text(w io.Writer, r *gate.Result, opts Options) {
 	t := steps(r, opts)
 	t.decision(r)
@@ -43,9 +43,7 @@ func steps(r *gate.Result, opts Options) *text {
 	p := &r.Record.Predicate
 	t := &text{Options: opts}
 	t.findings(groups(p.Findings, p.Omitted, perRule), r.Paths)
-	for _, s := range p.Steps {
-		t.output(s.Name, r.Output[s.Name])
-	}
+	t.outputs(stepOutputs(r))
 	t.gap()
 	for _, s := range p.Steps {
 		t.step(s)
@@ -67,7 +65,7 @@ type text struct {
 
 func (t *text) line(parts ...string) { t.WriteString(strings.Join(parts, "") + "\n") }
 
-// gap sets what follows apart from what came before, if anything did.
+// gap writes a blank line, unless nothing has been written yet.
 func (t *text) gap() {
 	if t.Len() > 0 {
 		t.line()
@@ -93,7 +91,7 @@ func (t *text) findings(all []*group, paths map[string]string) {
 		rule := t.paint(style, "["+field(g.rule)+"]")
 		for i, f := range g.findings {
 			var where string
-			for _, part := range place(f, paths) {
+			for _, part := range location(f, paths) {
 				where += t.paint(bold, part) + ": "
 			}
 			t.line(where, label, field(f.Message), " ", rule)
@@ -107,44 +105,39 @@ func (t *text) findings(all []*group, paths map[string]string) {
 	}
 }
 
-func (t *text) output(step, output string) {
-	lines := tail(output)
-	if len(lines) == 0 {
-		return
-	}
-	t.gap()
-	t.line("output of step ", t.paint(bold, field(step)), ":")
-	for _, line := range lines {
-		t.line("  ", t.paint(faint, "|"), " ", line)
+func (t *text) outputs(all []stepOutput) {
+	for _, output := range all {
+		t.gap()
+		t.line("output of step ", t.paint(bold, field(output.step)), ":")
+		for _, line := range output.lines {
+			t.line("  ", t.paint(faint, "|"), " ", line)
+		}
 	}
 }
 
-func (t *text) step(s evidence.Step) {
-	style := yellow
-	switch s.Status {
-	case evidence.StepPassed:
-		style = green
-	case evidence.StepFailed:
-		style = red
+// styleOf returns the color for a decision, or the status of a step or an audit.
+func styleOf(state string) string {
+	switch state {
+	case string(evidence.Accepted), string(evidence.StepPassed):
+		return green
+	case string(evidence.Blocked), string(evidence.StepFailed):
+		return red
 	}
+	return yellow
+}
+
+func (t *text) step(s evidence.Step) {
 	details := outcome(s)
 	if details != "" {
 		details = " (" + field(details) + ")"
 	}
-	t.line("step ", field(s.Name), ": ", t.paint(style, field(string(s.Status))), details)
+	t.line("step ", field(s.Name), ": ", t.paint(styleOf(string(s.Status)), field(string(s.Status))), details)
 }
 
 func (t *text) decision(r *gate.Result) {
 	p := &r.Record.Predicate
-	decision, grounds := verdict(p)
-	style := yellow
-	switch decision {
-	case evidence.Accepted:
-		style = green
-	case evidence.Blocked:
-		style = red
-	}
-	t.line(t.paint(style, string(decision)), ": ", grounds)
+	decision, reason := verdict(p)
+	t.line(t.paint(styleOf(string(decision)), string(decision)), ": ", reason)
 	t.fact("packages", packages(p.Packages, field))
 	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {

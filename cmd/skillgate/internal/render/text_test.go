@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/doctor"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 )
@@ -201,5 +202,13 @@ func TestTheApprovingPullRequestIsNamed(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
 		}
+	}
+}
+
+func TestDoctorWithoutASandbox(t *testing.T) {
+	var text strings.Builder
+	Doctor(&text, &doctor.Report{})
+	if !strings.HasSuffix(text.String(), "it has no sandbox.\n") {
+		t.Error(&text)
 	}
 }

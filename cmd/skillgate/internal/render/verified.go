@@ -26,25 +26,16 @@ func (v Verified) Markdown() string {
 	if v.Record != nil {
 		p = v.Record.Predicate
 	}
-	for _, fact := range [][2]string{
-		{"Release", prose(v.Release)},
-		{"Page", code(v.URL)},
-		{"Packages", packages(p.Packages, code)},
-		{"Commit", code(p.Source.Commit)},
-		{"Digest", code(v.Digest)},
-		{"Staged in", code(v.Staged)},
-	} {
-		if fact[1] != "" {
-			m.printf("- **%s:** %s\n", fact[0], fact[1])
-		}
-	}
+	m.fact("Release", prose(v.Release))
+	m.fact("Page", code(v.URL))
+	m.fact("Packages", packages(p.Packages, code))
+	m.fact("Commit", code(p.Source.Commit))
+	m.fact("Digest", code(v.Digest))
+	m.fact("Staged in", code(v.Staged))
 	if len(v.Refusals) > 0 {
-		m.printf("\n### In the way of the release\n\n")
+		m.printf("\n### Why the release was refused\n\n")
 		m.each(len(v.Refusals), "reason", func(i int) { m.printf("- %s\n", prose(v.Refusals[i])) })
 	}
-	if all := groups(v.Findings, nil, perRule); len(all) > 0 {
-		m.printf("\n### Findings\n")
-		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
-	}
+	m.findings(groups(v.Findings, nil, perRule))
 	return m.String()
 }

@@ -49,27 +49,27 @@ func (p *Proposal) proposeConfig(built []string) {
 	p.Config = configHead + p.Require + configTail
 }
 
-// globFor matches a distribution and its like in later releases, but no file
+// globFor matches a distribution and its counterparts in later releases, but no file
 // that another leg of the build made.
 func globFor(name string, built []string) string {
 	kind, project, _ := dist.ParseName(name)
 	if project == "" {
-		return literal(name)
+		return escapeGlob(name)
 	}
 	// The digit keeps demo from matching demo-extra-1.0.tar.gz.
-	start := literal(project) + "-[0-9]*"
+	start := escapeGlob(project) + "-[0-9]*"
 	if !doublestar.MatchUnvalidated(start, name) {
-		start = literal(project) + "-*"
+		start = escapeGlob(project) + "-*"
 	}
 	if kind == dist.Sdist {
 		return start + ".tar.gz"
 	}
 	tags := tagsOf(name)
-	start += "-" + literal(tags[0]) + "-" + literal(tags[1]) + "-"
+	start += "-" + escapeGlob(tags[0]) + "-" + escapeGlob(tags[1]) + "-"
 	loose := start + platformGlob(tags[2]) + ".whl"
 	for _, other := range built {
 		if doublestar.MatchUnvalidated(loose, other) && tagsOf(other)[2] != tags[2] {
-			return start + literal(tags[2]) + ".whl"
+			return start + escapeGlob(tags[2]) + ".whl"
 		}
 	}
 	return loose
@@ -91,13 +91,13 @@ func platformGlob(platform string) string {
 	}
 	for _, family := range []string{"manylinux", "musllinux", "macosx"} {
 		if strings.HasPrefix(platform, family) && len(words) > 0 {
-			return family + "*_" + literal(strings.Join(words, "_"))
+			return family + "*_" + escapeGlob(strings.Join(words, "_"))
 		}
 	}
-	return literal(platform)
+	return escapeGlob(platform)
 }
 
-func literal(text string) string {
+func escapeGlob(text string) string {
 	var glob strings.Builder
 	for _, c := range text {
 		if strings.ContainsRune(`\*?[]{}`, c) {

@@ -19,8 +19,8 @@ type Project struct {
 	Tool string
 
 	perPython bool // maturin must build once for each Python
-	history   bool // its version comes from git
-	floor     int  // the 9 of requires-python >=3.9, or 0
+	needsTags bool // its version comes from git
+	minPython int  // the 9 of requires-python >=3.9, or 0
 }
 
 type pyproject struct {
@@ -47,7 +47,7 @@ type pyproject struct {
 // A folder is what one folder says about building.
 type folder struct {
 	pyproject
-	text, setup, cargo string // as code returns them
+	text, setup, cargo string // as normalize returns them
 }
 
 func readFolder(repository fs.FS, dir string) (*folder, error) {
@@ -58,7 +58,7 @@ func readFolder(repository fs.FS, dir string) (*folder, error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return nil, err
 	}
-	f := &folder{text: code(text), setup: code(setup), cargo: code(cargo)}
+	f := &folder{text: normalize(text), setup: normalize(setup), cargo: normalize(cargo)}
 	if err := toml.Unmarshal([]byte(text), &f.pyproject); err != nil {
 		if place, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := place.Position()
@@ -82,14 +82,14 @@ func (f *folder) isPackage() bool {
 }
 
 func (f *folder) project(dir string, uv bool) Project {
-	p := Project{Dir: dir, Tool: "build", history: containsAny(f.text+f.setup, "scm", "vcs", "versioning", "versioneer", "versioningit")}
+	p := Project{Dir: dir, Tool: "build", needsTags: containsAny(f.text+f.setup, "scm", "vcs", "versioning", "versioneer", "versioningit")}
 	if f.Project != nil {
-		_, floor, _ := strings.Cut(strings.ReplaceAll(f.Project.RequiresPython, " ", ""), ">=3.")
-		_, _ = fmt.Sscanf(floor, "%d", &p.floor) // with no floor it stays 0
+		_, minPython, _ := strings.Cut(strings.ReplaceAll(f.Project.RequiresPython, " ", ""), ">=3.")
+		_, _ = fmt.Sscanf(minPython, "%d", &p.minPython) // with no lower bound it stays 0
 	}
 	var backend string
 	if f.BuildSystem != nil {
-		backend = code(f.BuildSystem.Backend + " " + strings.Join(f.BuildSystem.Requires, " "))
+		backend = normalize(f.BuildSystem.Backend + " " + strings.Join(f.BuildSystem.Requires, " "))
 	}
 	switch {
 	case f.Tool.Cibuildwheel != nil:
@@ -145,7 +145,7 @@ func (p *Proposal) findProjects(repository fs.FS) error {
 	return nil
 }
 
-// subfolders lists the folders in which a published package may lie.
+// subfolders lists the folders in which a published package may be.
 func subfolders(repository fs.FS, dir string, depth int) (found []string) {
 	ignored := strings.Fields("__pycache__ benchmarks build dist doc docs env example examples fixtures node_modules " +
 		"site-packages target test testdata tests third_party vendor venv")

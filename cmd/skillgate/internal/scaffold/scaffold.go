@@ -17,7 +17,7 @@ const maxFileSize = 4 << 20
 // Options say what to make a proposal for.
 type Options struct {
 	Repository fs.FS
-	// Action is OWNER/REPO@SHA. If it is empty, marked lines stand in for it.
+	// Action is OWNER/REPO@SHA. If it is empty, marked placeholders are written.
 	Action string
 	// Built names the distributions of one complete build, if there is one.
 	Built []string
@@ -81,7 +81,7 @@ func (p *Proposal) findPublisher(repository fs.FS) error {
 			return err
 		}
 		// Of several that publish, one without the gate matters most.
-		if text = code(text); publishes(text) && (p.Publisher == "" || p.Gated) {
+		if text = normalize(text); publishes(text) && (p.Publisher == "" || p.Gated) {
 			p.Publisher, p.Gated = name, containsAny(text, "skillgate@", "skillgate check", "skillgate verify", "stage: staged")
 		}
 	}
@@ -99,9 +99,9 @@ func publishes(text string) bool {
 		containsAny(text, "maturin-action", "skillgate@") && containsAny(text, "command: upload", "command: publish")
 }
 
-// code returns YAML, TOML or Python in lower case, with single spaces, and
+// normalize returns YAML, TOML or Python in lower case, with single spaces, and
 // without comments and quotes.
-func code(text string) string {
+func normalize(text string) string {
 	var words []string
 	for line := range strings.Lines(strings.NewReplacer(`"`, "", `'`, "").Replace(strings.ToLower(text))) {
 		for word := range strings.FieldsSeq(line) {

@@ -13,7 +13,7 @@ const (
 	upload      = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0"
 	pypiPublish = "pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2"
 
-	// UnknownAction stands where the action's commit is not known.
+	// UnknownAction is the placeholder for when the action's commit is not known.
 	UnknownAction = "OWNER/skillgate@COMMIT"
 
 	oldestPython, newestPython = 10, 14
@@ -108,16 +108,16 @@ const buildJobTail = `      - uses: ` + upload + `
 
 // A job builds some of the files, on one machine or on each of a matrix.
 type job struct {
-	name       string
-	everywhere bool
-	pythons    []string
-	history    bool
-	tools      []string
-	steps      string
+	name      string
+	matrix    bool
+	pythons   []string
+	needsTags bool
+	tools     []string
+	steps     string
 }
 
 func (j *job) add(p Project, tool, command string) {
-	j.history = j.history || p.history
+	j.needsTags = j.needsTags || p.needsTags
 	if !slices.Contains(j.tools, tool) {
 		j.tools = append(j.tools, tool)
 	}
@@ -130,7 +130,7 @@ func (j *job) add(p Project, tool, command string) {
 
 func (j *job) String() string {
 	text, python, artifact := "  "+j.name+":\n", `"3.x"`, j.name
-	if j.everywhere {
+	if j.matrix {
 		text += "    strategy:\n      matrix:\n        os: [ubuntu-24.04, macos-latest, windows-latest]\n"
 		artifact += "-${{ matrix.os }}"
 		if len(j.pythons) > 0 {
@@ -143,7 +143,7 @@ func (j *job) String() string {
 		text += "    runs-on: ubuntu-24.04\n"
 	}
 	var depth string
-	if j.history {
+	if j.needsTags {
 		depth = "          fetch-depth: 0 # the version comes from the tags\n"
 	}
 	return text + fmt.Sprintf(buildJobHead, depth, python, strings.Join(j.tools, " ")) + j.steps + fmt.Sprintf(buildJobTail, artifact)
@@ -154,7 +154,7 @@ func (j *job) String() string {
 func buildJobs(projects []Project) []*job {
 	const maturin = `maturin build --release --out "$GITHUB_WORKSPACE/dist" --interpreter python ` +
 		`${{ runner.os == 'Linux' && '--zig --compatibility manylinux2014' || '' }}`
-	build, wheels := &job{name: "build"}, &job{name: "wheels", everywhere: true}
+	build, wheels := &job{name: "build"}, &job{name: "wheels", matrix: true}
 	jobs := []*job{build, wheels}
 	for _, p := range projects {
 		switch p.Tool {
@@ -171,7 +171,7 @@ func buildJobs(projects []Project) []*job {
 		case "maturin":
 			j := wheels
 			if p.perPython {
-				j = &job{name: "maturin-" + strconv.Itoa(len(jobs)-1), everywhere: true, pythons: pythonsFrom(p.floor)}
+				j = &job{name: "maturin-" + strconv.Itoa(len(jobs)-1), matrix: true, pythons: pythonsFrom(p.minPython)}
 				jobs = append(jobs, j)
 			}
 			j.add(p, `"maturin[zig]"`, `cd "$PROJECT" && `+maturin)
@@ -180,8 +180,8 @@ func buildJobs(projects []Project) []*job {
 	return slices.DeleteFunc(jobs, func(j *job) bool { return j.steps == "" })
 }
 
-func pythonsFrom(floor int) (versions []string) {
-	for minor := max(floor, oldestPython); minor <= newestPython || len(versions) == 0; minor++ {
+func pythonsFrom(minPython int) (versions []string) {
+	for minor := max(minPython, oldestPython); minor <= newestPython || len(versions) == 0; minor++ {
 		versions = append(versions, fmt.Sprintf(`"3.%d"`, minor))
 	}
 	return versions

@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -33,8 +34,8 @@ func (f *Folder) Files(ctx context.Context) ([]File, error) {
 	err := fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, unreadable error) error {
 		switch {
 		case unreadable != nil:
-		case isClutter(name):
-			return skip(entry)
+		case isIgnored(name):
+			return skipEntry(entry)
 		case entry.Type().IsRegular():
 			if file, err := f.describe(ctx, name); err == nil {
 				files = append(files, file)
@@ -53,7 +54,7 @@ func (f *Folder) Files(ctx context.Context) ([]File, error) {
 	return files, err
 }
 
-func isClutter(name string) bool {
+func isIgnored(name string) bool {
 	return name == sandbox.HomeDir || name == sandbox.TempDir || path.Base(name) == "__pycache__"
 }
 
@@ -65,7 +66,7 @@ func Made(before, after []File) []File {
 	}
 	return slices.DeleteFunc(append([]File{}, after...), func(file File) bool {
 		old := known[file.Path]
-		// A trip to a server rounds a file's time.
+		// A remote sandbox rounds a file's time.
 		return old.SHA256 == file.SHA256 && file.written.Sub(old.written).Abs() < time.Millisecond
 	})
 }
@@ -92,21 +93,11 @@ func mediaType(name string, head []byte) string {
 	if !strings.HasPrefix(sniffed, "text/") {
 		return sniffed
 	}
-	switch strings.ToLower(path.Ext(name)) {
-	case ".csv":
-		return "text/csv"
-	case ".html", ".htm":
-		return "text/html"
-	case ".json":
-		return "application/json"
-	case ".md":
-		return "text/markdown"
-	case ".py":
-		return "text/x-python"
-	case ".svg":
-		return "image/svg+xml"
-	case ".yaml", ".yml":
-		return "application/yaml"
-	}
-	return sniffed
+	return cmp.Or(textTypes[strings.ToLower(path.Ext(name))], sniffed)
+}
+
+// textTypes replaces mime.TypeByExtension, whose answers differ between machines.
+var textTypes = map[string]string{
+	".csv": "text/csv", ".html": "text/html", ".htm": "text/html", ".json": "application/json", ".md": "text/markdown",
+	".py": "text/x-python", ".svg": "image/svg+xml", ".yaml": "application/yaml", ".yml": "application/yaml",
 }

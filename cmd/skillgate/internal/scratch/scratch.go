@@ -33,15 +33,15 @@ type Folder struct {
 	copied  map[string]string // from a name to the checksum of what was copied in
 	links   map[string]string // and to the target of a link that was
 	bytes   int64
-	// theirs holds what was here before the first command, which is the user's.
-	theirs map[string]bool
+	// userFiles holds what was here before the first command, which is the user's.
+	userFiles map[string]bool
 }
 
 // A source is a file or folder of the user's: base/name on the host, and name
 // in the scratch folder.
 type source struct{ base, name string }
 
-func (s source) holds(name string) bool {
+func (s source) contains(name string) bool {
 	return s.name == "." || name == s.name || strings.HasPrefix(name, s.name+"/")
 }
 
@@ -54,8 +54,8 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{root: root, copied: map[string]string{}, links: map[string]string{}, theirs: map[string]bool{}}
-	if err := f.findTheirs(); err != nil {
+	f := &Folder{root: root, copied: map[string]string{}, links: map[string]string{}, userFiles: map[string]bool{}}
+	if err := f.findUserFiles(); err != nil {
 		root.Close()
 		return nil, err
 	}
@@ -86,7 +86,9 @@ func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
 		return "", errors.New("an empty path cannot be copied")
 	}
 	s := sourceOf(given)
-	if slices.ContainsFunc(f.sources, func(other source) bool { return other.base != s.base && (other.holds(s.name) || s.holds(other.name)) }) {
+	if slices.ContainsFunc(f.sources, func(other source) bool {
+		return other.base != s.base && (other.contains(s.name) || s.contains(other.name))
+	}) {
 		return "", fmt.Errorf("%s would be copied to %s, where another --file goes; give one of them as a --volume", given, s.name)
 	}
 	f.sources = append(f.sources, s)
@@ -97,7 +99,7 @@ func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
 		case err != nil:
 			return err
 		case name != s.name && (isGit(entry.Name()) || from == self):
-			return skip(entry)
+			return skipEntry(entry)
 		case entry.IsDir():
 			return f.makeFolder(name)
 		case entry.Type()&fs.ModeSymlink != 0:
@@ -113,7 +115,7 @@ func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
 	return s.name, nil
 }
 
-func skip(entry fs.DirEntry) error {
+func skipEntry(entry fs.DirEntry) error {
 	if entry.IsDir() {
 		return fs.SkipDir
 	}
@@ -133,7 +135,7 @@ func InGit(name string) bool {
 
 // clear removes what an earlier command left, but never a file of the user's.
 func (f *Folder) clear(name string) error {
-	if _, err := f.root.Lstat(name); err == nil && f.theirs[name] {
+	if _, err := f.root.Lstat(name); err == nil && f.userFiles[name] {
 		return fmt.Errorf("it would replace your %s; give --work a folder of its own", filepath.Join(f.root.Name(), name))
 	}
 	return f.root.RemoveAll(name)
@@ -156,7 +158,7 @@ func (f *Folder) makeFolder(name string) error {
 	return f.root.Mkdir(name, 0o755)
 }
 
-func (f *Folder) makeRoom(name string) error {
+func (f *Folder) clearPath(name string) error {
 	if err := f.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
@@ -165,7 +167,7 @@ func (f *Folder) makeRoom(name string) error {
 
 func (f *Folder) copyLink(from, name string) error {
 	target, err := os.Readlink(from)
-	if err = errors.Join(err, f.makeRoom(name)); err != nil {
+	if err = errors.Join(err, f.clearPath(name)); err != nil {
 		return err
 	}
 	f.links[name] = target
@@ -181,7 +183,7 @@ func (f *Folder) copyFile(ctx context.Context, from, name string) error {
 	if f.bytes += info.Size(); f.bytes > maxBytes || len(f.copied) >= maxFiles {
 		return fmt.Errorf("the limit is %d files and %d GiB; a --volume has none", maxFiles, maxBytes>>30)
 	}
-	if err := f.makeRoom(name); err != nil {
+	if err := f.clearPath(name); err != nil {
 		return err
 	}
 	out, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)

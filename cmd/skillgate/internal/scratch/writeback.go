@@ -25,7 +25,7 @@ type Change struct {
 // An Action is what became of a file.
 type Action string
 
-// The actions. Left is no fault: write-back never deletes, and never writes
+// The actions. Left is not an error: write-back never deletes, and never writes
 // outside the paths that were given.
 const (
 	Updated Action = "updated"
@@ -44,7 +44,7 @@ func (f *Folder) WriteBack(ctx context.Context, made []File) []Change {
 		if f.copied[file.Path] == "" {
 			change.Action = Created
 		}
-		if i := f.sourceHolding(file.Path); i < 0 {
+		if i := f.sourceIndex(file.Path); i < 0 {
 			change.Action, change.Reason = Left, "it is outside the paths given with --file"
 		} else if err := f.writeFile(ctx, f.sources[i].base, file.Path); err != nil {
 			change.Action, change.Reason = Refused, fsx.Cause(err).Error()
@@ -56,20 +56,20 @@ func (f *Folder) WriteBack(ctx context.Context, made []File) []Change {
 			changes = append(changes, Change{name, Left, "the command removed its copy, but write-back never deletes"})
 		}
 	}
-	return append(changes, f.passedOver(seen)...)
+	return append(changes, f.skippedFiles(seen)...)
 }
 
-func (f *Folder) sourceHolding(name string) int {
-	return slices.IndexFunc(f.sources, func(s source) bool { return s.holds(name) })
+func (f *Folder) sourceIndex(name string) int {
+	return slices.IndexFunc(f.sources, func(s source) bool { return s.contains(name) })
 }
 
-// passedOver accounts for what else is new below the paths that were copied in,
-// so that nothing stays behind unsaid.
-func (f *Folder) passedOver(seen map[string]bool) (changes []Change) {
+// skippedFiles lists what else is new below the paths that were copied in, so
+// that nothing is left behind silently.
+func (f *Folder) skippedFiles(seen map[string]bool) (changes []Change) {
 	_ = fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error { // each fault becomes a change
-		if isClutter(name) {
-			return skip(entry)
-		} else if seen[name] || f.sourceHolding(name) < 0 {
+		if isIgnored(name) {
+			return skipEntry(entry)
+		} else if seen[name] || f.sourceIndex(name) < 0 {
 			return nil
 		}
 		if err == nil && entry.Type().IsRegular() {
@@ -112,25 +112,25 @@ func (f *Folder) writeFile(ctx context.Context, base, name string) error {
 		return err
 	}
 
-	draft := path.Join(path.Dir(name), ".skillgate-"+rand.Text())
-	defer host.Remove(draft) //nolint:errcheck // it is gone once it has been renamed
-	if err := f.copyOut(ctx, name, host, draft); err != nil {
+	temp := path.Join(path.Dir(name), ".skillgate-"+rand.Text())
+	defer host.Remove(temp) //nolint:errcheck // it is gone once it has been renamed
+	if err := f.copyOut(ctx, name, host, temp); err != nil {
 		return err
 	}
 	// The original is looked at last, to leave the least time for it to change.
-	if err := f.takeOver(ctx, host, name, draft); err != nil {
+	if err := f.matchOriginal(ctx, host, name, temp); err != nil {
 		return err
 	}
-	return host.Rename(draft, name)
+	return host.Rename(temp, name)
 }
 
-func (f *Folder) copyOut(ctx context.Context, name string, host *os.Root, draft string) error {
+func (f *Folder) copyOut(ctx context.Context, name string, host *os.Root, temp string) error {
 	in, info, err := fsx.OpenIn(f.root, name)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	out, err := host.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
+	out, err := host.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o600)
 	if err != nil {
 		return err
 	}
@@ -138,9 +138,9 @@ func (f *Folder) copyOut(ctx context.Context, name string, host *os.Root, draft 
 	return errors.Join(err, out.Sync(), out.Close())
 }
 
-// takeOver sees that the original is still what was copied in, and gives the
-// draft its mode and owner.
-func (f *Folder) takeOver(ctx context.Context, host *os.Root, name, draft string) error {
+// matchOriginal checks that the original is still what was copied in, and gives the
+// temporary file its mode and owner.
+func (f *Folder) matchOriginal(ctx context.Context, host *os.Root, name, temp string) error {
 	original, info, err := fsx.OpenIn(host, name)
 	var sum string
 	if err == nil {
@@ -155,6 +155,6 @@ func (f *Folder) takeOver(ctx context.Context, host *os.Root, name, draft string
 	case sum == "":
 		return nil
 	}
-	keepOwner(host, draft, info)
-	return host.Chmod(draft, info.Mode().Perm())
+	keepOwner(host, temp, info)
+	return host.Chmod(temp, info.Mode().Perm())
 }

@@ -1,4 +1,4 @@
-package main
+package exec
 
 import (
 	"cmp"
@@ -15,14 +15,10 @@ const (
 	volumeLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 )
 
-type volumeFlag struct {
-	Volume []string `sep:"none" placeholder:"NAME=DIR" help:"Show a folder read-only, at /sandbox/volumes/NAME and in the variable VOLUME_NAME."`
-}
-
-// volumes returns each volume's folder, by name.
-func (f volumeFlag) volumes() (map[string]string, error) {
+// ParseVolumes reads the values of --volume, and returns each folder by name.
+func ParseVolumes(flags []string) (map[string]string, error) {
 	volumes, named := map[string]string{}, map[string]string{}
-	for _, given := range f.Volume {
+	for _, given := range flags {
 		name, dir, _ := strings.Cut(given, "=")
 		switch info, err := os.Stat(dir); {
 		case name == "" || dir == "" || strings.Trim(name, volumeLetters) != "":
@@ -43,8 +39,8 @@ func volumeVariable(name string) string {
 	return "VOLUME_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// placeVolumes gives each volume that word names its path in places.
-func placeVolumes(word string, places map[string]string) string {
+// replaceVolumePaths replaces each /sandbox/volumes/NAME in word with places[NAME].
+func replaceVolumePaths(word string, places map[string]string) string {
 	parts := strings.Split(word, volumesDir)
 	for i, part := range parts[1:] {
 		rest := strings.TrimLeft(part, volumeLetters)

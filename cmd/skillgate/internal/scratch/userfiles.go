@@ -12,16 +12,17 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// theirsName lists the user's files for the commands after the first.
-const theirsName = sandbox.HomeDir + "/.skillgate-theirs"
+// userFilesList lists the user's files for the commands after the first.
+const userFilesList = sandbox.HomeDir + "/.skillgate-theirs"
 
-// findTheirs learns which files are the user's. A home folder marks scratch.
-func (f *Folder) findTheirs() error {
+// findUserFiles learns which files are the user's. A folder with a home folder
+// in it has been used as scratch before.
+func (f *Folder) findUserFiles() error {
 	if info, err := f.root.Lstat(sandbox.HomeDir); err == nil && info.IsDir() {
-		list, _ := fsx.ReadIn(f.root, theirsName, 64<<20) // there is none if the folder began empty
+		list, _ := fsx.ReadIn(f.root, userFilesList, 64<<20) // there is none if the folder began empty
 		for name := range strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }) {
 			if _, err := f.root.Lstat(name); err == nil {
-				f.theirs[name] = true
+				f.userFiles[name] = true
 			}
 		}
 		return nil
@@ -31,27 +32,27 @@ func (f *Folder) findTheirs() error {
 			return fmt.Errorf("it holds a file %s, where the sandbox needs a folder", name)
 		}
 		if name != "." {
-			f.theirs[name] = true
+			f.userFiles[name] = true
 		}
 		return nil
 	})
 	// Every back end makes the home folder, but a run may fail before that.
-	if err == nil && len(f.theirs) == 0 {
+	if err == nil && len(f.userFiles) == 0 {
 		_ = f.root.Mkdir(sandbox.HomeDir, 0o700) // the back end tries again
 	}
 	return err
 }
 
-// Mend readies the folder for the next command. It puts back the home and
-// temporary folders, if a command removed or replaced them.
-func (f *Folder) Mend() {
-	delete(f.theirs, sandbox.TempDir)
+// RestoreDirs puts back the home and temporary folders, if a command removed or
+// replaced them, and saves the list of the user's files for the next command.
+func (f *Folder) RestoreDirs() {
+	delete(f.userFiles, sandbox.TempDir)
 	_, _ = f.makeFolder(sandbox.HomeDir), f.makeFolder(sandbox.TempDir) // else the next command says why not
-	if f.root.RemoveAll(theirsName) != nil || len(f.theirs) == 0 {
+	if f.root.RemoveAll(userFilesList) != nil || len(f.userFiles) == 0 {
 		return
 	}
-	if list, err := f.root.OpenFile(theirsName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_, _ = list.WriteString(strings.Join(slices.Sorted(maps.Keys(f.theirs)), "\x00")) // the command's result matters more
+	if list, err := f.root.OpenFile(userFilesList, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_, _ = list.WriteString(strings.Join(slices.Sorted(maps.Keys(f.userFiles)), "\x00")) // the command's result matters more
 		list.Close()
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package doctor
 
 import (
 	"context"
@@ -11,22 +11,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-//go:embed doctor.py
+//go:embed inspector.py
 var inspector []byte
 
-// An inspection is what doctor.py prints.
+// An inspection is what inspector.py prints.
 type inspection struct {
-	Python  render.PythonState   `json:"python"`
-	Volumes []render.VolumeState `json:"volumes"`
+	Python  PythonState   `json:"python"`
+	Volumes []VolumeState `json:"volumes"`
 }
 
-// inspect runs doctor.py with a spec's interpreter, image and volumes. A
+// inspect runs inspector.py with a spec's interpreter, image and volumes. A
 // failure is the Problem of the result's Python.
 func inspect(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) inspection {
 	var seen inspection
@@ -35,14 +35,14 @@ func inspect(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) in
 		err = fmt.Errorf("it did not answer as Python 3 does, but with %.200q", words.LastLine(output))
 	}
 	if err != nil {
-		return inspection{render.PythonState{Problem: problemText(err), Packages: []render.Installed{}}, []render.VolumeState{}}
+		return inspection{PythonState{Problem: problemText(err), Packages: []Installed{}}, []VolumeState{}}
 	}
 	return seen
 }
 
 func runInspector(ctx context.Context, backend sandbox.Backend, spec sandbox.Spec) (stdout []byte, err error) {
 	if backend == nil {
-		return nil, errors.New("not tried, for want of a sandbox")
+		return nil, errors.New("skipped: no sandbox is available")
 	}
 	work, err := os.MkdirTemp("", "skillgate-doctor-")
 	if err != nil {
@@ -58,9 +58,7 @@ func runInspector(ctx context.Context, backend sandbox.Backend, spec sandbox.Spe
 	}
 
 	done, err := backend.Run(ctx, spec)
-	switch {
-	case !done.Cleanup.Confirmed:
-		return nil, errors.Join(err, fmt.Errorf("the sandbox was not confirmed to be destroyed: %s", done.Cleanup.Problem))
+	switch err = errors.Join(err, auto.CleanupError(done)); {
 	case err != nil:
 		return nil, err
 	case done.Exceeded != "":

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterator
 from importlib import metadata
 
-MOST_FILES = 200
+MAX_FILES = 200
 
 
 def packages() -> list[dict[str, str]]:
@@ -21,7 +21,7 @@ def packages() -> list[dict[str, str]]:
         try:
             name, version = distribution.metadata["Name"], distribution.version
         except (OSError, ValueError, KeyError, TypeError):
-            continue  # the remains of an installation
+            continue  # left behind by a broken installation
         if name:
             # Of two with one name, an import finds the first.
             key = re.sub(r"[-_.]+", "-", name).lower()
@@ -65,12 +65,12 @@ def volume(argument: str) -> dict[str, object]:
     name, _, path = argument.partition("=")
     found: dict[str, object] = {"name": name, "path": path, "files": []}
     try:
-        files = list(itertools.islice(walk(path), MOST_FILES + 1))
+        files = list(itertools.islice(walk(path), MAX_FILES + 1))
     except OSError as error:
         found["problem"] = error.strerror
     else:
-        shown = sorted(files[:MOST_FILES], key=lambda f: str(f["path"]).split("/"))
-        found.update(files=shown, truncated=len(files) > MOST_FILES)
+        shown = sorted(files[:MAX_FILES], key=lambda f: str(f["path"]).split("/"))
+        found.update(files=shown, truncated=len(files) > MAX_FILES)
     return found
 
 

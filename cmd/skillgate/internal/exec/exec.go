@@ -1,0 +1,149 @@
+// Package exec runs one command of the user's in a sandbox, on copies of their files.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/auto"
+	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// Options are the flags of `skillgate exec`, whose help describes them.
+type Options struct {
+	Sandbox                          backends.Choice
+	Command, Files, Volumes, Env     []string
+	Shell, Python, Environment, Work string
+	Timeout                          time.Duration
+	Memory                           int64
+	Stdin, WriteBack, JSON           bool
+}
+
+// Run returns an error only for wrong usage. Any other failure is in the Result.
+func Run(ctx context.Context, opts Options) (*Result, error) {
+	j := &job{Options: opts}
+	if err := j.plan(); err != nil {
+		return nil, err
+	}
+	return j.run(ctx)
+}
+
+// A job is Options, checked and turned into a sandbox's terms.
+type job struct {
+	Options
+	candidates []sandbox.Backend
+	spec       sandbox.Spec
+}
+
+func (j *job) run(ctx context.Context) (*Result, error) {
+	result := &Result{WriteBack: WriteBack{Status: "not requested"}, Files: []scratch.File{}}
+	if j.WriteBack {
+		result.WriteBack.Status = "skipped"
+	}
+	err := j.execute(ctx, result)
+	if fault.IsUsage(err) {
+		return nil, err
+	}
+	if err != nil {
+		result.ExitCode, result.Error = ExitSandboxFailed, err.Error()
+		if errors.Is(err, sandbox.ErrNoProgram) {
+			result.ExitCode = ExitNotFound
+		} else if ctx.Err() != nil {
+			// An unconfirmed cleanup must still be reported.
+			result.Error = strings.Replace(result.Error, context.Canceled.Error(), "interrupted", 1)
+		}
+	}
+	return result, nil
+}
+
+func (j *job) execute(ctx context.Context, result *Result) error {
+	temp, err := os.MkdirTemp("", "skillgate-exec-")
+	if err != nil {
+		return err
+	}
+	defer sandbox.RemoveAll(temp) //nolint:errcheck // the command's own result matters more
+	j.spec.Host.Work = fsx.Resolve(cmp.Or(j.Work, filepath.Join(temp, "work")))
+	folder, err := scratch.Open(j.spec.Host.Work)
+	if err != nil {
+		return fault.Usagef("--work cannot be used: %w", err)
+	}
+	defer folder.Close()
+	if err := j.prepare(ctx, folder); err != nil {
+		return fault.Usagef("%w", err)
+	}
+	before, err := folder.Files(ctx)
+	if err != nil {
+		return err
+	}
+
+	result.Command, result.Work = j.spec.Argv, j.Work
+	backend, done, err := auto.Run(ctx, j.candidates, j.spec.Host, j.specFor)
+	if backend != nil {
+		folder.RestoreDirs()
+		result.Sandbox = backend.Name()
+		err = errors.Join(err, auto.CleanupError(done))
+	}
+	if err = errors.Join(err, j.describeRun(result, done)); err != nil {
+		return err
+	}
+
+	after, err := folder.Files(ctx)
+	result.Files = scratch.Made(before, after)
+	if err == nil && j.WriteBack && result.ExitCode == 0 {
+		result.WriteBack = WriteBack{Status: "done", Changes: folder.WriteBack(ctx, result.Files)}
+		if slices.ContainsFunc(result.WriteBack.Changes, func(c scratch.Change) bool { return c.Action == scratch.Refused }) {
+			result.WriteBack.Status = "incomplete"
+			return errors.New("the command exited 0, but not every file could be written back")
+		}
+	}
+	return err
+}
+
+func (j *job) describeRun(result *Result, done sandbox.Result) error {
+	result.ExitCode, result.Exceeded = done.ExitCode, string(done.Exceeded)
+	if done.Exceeded == sandbox.LimitTime {
+		result.ExitCode = ExitTimeout
+	} else if done.Exceeded != "" && done.ExitCode == 0 {
+		result.ExitCode = 128 + 9 // as if it had been killed in time
+	}
+	result.Enforced, result.Interpreter = done.Enforced, done.Interpreter
+	result.DurationMS = done.Duration.Milliseconds()
+
+	var errOut, errErr error
+	result.Stdout, result.StdoutFile, errOut = j.truncate(done.Stdout, "stdout")
+	result.Stderr, result.StderrFile, errErr = j.truncate(done.Stderr, "stderr")
+	return errors.Join(errOut, errErr)
+}
+
+// truncate cuts long output to its head and tail, and keeps the whole in a file.
+// It also keeps bytes that JSON cannot carry. That file is not in scratch, where
+// the next command could change it.
+func (j *job) truncate(output []byte, stream string) (text, whole string, err error) {
+	const part = 4 << 10
+	switch {
+	case len(output) > 3*part:
+		text = fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", output[:part], len(output)-2*part, output[len(output)-part:])
+	case j.JSON && !utf8.Valid(output):
+		text = string(output)
+	default:
+		return string(output), "", nil
+	}
+	file, err := os.CreateTemp("", "sandbox-"+stream+"-*.txt")
+	if err != nil {
+		return text, "", err
+	}
+	_, err = file.Write(output)
+	return text, file.Name(), errors.Join(err, file.Close())
+}
