@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -60,18 +61,21 @@ func readDocs(t *testing.T) map[string]docPage {
 	return pages
 }
 
+// docAnchor names a heading as GitHub does.
+func docAnchor(title string) string {
+	return strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(title), ""), " ", "-")
+}
+
 func parseDoc(name string, source []byte) docPage {
 	page, section := docPage{text: string(source)}, name
-	punctuation := regexp.MustCompile(`[^\w -]`)
 	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
 	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
 		switch node := node.(type) {
-		case *ast.Heading: // named as GitHub names it
-			title := strings.ToLower(string(node.Lines().Value(source)))
-			anchor := strings.ReplaceAll(punctuation.ReplaceAllString(title, ""), " ", "-")
+		case *ast.Heading:
+			anchor := docAnchor(string(node.Lines().Value(source)))
 			page.anchors, section = append(page.anchors, anchor), name+"#"+anchor
 		case *ast.Link:
 			page.links = append(page.links, string(node.Destination))
@@ -120,6 +124,30 @@ func TestDocsLinksResolve(t *testing.T) {
 	}
 }
 
+func TestDocsHaveAtMostTwelvePages(t *testing.T) {
+	t.Parallel()
+	var pages []string
+	err := fs.WalkDir(os.DirFS(docsRoot), "docs", func(name string, _ fs.DirEntry, err error) error {
+		if path.Ext(name) == ".md" {
+			pages = append(pages, name)
+		}
+		return err
+	})
+	if err != nil || len(pages) > 12 {
+		t.Errorf("the manual must have at most 12 pages, and has %d (%v): %v", len(pages), err, pages)
+	}
+}
+
+// docSection returns the text under the second-level heading with this anchor.
+func docSection(page docPage, anchor string) string {
+	for _, section := range strings.Split(page.text, "\n## ")[1:] {
+		if title, body, _ := strings.Cut(section, "\n"); docAnchor(title) == anchor {
+			return body
+		}
+	}
+	return ""
+}
+
 // docsParser returns the real command line. It sets *exited where it would exit, as after --help.
 func docsParser(exited *bool) *kong.Kong {
 	return kong.Must(&commands{}, kong.Vars{"version": "", "sandboxes": sandboxNames},
@@ -129,22 +157,22 @@ func docsParser(exited *bool) *kong.Kong {
 func TestDocsNameEveryFlag(t *testing.T) {
 	t.Parallel()
 	pages := readDocs(t)
-	// A command's flags are on the page that the table of commands links to, or beside that table.
+	// A command's flags are in the section that the table of commands links to.
 	table := pages["docs/commands.md"].text
 	for _, command := range docsParser(new(bool)).Model.Children {
-		row := regexp.MustCompile(`(?m)^\| \[?\x60` + command.Name + `\b[^\x60]*\x60(?:\]\(([\w.-]*))?`).FindStringSubmatch(table)
+		row := regexp.MustCompile(`(?m)^\| \[\x60` + command.Name + `\b[^\x60]*\x60\]\(([\w.-]*)#([\w-]+)`).FindStringSubmatch(table)
 		if row == nil {
 			t.Errorf("docs/commands.md does not list %s", command.Name)
 			continue
 		}
 		home := "docs/" + cmp.Or(row[1], "commands.md")
-		manual := pages[home].text
+		manual := docSection(pages[home], row[2])
 		if command.Name == "publish" { // it has the flags of verify
-			manual += table
+			manual += docSection(pages["docs/commands.md"], "verify")
 		}
 		for _, flag := range command.Flags {
 			if !regexp.MustCompile(`--` + flag.Name + `[^\w-]`).MatchString(manual) {
-				t.Errorf("%s lacks %s --%s", home, command.Name, flag.Name)
+				t.Errorf("%s#%s lacks %s --%s", home, row[2], command.Name, flag.Name)
 			}
 		}
 	}
@@ -192,7 +220,7 @@ func TestDocsConfigurationsLoad(t *testing.T) {
 			t.Errorf("%s: %v", block.section, err)
 		}
 	}
-	shown := docBlocks(t, pages, "docs/steps.md#a-worked-example", "yaml")[0].text
+	shown := docBlocks(t, pages, "docs/helpers.md#a-worked-example", "yaml")[0].text
 	if file := treeFile(t, "testdata/example/skillgate.yml"); shown != file {
 		t.Errorf("the worked example is not testdata/example/skillgate.yml, which has:\n%s", file)
 	}
@@ -244,7 +272,7 @@ func TestDocsWorkflows(t *testing.T) {
 	for i, block := range docBlocks(t, readDocs(t), "", "yaml") {
 		switch {
 		case isDocConfig(block):
-		case block.section == "docs/adopting.md#other-ci", block.section == "docs/permissions.md#learning-them": // GitLab's, and learn's
+		case block.section == "docs/getting-started.md#other-ci", block.section == "docs/helpers.md#learning-permissions": // GitLab's, and learn's
 			if err := yaml.Unmarshal([]byte(block.text), new(any)); err != nil {
 				t.Errorf("%s: %v", block.section, err)
 			}
@@ -258,7 +286,7 @@ func TestDocsWorkflows(t *testing.T) {
 	cmd.Dir = u.dir
 	out, err := cmd.CombinedOutput()
 	if strings.Count(string(out), "\n") != 1 || !strings.Contains(string(out), `input "no-such-input" is not defined`) {
-		t.Errorf("actionlint (%v) must fault the control, and nothing else:\n%s", err, out)
+		t.Errorf("actionlint (%v) must reject the control, and nothing else:\n%s", err, out)
 	}
 }
 
@@ -267,27 +295,27 @@ func TestDocsWorkflows(t *testing.T) {
 var docExamples = []struct {
 	section string
 	files   map[string]string // from the language of a block in the section to the file that it is
-	before  string            // a script that makes what the text takes for granted
+	before  string            // a script that makes what the text assumes
 	exit    int
 	after   string // a script that must pass afterwards
 }{
 	{section: "README.md#skillgate", after: `grep -q '"accepted"' skillgate-evidence/gate.json`},
 	{section: "README.md#a-blocked-release", exit: 1},
-	{section: "docs/adopting.md#1-write-the-files", before: "git init -q; cp testdata/demo/pyproject.toml .", after: "test -s .github/workflows/release.yml"},
-	{section: "docs/adopting.md#2-look-before-you-block", before: "echo >dist/broken-1.0.tar.gz"},
-	{section: "docs/adopting.md#other-ci", after: "test -s staged/*.whl"},
+	{section: "docs/getting-started.md#1-write-the-files", before: "git init -q; cp testdata/demo/pyproject.toml .", after: "test -s .github/workflows/release.yml"},
+	{section: "docs/getting-started.md#2-try-it-without-blocking", before: "echo >dist/broken-1.0.tar.gz"},
+	{section: "docs/getting-started.md#other-ci", after: "test -s staged/*.whl"},
 	{section: "docs/commands.md#verify", after: "test -s staged/*.whl"},
 	{section: "docs/commands.md#explain"},
-	{section: "docs/evidence.md#signatures", after: "test -s skillgate-evidence/gate.dsse.json"},
-	{section: "docs/exec.md#running-any-command"},
-	{section: "docs/steps.md#a-worked-example", after: "test -s skillgate-evidence/steps/package/out/bundle.zip"},
+	{section: "docs/releases.md#signatures", after: "test -s skillgate-evidence/gate.dsse.json"},
+	{section: "docs/sandboxes.md#running-any-command"},
+	{section: "docs/helpers.md#a-worked-example", after: "test -s skillgate-evidence/steps/package/out/bundle.zip"},
 	{
-		section: "docs/skills.md#add-a-step",
+		section: "docs/helpers.md#add-a-step",
 		files:   map[string]string{"python": "skills/our-manifest/scripts/validate.py", "yaml": "skillgate.yml"},
 		after:   "grep -q skillgate-demo skillgate-evidence/steps/manifest/stdout.txt",
 	},
 	{
-		section: "docs/auditing.md#offline",
+		section: "docs/releases.md#offline",
 		before: `openssl genpkey -algorithm ed25519 -out release.pem; openssl pkey -in release.pem -pubout -out release.pub
 			skillgate check --tag v0.1.0 --sign-key release.pem --stage downloads; cp -R skillgate-evidence/* downloads`,
 	},
