@@ -7,6 +7,8 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/pep508"
+	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
@@ -21,39 +23,39 @@ func baselineRules() []Rule {
 		Summary: "The baseline has an earlier release to compare with",
 		Doc:     "`--baseline` is empty, has none of this release's packages, or has a file that cannot be read. That is expected of a first release.",
 		Fix:     "put the previous release's files in the baseline folder",
-		check:   checkBaselineUsable, skip: withoutBaseline,
+		check:   checkBaselineUsable, needs: needs(baselinePairs), skip: withoutBaseline,
 	}, {
 		ID: "baseline-version", Severity: Error,
 		Summary: "Each package's version is higher than in the baseline",
 		Doc: "An index refuses a version that it already has, and installers pass over a lower one. " +
 			"If the baseline has several versions of a package, the highest counts.",
 		Fix:   "bump the version; for a fix to an older series, use that series' last release as the baseline",
-		check: eachBaselinePair(checkBaselineVersion), skip: withoutBaseline,
+		check: eachBaselinePair(checkBaselineVersion), needs: needs(baselinePairs), skip: withoutBaseline,
 	}, {
 		ID: "baseline-platforms", Severity: Warning,
 		Summary: "The release serves every platform that the baseline did",
 		Doc: "The baseline had an sdist, or a wheel for some Python and platform, and this release has nothing for those users. " +
 			"A higher minimum version of glibc or macOS is no loss, nor is a move to `abi3` or to a pure wheel.",
 		Fix:   "check that every build job delivered its files; if support was dropped, say so in the release notes",
-		check: eachBaselinePair(checkBaselinePlatforms), skip: withoutBaseline,
+		check: eachBaselinePair(checkBaselinePlatforms), needs: needs(baselinePairs), skip: withoutBaseline,
 	}, {
 		ID: "baseline-modules", Severity: Warning,
 		Summary: "The wheels have every top-level module that the baseline's had",
 		Doc:     "A module or package that the previous release installed is in none of this release's wheels, so importing it will fail.",
 		Fix:     "check which packages the build backend finds; if the module was removed, say so in the release notes",
-		check:   eachBaselinePair(checkBaselineModules), skip: withoutBaseline,
+		check:   eachBaselinePair(checkBaselineModules), needs: needs(baselinePairs), skip: withoutBaseline,
 	}, {
 		ID: "baseline-dependencies", Severity: Warning,
 		Summary: "New dependencies are pointed out",
 		Doc:     "The release requires a package that the baseline did not, or that only an extra did. Users will install and trust it too.",
 		Fix:     "check that the dependency is meant, and that its name is spelled right",
-		check:   eachBaselinePair(checkBaselineDependencies), skip: withoutBaseline,
+		check:   eachBaselinePair(checkBaselineDependencies), needs: needs(baselinePairs), skip: withoutBaseline,
 	}, {
 		ID: "baseline-size", Severity: Warning,
 		Summary: "No file is far larger or smaller than in the baseline",
 		Doc:     "A file is more than twice or less than half the size of the baseline's file with the same tags, and differs by more than 100 KiB.",
 		Fix:     "list the archive, and look for files that were packed or left out by mistake",
-		check:   eachBaselinePair(checkBaselineSizes), skip: withoutBaseline,
+		check:   eachBaselinePair(checkBaselineSizes), needs: needs(baselinePairs), skip: withoutBaseline,
 	}}
 }
 
@@ -67,26 +69,24 @@ func withoutBaseline(r *release) string {
 // A baselinePair is the newest build of one package on each side.
 type baselinePair struct{ before, now build }
 
-func baselinePairs(r *release) []baselinePair {
-	return once(r, "baseline", func(r *release) []baselinePair {
-		earlier := map[string]build{}
-		for _, p := range groupProjects(r.Baseline.Archives) {
-			earlier[p.key] = p.builds[len(p.builds)-1]
+var baselinePairs = derive(func(r *release) []baselinePair {
+	earlier := map[string]build{}
+	for _, p := range groupProjects(r.Baseline.Archives) {
+		earlier[p.key] = p.builds[len(p.builds)-1]
+	}
+	var pairs []baselinePair
+	for _, p := range r.projects {
+		if before, ok := earlier[p.key]; ok {
+			pairs = append(pairs, baselinePair{before, p.builds[len(p.builds)-1]})
 		}
-		var pairs []baselinePair
-		for _, p := range r.projects {
-			if before, ok := earlier[p.key]; ok {
-				pairs = append(pairs, baselinePair{before, p.builds[len(p.builds)-1]})
-			}
-		}
-		return pairs
-	})
-}
+	}
+	return pairs
+})
 
 func eachBaselinePair(check func(before, now build) []Finding) func(*release) []Finding {
 	return func(r *release) []Finding {
 		var findings []Finding
-		for _, pair := range baselinePairs(r) {
+		for _, pair := range baselinePairs.get(r) {
 			findings = append(findings, check(pair.before, pair.now)...)
 		}
 		return findings
@@ -97,7 +97,7 @@ func checkBaselineUsable(r *release) []Finding {
 	if len(r.Baseline.Archives) == 0 {
 		return []Finding{found("the baseline has no distributions, so nothing was compared")}
 	}
-	if len(baselinePairs(r)) == 0 {
+	if len(baselinePairs.get(r)) == 0 {
 		return []Finding{found("the baseline has none of this release's packages, so nothing was compared; it has %s", listOf(Packages(r.Baseline.Archives), showPackage))}
 	}
 	var findings []Finding
@@ -130,9 +130,9 @@ func baselineModules(b build) map[string]bool {
 			modules = map[string]bool{}
 		}
 		for _, m := range a.Members {
-			at, inSite := memberSitePath(m.Name)
-			if n, ok := parseNativeName(m.Name); ok {
-				at = n.module + ".py"
+			at, inSite := site.InstallPath(m.Name)
+			if n, ok := site.ParseExtensionName(m.Name); ok {
+				at = n.Module + ".py"
 			}
 			module, isCode := strings.CutSuffix(at, ".py")
 			if top, _, _ := strings.Cut(module, "/"); inSite && isCode && distname.Identifier(top) {
@@ -207,4 +207,70 @@ func checkBaselineSizes(before, now build) []Finding {
 		}
 	}
 	return findings
+}
+
+// A baselineAudience is who can install a file, whatever their system's version.
+type baselineAudience struct{ python, system string }
+
+func baselineAudiences(b build) map[baselineAudience]string {
+	all := map[baselineAudience]string{}
+	for _, a := range b.archives {
+		name, err := parseFilename(a)
+		if a.Kind == dist.Sdist {
+			all[baselineAudience{}] = "an sdist"
+		} else if err == nil && name.Tags.Count() <= maxWheelTags {
+			for _, tag := range name.Tags.Expand() {
+				parts := strings.Split(tag, "-")
+				for _, system := range baselineSystems(parts[2]) {
+					all[baselineAudience{parts[0] + "-" + parts[1], system}] = tag
+				}
+			}
+		}
+	}
+	return all
+}
+
+func baselineSystems(tag string) []string {
+	var systems []string
+	for _, t := range platform.Targets(tag) {
+		systems = append(systems, t.Family+" "+t.Machine)
+	}
+	if systems == nil {
+		return []string{tag}
+	}
+	return systems
+}
+
+func (a baselineAudience) includes(old baselineAudience) bool {
+	if a == old || a.system == "" || old.system == "" || a.system != old.system && a.system != "any" {
+		return a == old
+	}
+	python, abi, _ := strings.Cut(a.python, "-")
+	oldPython, _, _ := strings.Cut(old.python, "-")
+	switch {
+	case abi == "abi3" && strings.HasPrefix(oldPython, "cp") && !strings.HasSuffix(old.python, "t"):
+		return len(python) < len(oldPython) || len(python) == len(oldPython) && python <= oldPython
+	case abi == "none" && python == "py3":
+		return !strings.HasPrefix(oldPython, "py2") && !strings.HasPrefix(oldPython, "cp2")
+	}
+	return a.python == old.python
+}
+
+func checkBaselinePlatforms(before, now build) []Finding {
+	served := slices.Collect(maps.Keys(baselineAudiences(now)))
+	lost := map[string]bool{}
+	for old, tag := range baselineAudiences(before) {
+		if !slices.ContainsFunc(served, func(a baselineAudience) bool { return a.includes(old) }) {
+			lost[tag] = true
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return []Finding{found("%s lacks what %s had: %s", showPackage(now.Package), text.Word(before.Version), listOf(slices.Sorted(maps.Keys(lost)), func(tag string) string {
+		if tag == "an sdist" {
+			return tag
+		}
+		return text.Word(tag)
+	}))}
 }

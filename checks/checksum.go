@@ -21,31 +21,32 @@ func checksumRules() []Rule {
 		}
 		return ""
 	}
+	pass := derive(checkChecksums)
 	return []Rule{{
 		ID: "checksum-invalid", Severity: Error,
 		Summary: "Every checksum file can be read",
 		Doc: "A `SHA256SUMS` or `FILE.sha256` is empty, or has a line that is not a SHA-256 checksum. The forms of `sha256sum`, " +
 			"BSD's `sha256`, `openssl` and `certutil` are all read, and `FILE.sha256` may hold just the checksum.",
-		Fix:   "write the file with sha256sum, once the build has finished",
-		check: share("checksum-invalid", "checksum", checkChecksums), skip: noFiles,
+		Fix:    "write the file with sha256sum, once the build has finished",
+		shared: pass, skip: noFiles,
 	}, {
 		ID: "checksum-mismatch", Severity: Error,
 		Summary: "Each distribution has the checksum that the build wrote",
 		Doc:     "A distribution's bytes have changed since its checksum was written. Folders in a listed name are ignored, and so are lines for files that are not distributions.",
 		Fix:     "find what changed the file after the build; if that was meant, write the checksums after it",
-		check:   share("checksum-mismatch", "checksum", checkChecksums), skip: noFiles,
+		shared:  pass, skip: noFiles,
 	}, {
 		ID: "checksum-absent", Severity: Error,
 		Summary: "Every distribution that has a checksum is there",
 		Doc:     "A checksum file lists a wheel or sdist that is nowhere in the candidate, so part of the release was lost on its way.",
 		Fix:     "download all of the build's artifacts, or remove a checksum file left by an earlier build",
-		check:   share("checksum-absent", "checksum", checkChecksums), skip: noFiles,
+		shared:  pass, skip: noFiles,
 	}, {
 		ID: "checksum-unlisted", Severity: Warning,
 		Summary: "A SHA256SUMS at the top covers every distribution",
 		Doc:     "The candidate's top folder has a `SHA256SUMS`, but no checksum file lists this distribution. One in a subfolder is taken to cover just one job of a build matrix.",
 		Fix:     "write SHA256SUMS after the last file is built",
-		check:   share("checksum-unlisted", "checksum", checkChecksums), skip: noFiles,
+		shared:  pass, skip: noFiles,
 	}}
 }
 

@@ -1,6 +1,9 @@
 package checks
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,27 +20,27 @@ func dependencyRules() []Rule {
 		Doc: "`Requires-Dist` must be a PEP 508 requirement, `Requires-Python` a list of version specifiers, and `Provides-Extra` a name. " +
 			"PyPI also wants requirements in `Provides-Dist` and `Obsoletes-Dist`, which installers ignore.",
 		Fix:   "correct it in the project's metadata, and build again",
-		check: eachArchive(checkDependencyForms),
+		check: eachArchive(checkDependencyForms), needs: needs(dependencyLines),
 	}, {
 		ID: "dependency-url", Severity: Error,
 		Summary: "No dependency is given by URL",
 		Doc:     "PyPI refuses a direct reference such as `name @ git+https://...`, in an extra too.",
 		Fix:     "depend on a published version, or set index: private if this is not for PyPI",
-		check:   eachArchive(checkDependencyURLs), skip: onPrivateIndex,
+		check:   eachArchive(checkDependencyURLs), needs: needs(dependencyLines), skip: onPrivateIndex,
 	}, {
 		ID: "dependency-mismatch", Severity: Error,
 		Summary: "A package's files agree on its dependencies and Python versions",
 		Doc: "Lock tools read one file of a release and assume that the rest say the same, so all wheels need the same `Requires-Dist` and `Requires-Python`. " +
 			"So does the sdist, if its Metadata-Version is 2.2 or later and it does not list the field as `Dynamic`. Order and spelling do not count.",
 		Fix:   "build every file from one commit, and state what differs by platform with markers, such as ; sys_platform == \"linux\"",
-		check: checkDependenciesAgree,
+		check: checkDependenciesAgree, needs: needs(dependencyLines),
 	}, {
 		ID: "dependency-sibling", Severity: Error,
 		Summary: "Packages that are released together can be installed together",
 		Doc: "Where a package depends on another in the same release, or on itself, the version being released must fit. A pre-release comes before its final version, " +
 			"so 2.0rc1 does not fit `>=2.0`. Of requirements on one package for different Pythons or platforms, one that fits is enough.",
 		Fix:   "update the requirement to take the version being released, and build again",
-		check: checkSiblingPins,
+		check: checkSiblingPins, needs: needs(dependencyLines),
 	}}
 }
 
@@ -48,16 +51,17 @@ type dependencyLine struct {
 	err error
 }
 
-func dependencyLines(r *release, a *dist.Archive) []dependencyLine {
-	return once(r, "dependencies of "+a.Name, func(*release) []dependencyLine {
-		var lines []dependencyLine
+// dependencyLines is each archive's requirements, parsed.
+var dependencyLines = derive(func(r *release) map[*dist.Archive][]dependencyLine {
+	lines := map[*dist.Archive][]dependencyLine{}
+	for _, a := range r.Archives {
 		for _, f := range statedFields(a, "Requires-Dist", "Provides-Dist", "Obsoletes-Dist") {
 			req, err := pep508.ParseRequirement(f.Value)
-			lines = append(lines, dependencyLine{f, req, err})
+			lines[a] = append(lines[a], dependencyLine{f, req, err})
 		}
-		return lines
-	})
-}
+	}
+	return lines
+})
 
 func (l dependencyLine) required() bool { return l.field.Name == "Requires-Dist" }
 
@@ -66,7 +70,7 @@ func checkDependencyForms(r *release, a *dist.Archive) []Finding {
 	refuse := func(f dist.Field, err error) {
 		findings = append(findings, found("%s is %s: %v", f.Name, text.Quote(f.Value), err).atField(a, f))
 	}
-	for _, l := range dependencyLines(r, a) {
+	for _, l := range dependencyLines.get(r)[a] {
 		if l.err != nil && (l.required() || !r.PrivateIndex) {
 			refuse(l.field, l.err)
 		}
@@ -91,7 +95,7 @@ func checkDependencyForms(r *release, a *dist.Archive) []Finding {
 
 func checkDependencyURLs(r *release, a *dist.Archive) []Finding {
 	var findings []Finding
-	for _, l := range dependencyLines(r, a) {
+	for _, l := range dependencyLines.get(r)[a] {
 		if l.URL != "" { // not shown, since it may hold a password
 			findings = append(findings, found("%s gives %s by a direct URL, which PyPI refuses; expected a name and versions", l.field.Name, text.Word(l.Name)).atField(a, l.field))
 		}
@@ -109,7 +113,7 @@ func checkSiblingPins(r *release) []Finding {
 	var findings []Finding
 	told := map[[2]string]bool{}
 	for _, a := range r.Archives {
-		for _, l := range contradictedPins(dependencyLines(r, a), released) {
+		for _, l := range contradictedPins(dependencyLines.get(r)[a], released) {
 			name := pep440.NormalName(l.Name)
 			if key := [2]string{identity(a).key().Name, name + " " + l.Specifiers.Key()}; !told[key] {
 				told[key] = true
@@ -147,4 +151,125 @@ func dependsOnEnvironment(m *pep508.Marker) bool {
 		return m != nil && slices.ContainsFunc(m.Terms, dependsOnEnvironment)
 	}
 	return !strings.HasPrefix(m.Left.Variable+m.Right.Variable, "extra")
+}
+
+// A dependencyClaim is what one file says in one field: the lines that say each
+// thing, by a key that does not depend on spelling.
+type dependencyClaim struct {
+	archive *dist.Archive
+	says    map[string][]dist.Field
+}
+
+func checkDependenciesAgree(r *release) []Finding {
+	var findings []Finding
+	for _, p := range r.projects {
+		for _, b := range p.builds {
+			if len(b.archives) > 1 {
+				findings = append(findings, dependencyDissent(r, b, "Requires-Python", pythonVersionsSaid)...)
+				findings = append(findings, dependencyDissent(r, b, "Requires-Dist", dependenciesSaid)...)
+			}
+		}
+	}
+	return findings
+}
+
+// dependencyDissent holds each file against what most files say. The function
+// said returns nil for a field that cannot be read.
+func dependencyDissent(r *release, b build, field string, said func(*release, *dist.Archive) map[string][]dist.Field) []Finding {
+	var groups [][]dependencyClaim
+	place := map[string]int{}
+	for _, a := range b.archives {
+		claim := dependencyClaim{a, said(r, a)}
+		if claim.says == nil || !bindsField(a, field) {
+			continue
+		}
+		key := strings.Join(slices.Sorted(maps.Keys(claim.says)), "\n")
+		if _, seen := place[key]; !seen {
+			place[key], groups = len(groups), append(groups, nil)
+		}
+		groups[place[key]] = append(groups[place[key]], claim)
+	}
+	slices.SortStableFunc(groups, func(a, b []dependencyClaim) int { return cmp.Compare(len(b), len(a)) })
+	var findings []Finding
+	for _, group := range groups[min(1, len(groups)):] {
+		for _, claim := range group {
+			usual := groups[0][0]
+			own, line := claim.beyond(usual)
+			other, _ := usual.beyond(claim)
+			findings = append(findings, found("%s differs: this file has %s where %s has %s", field, own, text.Word(usual.archive.Name), other).
+				inFile(claim.archive.Name, 0).inMember(claim.archive.Metadata.Member, line))
+		}
+	}
+	return findings
+}
+
+// bindsField reports whether installers may rely on what the file says in a field.
+func bindsField(a *dist.Archive, field string) bool {
+	dynamic := func(f dist.Field) bool { return strings.EqualFold(strings.TrimSpace(f.Value), field) }
+	return fieldsReadable(a) && (a.Kind == dist.Wheel || metadataVersionFrom(a, "2.2") && !slices.ContainsFunc(statedFields(a, "Dynamic"), dynamic))
+}
+
+// beyond shows the values that other lacks, and gives the line of the first.
+func (c dependencyClaim) beyond(other dependencyClaim) (shown string, line int) {
+	var fields []dist.Field
+	for key, lines := range c.says {
+		if other.says[key] == nil {
+			fields = append(fields, lines...)
+		}
+	}
+	if len(fields) == 0 {
+		return "nothing", 0
+	}
+	slices.SortFunc(fields, func(a, b dist.Field) int { return cmp.Compare(a.Line, b.Line) })
+	return listOf(slices.Compact(fields), func(f dist.Field) string { return text.Quote(f.Value) }), fields[0].Line
+}
+
+func pythonVersionsSaid(_ *release, a *dist.Archive) map[string][]dist.Field {
+	says := map[string][]dist.Field{}
+	for _, f := range statedFields(a, "Requires-Python") {
+		specifiers, err := pep508.ParseSpecifiers(f.Value)
+		if err != nil {
+			return nil
+		}
+		says[specifiers.Key()] = []dist.Field{f}
+	}
+	return says
+}
+
+// dependenciesSaid merges the lines on one package under one condition, so that
+// it does not matter how a build backend splits them.
+func dependenciesSaid(r *release, a *dist.Archive) map[string][]dist.Field {
+	type demand struct {
+		specifiers pep508.Specifiers
+		extras     []string // and any URL
+		fields     []dist.Field
+	}
+	demands := map[[sha256.Size]byte]demand{}
+	for _, l := range dependencyLines.get(r)[a] {
+		if !l.required() {
+			continue
+		}
+		if l.err != nil {
+			return nil
+		}
+		var extras []string
+		for _, extra := range l.Extras {
+			extras = append(extras, pep440.NormalName(extra))
+		}
+		if l.URL != "" {
+			extras, l.field.Value = append(extras, "@"+l.URL), l.Name+" @ ..." // it may hold a password
+		}
+		for _, condition := range l.Marker.Cases() {
+			key := sha256.Sum256([]byte(pep440.NormalName(l.Name) + ";" + condition))
+			d := demands[key]
+			demands[key] = demand{append(d.specifiers, l.Specifiers...), append(d.extras, extras...), append(d.fields, l.field)}
+		}
+	}
+	says := map[string][]dist.Field{}
+	for key, d := range demands {
+		slices.Sort(d.extras)
+		sum := sha256.Sum256([]byte(d.specifiers.Key() + " " + strings.Join(slices.Compact(d.extras), " ")))
+		says[string(key[:])+string(sum[:])] = d.fields
+	}
+	return says
 }

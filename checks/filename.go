@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
@@ -58,6 +59,7 @@ func filenameRules() []Rule {
 		Doc: "PyPI refuses to create a project with such a name. Older projects keep theirs, so this warns, " +
 			"and not for a package that is in the baseline. A private index lifts this rule.",
 		Fix:   "choose another name, or turn this rule off if the project is already on PyPI",
+		needs: needs(baselinePairs),
 		check: checkReservedNames, skip: onPrivateIndex,
 	}}
 }
@@ -157,10 +159,10 @@ func checkUploadDuplicates(r *release) []Finding {
 func checkReservedNames(r *release) []Finding {
 	var findings []Finding
 	for _, p := range r.projects {
-		if !pep440.ValidName(p.key) || !strings.Contains(filenameStdlib, " "+p.key+" ") {
+		if !pep440.ValidName(p.key) || !site.IsStdlibProject(p.key) {
 			continue
 		}
-		if r.Baseline == nil || !slices.ContainsFunc(baselinePairs(r), func(pair baselinePair) bool { return pair.now.key().Name == p.key }) {
+		if r.Baseline == nil || !slices.ContainsFunc(baselinePairs.get(r), func(pair baselinePair) bool { return pair.now.key().Name == p.key }) {
 			findings = append(findings, found("%s is the name of a standard-library module, which PyPI refuses for a new project", text.Word(p.builds[0].Name)))
 		}
 	}

@@ -116,7 +116,7 @@ func (c ruleCase) input(t testing.TB) Input {
 	if c.files == nil {
 		c.files = files{wheel{}}
 	}
-	in.Contents = new(Contents)
+	in.Contents = cmp.Or(in.Contents, new(Contents))
 	in.Archives = readInto(t, in.Contents, c.files...)
 	if c.baseline != nil {
 		in.Baseline = &Reference{Archives: read(t, c.baseline...)}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/pyscan"
-	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
@@ -24,53 +25,43 @@ func importRules() []Rule {
 			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
 		Fix:      "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
 		Severity: Error,
+		needs:    needs(siteTrees, facts.Python),
 		check:    checkImports,
 		skip:     withoutContents,
 	}}
 }
 
 func checkImports(r *release) []Finding {
-	if r.Contents.imports.full() {
-		return []Finding{found("the wheels' imports are past the limit of %d MiB, so none was checked", maxImportFacts>>20).
+	if facts.Python.Full(r.scope) {
+		return []Finding{found("the wheels' imports are past the limit of %d MiB, so none was checked", facts.Python.MaxKept>>20).
 			withHint("check fewer packages at a time, or turn this rule off")}
 	}
 	return slices.Concat(eachSiteTree(checkSelfImports)(r), eachSiteTree(checkUnscanned)(r))
 }
 
-func checkUnscanned(r *release, t *siteTree) []Finding {
-	var all []Finding
-	for _, name := range t.paths {
-		if m := t.files[name]; strings.HasSuffix(name, ".py") && scanOf(r, &siteModule{source: m}).Limited {
-			all = append(all, found("the module's imports were not checked: they are past the limit of 4 MiB, or of 128 KiB in one statement").
-				inMember(m.Name, 0).withHint("import the module in a test of the built wheel, and waive this").asWarning())
-		}
-	}
-	return all
-}
-
 // checkSelfImports gives one finding for each missing module, at the first of
-// its gravest imports.
-func checkSelfImports(r *release, t *siteTree) []Finding {
-	g := newImportGraph(r, t)
+// its most severe imports.
+func checkSelfImports(r *release, t *site.Tree) []Finding {
+	g := site.NewGraph(t, pythonScan(r, t))
 	var all []Finding
 	var limit findingCap
 	index := map[string]int{}
-	for _, importer := range g.names {
-		for _, imp := range scanOf(r, t.modules[importer]).Imports {
-			if f, ok := g.escapes(importer, imp); ok && limit.admits(f) {
+	for _, importer := range g.Names {
+		for _, imp := range g.Scan(t.Modules[importer]).Imports {
+			if f, ok := escapingImport(g, importer, imp); ok && limit.admits(f) {
 				all = append(all, f)
 			}
-			for _, absent := range g.missing(importer, imp) {
-				severity := g.gravity(origin{importer, imp.Line}, absent)
+			for _, absent := range g.Missing(importer, imp) {
+				severity := severityOf(g, site.Origin{Module: importer, Line: imp.Line}, absent)
 				at, reported := index[absent]
 				if severity == "" || reported && (severity == Warning || all[at].Severity == Error) || !limit.admits(Finding{Severity: severity}) {
 					continue
 				}
-				f := found("%s imports %s, which the wheel does not have", text.Word(dottedModule(importer)), text.Word(dottedModule(absent)))
-				if t.sourceHas(r, absent) || t.leftBehind(r, absent) {
+				f := found("%s imports %s, which the wheel does not have", text.Word(site.Dotted(importer)), text.Word(site.Dotted(absent)))
+				if t.SourceHas(absent) || t.LeftBehind(absent) {
 					f.Message += ", though the sdist does"
 				}
-				f = f.inMember(t.modules[importer].source.Name, imp.Line)
+				f = f.inMember(t.Modules[importer].Source.Name, imp.Line)
 				f.Severity = severity
 				if reported {
 					all[at] = f
@@ -83,66 +74,32 @@ func checkSelfImports(r *release, t *siteTree) []Finding {
 	return append(all, limit.rest()...)
 }
 
-// escapes finds a relative import that leaves the top-level package, in a module
+// escapingImport finds a relative import that leaves the top-level package, in a module
 // that is sure to be loaded.
-func (g *importGraph) escapes(importer string, imp pyscan.Import) (Finding, bool) {
-	if imp.When != pyscan.Always || imp.Level == 0 || !g.needed[importer] || importer == "__init__" || g.target(importer, imp) != "" {
+func escapingImport(g *site.Graph, importer string, imp pyscan.Import) (Finding, bool) {
+	if imp.When != pyscan.Always || imp.Level == 0 || !g.Needed[importer] || importer == "__init__" || g.Target(importer, imp) != "" {
 		return Finding{}, false
 	}
-	f := found("%s has a relative import that leads outside any package, which Python refuses", text.Word(dottedModule(importer)))
+	f := found("%s has a relative import that leads outside any package, which Python refuses", text.Word(site.Dotted(importer)))
 	f.Severity = Error
-	return f.inMember(g.modules[importer].source.Name, imp.Line).withHint("ship the package that holds the module, or import by the full name"), true
+	return f.inMember(g.Modules[importer].Source.Name, imp.Line).withHint("ship the package that holds the module, or import by the full name"), true
 }
 
-// missing returns the modules of its own that an import is sure to need in vain.
-func (g *importGraph) missing(importer string, imp pyscan.Import) []string {
-	if imp.When != pyscan.Always {
-		return nil
-	}
-	target := g.target(importer, imp)
-	if target == "" {
-		return nil
-	}
-	top, below, _ := strings.Cut(target, "/")
-	// The folder src is on the path in a checkout, but is not installed.
-	fromCheckout := top == "src" && g.modules[top] == nil && g.modules[below].importable()
-	if fromCheckout || g.needed[importer] && g.leftBehind(g.r, top) {
-		return []string{top}
-	}
-	var absent []string
-	from := origin{importer, imp.Line}
-	shipped := func(module string) bool {
-		state, name := g.resolve(g.r, module, from)
-		if state == moduleMissing || state != moduleShipped && g.sourceHas(g.r, name) && (state == moduleDynamic || g.ownsFolder(siteParent(name))) {
-			absent = append(absent, name)
-		}
-		return state == moduleShipped
-	}
-	if shipped(target) {
-		for _, name := range imp.Names {
-			if !g.mayDefine(target, name, from) {
-				shipped(target + "/" + name)
-			}
-		}
-	}
-	return absent
-}
-
-// gravity weighs a missing module by who imports it. It is "" for no fault.
-func (g *importGraph) gravity(from origin, absent string) Severity {
-	importer := from.module
-	_, absentBelow := g.split(absent)
-	_, below := g.split(importer)
-	inSource := g.sourceHas(g.r, absent)
-	mayBeExtension := g.compiled && !inSource && strings.HasPrefix(path.Base(absent), "_")
+// severityOf rates a missing module by what imports it. It is "" for no fault.
+func severityOf(g *site.Graph, from site.Origin, absent string) Severity {
+	importer := from.Module
+	_, absentBelow := g.Split(absent)
+	_, below := g.Split(importer)
+	inSource := g.SourceHas(absent)
+	mayBeExtension := g.Compiled && !inSource && strings.HasPrefix(path.Base(absent), "_")
 	severity := Error
 	switch {
-	case g.needed[importer] && (!mayBeExtension || g.certain()[importer]):
-	case platformPath(below) && platformPath(absentBelow), !inSource && (platformPath(below) || platformPath(absentBelow) || g.isData(importer, below)):
+	case g.Needed[importer] && (!mayBeExtension || g.Certain()[importer]):
+	case site.IsPlatformSpecific(below) && site.IsPlatformSpecific(absentBelow), !inSource && (site.IsPlatformSpecific(below) || site.IsPlatformSpecific(absentBelow) || g.IsData(importer, below)):
 		return ""
-	case besideTheCode(below), vendoredPath(below), g.optional()[importer] && !inSource:
+	case site.IsTestOrDoc(below), site.IsVendored(below), g.Optional()[importer] && !inSource:
 		severity = Warning
-	case !g.named()[importer] && !inSource:
+	case !g.Named()[importer] && !inSource:
 		severity = Warning // dead code, too deep or too private for users to import
 	case mayBeExtension:
 		severity = Warning // one that not every build has
@@ -150,41 +107,47 @@ func (g *importGraph) gravity(from origin, absent string) Severity {
 	if inSource {
 		return severity
 	}
-	if from.follows(importer, scanOf(g.r, g.modules[importer])) {
+	if from.Follows(importer, g.Scan(g.Modules[importer])) {
 		return ""
 	}
 	top, _, _ := strings.Cut(absent, "/")
-	hooked := slices.ContainsFunc(g.hooked[top], func(module string) bool { return module != importer })
-	if hooked || g.dependsOnPart(g.r, absent) || g.startsCode() {
+	hooked := slices.ContainsFunc(g.Hooked[top], func(module string) bool { return module != importer })
+	if hooked || g.DependsOnPart(absent) || g.HasStartupHook() {
 		return Warning
 	}
 	return severity
 }
 
-// isData reports whether a module is there to be read or copied, and not imported.
-func (g *importGraph) isData(module, below string) bool {
-	folder := siteParent(below)
-	return pathHasWord(folder, "template", "templates", "testdata", "fixtures") || pathHasWord(folder, "data") && !g.modules[siteParent(module)].regularPackage
+func checkUnscanned(r *release, t *site.Tree) []Finding {
+	var all []Finding
+	for _, name := range t.Paths {
+		var f Finding
+		switch file, status := facts.Python.Of(r.scope, t.Wheel, t.Files[name]); {
+		case status == facts.TooLarge:
+			f = found("the module's imports were not checked: it is past the limit of %d MiB", facts.Python.MaxSize>>20)
+		case status == facts.Computed && file.Limited:
+			f = found("the module's imports were not checked: they are past the limit of 4 MiB, or of 128 KiB in one statement")
+		default:
+			continue
+		}
+		all = append(all, f.inMember(t.Files[name].Name, 0).withHint("import the module in a test of the built wheel, and waive this").asWarning())
+	}
+	return all
 }
 
-// startsCode reports whether a .pth file could install an import hook of the
-// wheel's. Those that setuptools writes for a namespace do not.
-func (g *importGraph) startsCode() bool {
-	return once(g.r, "start-up hooks of "+g.wheel.Name, func(*release) bool {
-		return slices.ContainsFunc(g.paths, func(name string) bool { return isPathFile(name) && !strings.HasSuffix(name, "-nspkg.pth") }) &&
-			slices.ContainsFunc(g.names, g.makesModules)
-	})
-}
-
-// dependsOnPart reports whether a dependency is named after a module, as
-// demo-forge is after demo.forge, and so may install into this package.
-func (t *siteTree) dependsOnPart(r *release, module string) bool {
-	want := pep440.NormalName(dottedModule(module))
-	return t.requires(r, func(name string) bool { return name == want || strings.HasPrefix(name, want+"-") })
-}
-
-// requiredName returns the normal name that a requirement starts with.
-func requiredName(requirement string) string {
-	requirement = strings.TrimSpace(requirement) + " "
-	return pep440.NormalName(requirement[:strings.IndexAny(requirement, " \t\n[(<>=!~;@")])
+// pythonScan looks up a wheel's modules in facts.Python, which the rule must need.
+func pythonScan(r *release, t *site.Tree) site.Scan {
+	unsure, empty := &pyscan.File{Unsure: true}, &pyscan.File{}
+	return func(m *site.Module) *pyscan.File {
+		if m.Source == nil {
+			return unsure
+		}
+		if file, status := facts.Python.Of(r.scope, t.Wheel, m.Source); status == facts.Computed {
+			return file
+		}
+		if m.Source.Read && m.Source.Size == 0 && r.Contents != nil && !facts.Python.Full(r.scope) {
+			return empty
+		}
+		return unsure
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
@@ -109,9 +110,17 @@ func importCases() []ruleCase {
 }
 
 func TestImportsPastTheLimitBlock(t *testing.T) {
+	defer func(limit int) { facts.Python.MaxKept = limit }(facts.Python.MaxKept)
+	facts.Python.MaxKept = 1
 	in := ruleCase{}.input(t)
-	in.Contents.imports.kept = maxImportFacts + 1
 	expectFindings(t, Run(in).Findings, fires("error ::0: the wheels' imports are past the limit"))
+}
+
+func TestModuleTooLargeToScanWarns(t *testing.T) {
+	defer func(limit int64) { facts.Python.MaxSize = limit }(facts.Python.MaxSize)
+	facts.Python.MaxSize = 1 << 20
+	c := ruleCase{files: files{wheel{Add: texts{"demo/big.py": strings.Repeat("#", 1<<20+1), "demo/fits.py": strings.Repeat("#", 1<<20)}}}}
+	expectFindings(t, Run(c.input(t)).Findings, fires("warning "+demoWheel+":demo/big.py:0: the module's imports were not checked: it is past the limit of 1 MiB"))
 }
 
 func TestExtensionsAreModules(t *testing.T) {
@@ -119,7 +128,7 @@ func TestExtensionsAreModules(t *testing.T) {
 		"demo/__init__.py": "from . import _a\nfrom ._b.sub import c",
 		"demo/_a.abi3.so":  "", "demo/_b.cp312-win_amd64.pyd": "",
 	}}}}
-	expectFindings(t, eachSiteTree(checkSelfImports)(newRelease(c.input(t))), nil)
+	expectFindings(t, lookup("import-missing").run(newRelease(c.input(t))), nil)
 }
 
 func TestRealWheelsHaveSoundContents(t *testing.T) {
@@ -130,7 +139,7 @@ func TestRealWheelsHaveSoundContents(t *testing.T) {
 		}
 		r := newRelease(ruleCase{files: files{rawFile{filepath.Base(name), data}}}.input(t))
 		for _, rule := range append(layoutRules(), importRules()...) {
-			expectFindings(t, rule.check(r), nil)
+			expectFindings(t, lookup(rule.ID).run(r), nil)
 		}
 	}
 }

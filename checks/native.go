@@ -6,54 +6,73 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/objfile"
 	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
 func nativeRules() []Rule {
 	const spare = " It passes if Python would take another build of the module that fits, and warns if that is in another folder or a `.py` file would be taken."
-	pass := eachWheel(checkNativeModules)
+	pass := derive(eachWheel(checkNativeModules), facts.ExtensionHeader)
 	return []Rule{{
 		ID: "native-pure", Severity: Error,
 		Summary: "A wheel for any platform has no extension module",
 		Doc: "Installers give an `any` wheel to every system, where a compiled module cannot be imported. This warns if the module looks optional: " +
 			"a `.py` file of the same name stands in, or the wheel has modules for several systems. " +
 			"Programs and libraries that Python does not import are no fault.",
-		Fix:   "declare the extension to the build backend so that the wheel gets platform tags, or leave the file out",
-		check: share("native-pure", "native", pass), skip: withoutContents,
+		Fix:    "declare the extension to the build backend so that the wheel gets platform tags, or leave the file out",
+		shared: pass, skip: withoutContents,
 	}, {
 		ID: "native-platform", Severity: Error,
 		Summary: "Extension modules are compiled for every platform in the wheel's tags",
 		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64. A file with no such header is not judged." + spare,
 		Fix:     "clear build/ between platforms and check the cross-compiler's target, or correct the wheel's tags",
-		check:   share("native-platform", "native", pass), skip: withoutContents,
+		shared:  pass, skip: withoutContents,
 	}, {
 		ID: "native-abi", Severity: Error,
 		Summary: "The Pythons in a wheel's tags can import its extension modules",
 		Doc: "Python imports only modules with its own suffix. So an `abi3` wheel may not have a module for one version, " +
 			"and no wheel may have one whose suffix names another Python or platform than its tags." + spare,
-		Fix:   "clear build/ and compile with the Python that the tags name; for abi3, set py_limited_api on each extension",
-		check: share("native-abi", "native", pass), skip: withoutContents,
+		Fix:    "clear build/ and compile with the Python that the tags name; for abi3, set py_limited_api on each extension",
+		shared: pass, skip: withoutContents,
 	}}
+}
+
+// A nativeFile is an extension module.
+type nativeFile struct {
+	site.ExtensionName
+	member string
+	header objfile.Header
+}
+
+// extensionsOf returns a wheel's extension modules in order of name.
+func extensionsOf(r *release, a *dist.Archive) (all []nativeFile) {
+	for m, header := range facts.ExtensionHeader.In(r.scope, a) {
+		name, _ := site.ParseExtensionName(m.Name)
+		all = append(all, nativeFile{name, m.Name, header})
+	}
+	slices.SortStableFunc(all, func(f, g nativeFile) int { return strings.Compare(f.member, g.member) })
+	return all
 }
 
 func checkNativeModules(r *release, a *dist.Archive) []Finding {
 	name, err := parseFilename(a)
-	all := r.Contents.native.of(a)
+	all := extensionsOf(r, a)
 	if err != nil || len(all) == 0 || a.Partial {
 		return nil
 	}
 	sources, byModule, byBase := map[string]bool{}, map[string][]nativeFile{}, map[string][]nativeFile{}
 	for _, m := range a.Members {
-		if at, ok := memberSitePath(m.Name); ok && strings.HasSuffix(at, ".py") {
+		if at, ok := site.InstallPath(m.Name); ok && strings.HasSuffix(at, ".py") {
 			sources[strings.TrimSuffix(at, ".py")] = true
 		}
 	}
 	for _, f := range all {
-		byModule[f.module] = append(byModule[f.module], f)
-		byBase[path.Base(f.module)] = append(byBase[path.Base(f.module)], f)
+		byModule[f.Module] = append(byModule[f.Module], f)
+		byBase[path.Base(f.Module)] = append(byBase[path.Base(f.Module)], f)
 	}
 	pure := slices.Contains(name.Tags.Platforms, "any")
 	manySystems := slices.ContainsFunc(all, func(f nativeFile) bool { return f.header.Format != all[0].header.Format })
@@ -63,17 +82,17 @@ func checkNativeModules(r *release, a *dist.Archive) []Finding {
 	}
 	var findings []Finding
 	for _, f := range all {
-		builds := byModule[f.module]
+		builds := byModule[f.Module]
 		if f.member != builds[0].member {
 			continue
 		}
-		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.module)] || sources[f.module]
+		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.Module)] || sources[f.Module]
 		if pure {
 			fault = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure")
-			optional = manySystems || sources[f.module]
-		} else if taken, t, ok := takenInVain(builds, name.Tags); ok {
+			optional = manySystems || sources[f.Module]
+		} else if taken, t, ok := selectedButUnloadable(builds, name.Tags); ok {
 			// A folder for each machine is no excuse where the suffix names this one.
-			fault, optional = taken.unfitFor(t), elsewhere[path.Base(f.module)] && !strings.Contains(taken.tag, "-linux") && !strings.Contains(taken.tag, "-win")
+			fault, optional = taken.unfitFor(t), elsewhere[path.Base(f.Module)] && !strings.Contains(taken.Tag, "-linux") && !strings.Contains(taken.Tag, "-win")
 		}
 		if optional {
 			fault = fault.asWarning()
@@ -95,16 +114,16 @@ func targetsOf(tags distname.Tags) (targets []platform.Target) {
 	return targets
 }
 
-// takenInVain finds a build that Python would choose by its suffix, and then
+// selectedButUnloadable finds a build that Python would choose by its suffix, and then
 // fail to load. It tries no other file after that, not even a .py.
-func takenInVain(builds []nativeFile, tags distname.Tags) (nativeFile, platform.Target, bool) {
+func selectedButUnloadable(builds []nativeFile, tags distname.Tags) (nativeFile, platform.Target, bool) {
 	for _, t := range targetsOf(tags) {
-		named := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.namedFor(t) || !f.importedBy(tags) })
+		named := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.NamedFor(t) || !f.ImportedBy(tags) })
 		if len(named) == 0 {
 			continue
 		}
-		first := slices.MaxFunc(named, func(f, g nativeFile) int { return f.precedence() - g.precedence() })
-		if !slices.ContainsFunc(named, func(f nativeFile) bool { return f.precedence() == first.precedence() && f.runsOn(t) }) {
+		first := slices.MaxFunc(named, func(f, g nativeFile) int { return f.Precedence() - g.Precedence() })
+		if !slices.ContainsFunc(named, func(f nativeFile) bool { return f.Precedence() == first.Precedence() && f.runsOn(t) }) {
 			return first, t, true
 		}
 	}
@@ -123,13 +142,13 @@ func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
 		if len(running) == 0 {
 			return builds[0].unfitFor(t)
 		}
-		if slices.ContainsFunc(running, func(f nativeFile) bool { return f.namedFor(t) && f.importedBy(tags) }) {
+		if slices.ContainsFunc(running, func(f nativeFile) bool { return f.NamedFor(t) && f.ImportedBy(tags) }) {
 			continue
 		}
 		f := running[0]
-		suffix := text.Word(strings.TrimPrefix(path.Base(f.member), path.Base(f.module)))
+		suffix := text.Word(strings.TrimPrefix(path.Base(f.member), path.Base(f.Module)))
 		fault := found("no Python of the tags %s-%s imports a module with the suffix %s", listOf(tags.Pythons, text.Word), listOf(tags.ABIs, text.Word), suffix)
-		if !f.namedFor(t) {
+		if !f.NamedFor(t) {
 			fault = found("Python on %s does not import a module with the suffix %s", text.Word(t.Tag), suffix)
 		} else if slices.Contains(tags.ABIs, "abi3") {
 			fault = found("the wheel is tagged abi3, but only one version of Python imports a module with the suffix %s", suffix)
@@ -142,47 +161,4 @@ func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
 func (f nativeFile) runsOn(t platform.Target) bool {
 	return t.Format == "" || f.header.Format == t.Format &&
 		(t.Machine == "" || len(f.header.Machines) == 0 || slices.Contains(f.header.Machines, t.Machine))
-}
-
-// namedFor reports whether nothing in the suffix rules out the target.
-func (n nativeName) namedFor(t platform.Target) bool {
-	has := func(part string) bool { return strings.Contains(n.tag, part) }
-	switch {
-	case t.Format == "":
-		return true
-	case (n.ext == ".pyd") != (t.Format == objfile.PE):
-		return false
-	case t.Format == objfile.PE:
-		return n.tag == "" || strings.HasSuffix(n.tag, "-"+t.Tag) || n.stable() && has("-") || !n.stable() && !has("-win")
-	case has("-darwin"):
-		return t.Format == objfile.MachO
-	case !has("-linux"):
-		return true
-	case t.Format != objfile.ELF, t.Family == "manylinux" && has("-musl"):
-		return false
-	case t.Family == "musllinux" && has("-gnu") && strings.HasPrefix(n.tag, "cpython-31") && n.python() != "cp310":
-		return false // up to 3.10, CPython said gnu on musl too
-	}
-	return t.Machine == "" || has("-x86_64-") == (t.Machine == "x86_64") && has("-aarch64-") == (t.Machine == "aarch64")
-}
-
-// importedBy reports whether the Pythons that the tags name look for this suffix.
-func (n nativeName) importedBy(tags distname.Tags) bool {
-	python := n.python()
-	if python == "" {
-		return true
-	}
-	if slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.HasPrefix(abi, "abi3") }) {
-		return false
-	}
-	if strings.HasPrefix(python, "cp") && slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.HasPrefix(abi, "cp") }) {
-		return slices.ContainsFunc(tags.ABIs, func(abi string) bool { return strings.TrimRight(abi, "dmu") == python })
-	}
-	python = strings.TrimSuffix(python, "t")
-	return slices.ContainsFunc(tags.Pythons, func(tag string) bool {
-		if version, generic := strings.CutPrefix(tag, "py"); generic {
-			return python == "graalpy" || strings.HasPrefix(python[2:], version[:min(len(version), 1)])
-		}
-		return strings.HasPrefix(tag, python) || tag == python[:3]
-	})
 }

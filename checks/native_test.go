@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/facts"
 )
 
 const (
@@ -76,17 +77,15 @@ func nativeCases() []ruleCase {
 func TestNativeInspector(t *testing.T) {
 	a, content := &dist.Archive{Name: demoWheel, Kind: dist.Wheel}, nativeELF+"PyInit_c\x00 and more"
 	for size := 1; size <= len(content); size++ {
-		var facts nativeFacts
-		i := facts.inspect(a, &dist.Member{Name: "demo/c.so", Read: true})
+		i := facts.ExtensionHeader.Open(a, &dist.Member{Name: "demo/c.so"})
 		for at := 0; at < len(content); at += size {
 			_, _ = io.WriteString(i, content[at:min(at+size, len(content))])
 		}
-		i.Close()
-		if got := facts.of(a); len(got) != 1 || got[0].header.String() != "ELF for x86_64" {
+		if got, ok := i.Result(); !ok || got.String() != "ELF for x86_64" {
 			t.Errorf("in pieces of %d: got %v", size, got)
 		}
 	}
-	if _, err := new(nativeFacts).inspect(a, &dist.Member{Name: "c.abi3.so"}).Write(make([]byte, 8192)); err == nil {
+	if _, err := facts.ExtensionHeader.Open(a, &dist.Member{Name: "c.abi3.so"}).Write(make([]byte, 8192)); err == nil {
 		t.Error("the rest of a module was not declined")
 	}
 }

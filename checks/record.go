@@ -15,27 +15,27 @@ import (
 
 func recordRules() []Rule {
 	const repack = "do not edit a built wheel; if you must, use python -m wheel unpack and pack, which write RECORD again"
-	pass := eachWheel(checkRecord)
+	pass := derive(eachWheel(checkRecord))
 	return []Rule{{
 		ID: "record-invalid", Severity: Error,
 		Summary: "RECORD is well formed, with a strong hash for every file",
 		Doc: "A wheel's `RECORD` is UTF-8 CSV with a path, a hash and a size in each row. The hash must be sha256 or stronger. " +
 			"Harmless slips only warn: a repeated row, a right hash in the wrong encoding, or a missing or hashed row for `RECORD` itself.",
-		Fix:   "update the tool that wrote the wheel, or repack it with python -m wheel pack",
-		check: share("record-invalid", "record", pass),
+		Fix:    "update the tool that wrote the wheel, or repack it with python -m wheel pack",
+		shared: pass,
 	}, {
 		ID: "record-members", Severity: Error,
 		Summary: "RECORD lists exactly the wheel's files",
 		Doc: "A file is in the wheel but not in `RECORD`, or the other way round, so the wheel was changed after it was built. " +
 			"Folders and the signatures `RECORD.jws` and `RECORD.p7s` need no row.",
-		Fix:   repack,
-		check: share("record-members", "record", pass),
+		Fix:    repack,
+		shared: pass,
 	}, {
 		ID: "record-hash", Severity: Error,
 		Summary: "Each file has the hash and size that RECORD gives",
 		Doc:     "A file's content is not what the build recorded. Signing, stripping or patching files inside a finished wheel does this.",
 		Fix:     repack,
-		check:   share("record-hash", "record", pass),
+		shared:  pass,
 	}}
 }
 

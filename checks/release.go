@@ -2,49 +2,54 @@ package checks
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
-// A release is what a rule's functions get: the input, and what several rules
-// would otherwise each work out. Rules run at the same time, so none may change
-// what it finds here.
+// A release is what a rule's functions get: the input, and the facts that the
+// rule declared. Rules run at the same time, so none may change what it finds here.
 type release struct {
 	Input
 	packages []Package
 	projects []*project
-	memo     sync.Map // from a key of once to a func() T
+	scope    facts.Scope
 }
 
 func newRelease(in Input) *release {
+	store := new(facts.Store)
+	if in.Contents != nil {
+		store = in.Contents.facts()
+	}
 	projects := groupProjects(in.Archives)
-	return &release{Input: in, packages: packagesOf(projects), projects: projects}
+	return &release{in, packagesOf(projects), projects, facts.NewScope(store)}
 }
 
-// once returns what compute returns, and calls it once a run for each key.
-func once[T any](r *release, key string, compute func(*release) T) T {
-	get, ok := r.memo.Load(key)
-	if !ok {
-		get, _ = r.memo.LoadOrStore(key, sync.OnceValue(func() T { return compute(r) }))
-	}
-	return get.(func() T)()
+func (r release) with(scope facts.Scope) *release {
+	r.scope = scope
+	return &r
 }
 
-// share is the check of a rule that shares one pass over the input with the
-// rest of its family. The pass sets each finding's Rule.
-func share(id, family string, pass func(*release) []Finding) func(*release) []Finding {
-	return func(r *release) []Finding {
-		var own []Finding
-		for _, f := range once(r, family, pass) {
-			if f.Rule == id {
-				own = append(own, f)
-			}
-		}
-		return own
-	}
+func needs(list ...facts.Fact) []facts.Fact { return list }
+
+// A derived is a fact that is computed from the release, once for all rules.
+type derived[T any] struct {
+	facts.Derived[T]
+	compute func(*release) T
+}
+
+// derive returns the fact that compute makes, reading no facts but needs.
+func derive[T any](compute func(*release) T, needs ...facts.Fact) *derived[T] {
+	return &derived[T]{facts.Derived[T]{Needs: needs}, compute}
+}
+
+func (d *derived[T]) get(r *release) T {
+	return d.Get(r.scope, func(s facts.Scope) T { return d.compute(r.with(s)) })
 }
 
 // eachArchive makes a check from one that looks at a single archive, and sets
@@ -125,3 +130,21 @@ func listOf[T any](items []T, show func(T) string) string {
 }
 
 func showPackage(p Package) string { return text.Word(p.Name) + " " + text.Word(p.Version) }
+
+// inParallel returns what do makes of each item, in order, using every core.
+func inParallel[In, Out any](items []In, do func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var taken atomic.Int64
+	work := func() {
+		for n := int(taken.Add(1)); n <= len(items); n = int(taken.Add(1)) {
+			results[n-1] = do(items[n-1])
+		}
+	}
+	var others sync.WaitGroup
+	for range min(len(items), runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+	return results
+}

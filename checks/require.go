@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
@@ -93,7 +94,7 @@ func hasRequiredMember(a *dist.Archive, glob string) bool {
 	return glob != "" && slices.ContainsFunc(a.Members, func(m dist.Member) bool {
 		short := strings.TrimPrefix(m.Name, a.Root+"/")
 		if a.Kind == dist.Wheel {
-			short, _ = memberSitePath(m.Name)
+			short, _ = site.InstallPath(m.Name)
 		}
 		return m.Type != dist.Directory && (match(m.Name) || short != m.Name && match(short))
 	})

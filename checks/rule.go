@@ -3,7 +3,8 @@
 //
 // To add a rule, write it in its family's file and give it, in that family's
 // test file, a case where it fires and one where it must not. A new family
-// also joins the list in [Rules].
+// also joins the list in allRules. A rule that reads the bytes of members, or a
+// value that rules share, lists that fact in its needs: see internal/facts.
 //
 // One fault should give one finding. A rule says nothing about what could not
 // be read (a partial archive, a member that is not Read, nil Metadata), since
@@ -15,7 +16,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/suggest"
 )
 
@@ -34,12 +37,40 @@ type Rule struct {
 
 	// check is nil for a rule that is raised outside Run.
 	check func(*release) []Finding
+	// needs lists the facts that check reads. To read another panics.
+	needs []facts.Fact
+	// shared takes the place of check and needs where a family's findings come
+	// from one pass over the input. The pass sets each finding's Rule.
+	shared *derived[[]Finding]
 	// skip, if set, returns why the rule does not apply, or "".
 	skip func(*release) string
 }
 
 // Rules returns every rule, in the order in which findings are reported.
-func Rules() []Rule {
+func Rules() []Rule { return slices.Clone(table().rules) }
+
+type ruleTable struct {
+	rules []Rule
+	byID  map[string]*Rule
+}
+
+var table = sync.OnceValue(func() ruleTable {
+	t := ruleTable{allRules(), map[string]*Rule{}}
+	for i := range t.rules {
+		rule := &t.rules[i]
+		if rule.shared != nil {
+			rule.needs, rule.check = needs(rule.shared), rule.ownFindings
+		}
+		t.byID[rule.ID] = rule
+	}
+	return t
+})
+
+func (rule Rule) ownFindings(r *release) []Finding {
+	return slices.DeleteFunc(slices.Clone(rule.shared.get(r)), func(f Finding) bool { return f.Rule != rule.ID })
+}
+
+func allRules() []Rule {
 	return slices.Concat(
 		candidateRules(),
 		archiveRules(),
@@ -81,23 +112,18 @@ func Run(in Input) Outcome {
 	r := newRelease(in)
 	out := Outcome{Skipped: map[string]string{}}
 	var apply []Rule
-	for _, rule := range Rules() {
-		if rule.check == nil {
-			continue
+	for _, rule := range table().rules {
+		switch {
+		case rule.check == nil:
+		case in.Contents.isOff(rule.ID):
+			out.Skipped[rule.ID] = "the configuration turns it off"
+		case rule.skip != nil && rule.skip(r) != "":
+			out.Skipped[rule.ID] = rule.skip(r)
+		default:
+			apply = append(apply, rule)
 		}
-		if in.Contents != nil && slices.Contains(in.Contents.off, rule.ID) && !Integrity(rule.ID) {
-			out.Skipped[rule.ID] = "turned off"
-			continue
-		}
-		if rule.skip != nil {
-			if why := rule.skip(r); why != "" {
-				out.Skipped[rule.ID] = why
-				continue
-			}
-		}
-		apply = append(apply, rule)
 	}
-	results := inParallel(apply, func(rule Rule) []Finding { return distinctFirst(rule.check(r)) })
+	results := inParallel(apply, func(rule Rule) []Finding { return distinctFirst(rule.run(r)) })
 	for i, rule := range apply {
 		out.Ran = append(out.Ran, rule.ID)
 		for _, f := range results[i] {
@@ -106,6 +132,8 @@ func Run(in Input) Outcome {
 	}
 	return out
 }
+
+func (rule Rule) run(r *release) []Finding { return rule.check(r.with(r.scope.Declare(rule.needs))) }
 
 // distinctFirst moves to the end what an earlier file's finding already said,
 // so that one fault in many wheels does not push the others out of view.
@@ -141,19 +169,19 @@ func Integrity(id string) bool {
 }
 
 func lookup(id string) Rule {
-	if rule, err := Find(id); err == nil {
-		return rule
+	if rule := table().byID[id]; rule != nil {
+		return *rule
 	}
 	return Rule{ID: id, Severity: Error}
 }
 
 // Find returns the rule with this ID, or an error that suggests a near one.
 func Find(id string) (Rule, error) {
+	if rule := table().byID[id]; rule != nil {
+		return *rule, nil
+	}
 	var known []string
-	for _, rule := range Rules() {
-		if rule.ID == id {
-			return rule, nil
-		}
+	for _, rule := range table().rules {
 		known = append(known, rule.ID)
 	}
 	if near, ok := suggest.Nearest(id, known); ok {

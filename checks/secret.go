@@ -1,15 +1,17 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 func secretRules() []Rule {
+	pass := derive(eachArchive(secretFindings), facts.Secrets)
 	return []Rule{{
 		ID:      "secret-token",
 		Summary: "No member holds a live-looking token",
@@ -21,7 +23,7 @@ func secretRules() []Rule {
 			"inside a member, encoded or split tokens, UTF-16 strings inside a binary, and members' names.",
 		Fix:      "revoke the token now, remove it from the source or the build, and build again",
 		Severity: Error,
-		check:    share("secret-token", "secret", eachArchive(secretFindings)),
+		shared:   pass,
 		skip:     withoutContents,
 	}, {
 		ID:      "secret-file",
@@ -33,76 +35,17 @@ func secretRules() []Rule {
 			"keys under a passphrase, and keys inside binaries, where cryptographic libraries keep them for self-tests.",
 		Fix:      "revoke or replace the credential now, exclude the file from the build, and build again",
 		Severity: Error,
-		check:    share("secret-file", "secret", eachArchive(secretFindings)),
+		shared:   pass,
 		skip:     withoutContents,
 	}, obfuscationRule()}
 }
 
-// secretFacts holds the few members in which something was found.
-type secretFacts struct {
-	mu    sync.Mutex
-	found map[secretPlace]memberSecrets
-}
-
-type secretPlace struct {
-	archive *dist.Archive
-	member  string
-}
-
-type memberSecrets struct {
-	hits       []secrets.Hit
-	obfuscator string
-}
-
-type secretInspector struct {
-	facts       *secretFacts
-	place       secretPlace
-	member      *dist.Member
-	scanner     *secrets.Scanner
-	obfuscation *obfuscationScan // nil unless PyPI scans the member
-}
-
-func (f *secretFacts) inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
-	return &secretInspector{f, secretPlace{a, m.Name}, m, secrets.NewScanner(m.Name), newObfuscationScan(m.Name)}
-}
-
-func (s *secretInspector) Write(p []byte) (int, error) {
-	if s.obfuscation != nil {
-		s.obfuscation.write(p)
-	}
-	return s.scanner.Write(p)
-}
-
-func (s *secretInspector) Close() {
-	got := memberSecrets{hits: s.scanner.Finish()}
-	if s.obfuscation != nil {
-		got.obfuscator = s.obfuscation.tool()
-	}
-	if !s.member.Read || got.hits == nil && got.obfuscator == "" {
-		return
-	}
-	s.facts.mu.Lock()
-	defer s.facts.mu.Unlock()
-	if s.facts.found == nil {
-		s.facts.found = map[secretPlace]memberSecrets{}
-	}
-	s.facts.found[s.place] = got
-}
-
 func secretFindings(r *release, a *dist.Archive) []Finding {
-	var all []Finding
-	var limit findingCap
-	for i := range a.Members {
-		name := a.Members[i].Name
-		if hits := r.Contents.secrets.found[secretPlace{a, name}].hits; hits != nil {
-			for _, f := range memberSecretFindings(a, name, hits) {
-				if limit.admits(f) {
-					all = append(all, f)
-				}
-			}
-		}
+	var all cappedFindings
+	for m, hits := range facts.Secrets.In(r.scope, a) {
+		all.add(memberSecretFindings(a, m.Name, hits)...)
 	}
-	return append(all, limit.rest()...)
+	return all.list()
 }
 
 // memberSecretFindings returns a member's errors, or else one warning.
@@ -137,3 +80,35 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 	}
 	return []Finding{mild[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}
 }
+
+func obfuscationRule() Rule {
+	return Rule{
+		ID:      "code-obfuscated",
+		Summary: "No module is encrypted with PyArmor or SourceDefender",
+		Doc: "PyPI refuses a file in which a `.py` or `.pye` member of up to 5 MiB has the marks that PyArmor or " +
+			"SourceDefender leaves, even in a string or a comment. `index: private` lifts this rule.",
+		Fix:      "publish the plain source, or publish to a private index",
+		Severity: Error,
+		needs:    needs(facts.Obfuscator),
+		check: eachArchive(func(r *release, a *dist.Archive) []Finding {
+			var all []Finding
+			for i := range a.Members {
+				m := &a.Members[i]
+				if tool, status := facts.Obfuscator.Of(r.scope, a, m); status == facts.Computed && *tool != "" {
+					all = append(all, found("has the marks of code encrypted with %s, which PyPI refuses", *tool).inMember(m.Name, 0))
+				}
+			}
+			return all
+		}),
+		skip: func(r *release) string { return cmp.Or(onPrivateIndex(r), withoutContents(r)) },
+	}
+}
+
+// Mask replaces each token and private key body that the rules know with a
+// marker that names its kind, such as "[masked PyPI token]". It returns data
+// itself if there is none. Valid JSON stays valid.
+func Mask(data []byte) []byte { return secrets.Mask(data) }
+
+// MaskFile is Mask for a file's content. If a secret cannot be cut out of it, as
+// with a password in a .pypirc or a token in UTF-16, all of it is replaced.
+func MaskFile(name string, data []byte) []byte { return secrets.MaskFile(name, data) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/skillgate/skillgate/checks/dist"
 )
 
 func secretCases() []ruleCase {
@@ -53,11 +55,15 @@ func secretCases() []ruleCase {
 func TestObfuscationHoweverSplit(t *testing.T) {
 	source := []byte(strings.Repeat("#", 50) + "__pyarmor__(__name__, __file__, b'')")
 	for step := 1; step <= len(source); step++ {
-		s := newObfuscationScan("a.py")
+		a := &dist.Archive{Name: demoWheel, Members: []dist.Member{{Name: "a.py", Read: true, Size: int64(len(source))}}}
+		contents := new(Contents)
+		s := contents.Inspect(a, &a.Members[0])
 		for part := range slices.Chunk(source, step) {
-			s.write(part)
+			_, _ = s.Write(part)
 		}
-		if s.tool() != "PyArmor" {
+		s.Close()
+		got := lookup("code-obfuscated").run(newRelease(Input{Archives: []*dist.Archive{a}, Contents: contents}))
+		if len(got) != 1 || !strings.Contains(got[0].Message, "PyArmor") {
 			t.Errorf("missed in writes of %d bytes", step)
 		}
 	}

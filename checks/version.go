@@ -26,7 +26,7 @@ func versionRules() []Rule {
 			"at least must have the version. A local part such as `+cpu` counts only if both sides have one. A tag with no version in it warns. " +
 			"So does one such as `v1.2.3-python`, unless no package has its numbers, which blocks.",
 		Fix:   "bump the version before tagging, or clear dist/ and build again",
-		check: checkTag,
+		check: func(r *release) []Finding { return checkTag(r, "give the expected version with --release-version") },
 		skip: func(r *release) string {
 			if r.Tag == "" && r.ReleaseVersion == "" {
 				return "no tag or release version was given, so no version was expected"
@@ -53,9 +53,8 @@ func TagFindings(tag string, packages []Package) []Finding {
 	if tag == "" {
 		return nil
 	}
-	findings := checkTag(&release{Input: Input{Tag: tag}, packages: packages})
+	findings := checkTag(&release{Input: Input{Tag: tag}, packages: packages}, "give the expected version to check, with --release-version")
 	for i, f := range findings {
-		f.Hint = strings.Replace(f.Hint, "with --release-version", "to check, with --release-version", 1)
 		findings[i] = lookup("version-tag").complete(f)
 	}
 	return findings
@@ -85,7 +84,8 @@ func checkOneVersion(r *release) []Finding {
 	return findings
 }
 
-func checkTag(r *release) []Finding {
+// checkTag takes the hint that says how to give a version, since that differs by command.
+func checkTag(r *release, giveVersion string) []Finding {
 	tag, shown := parseTag(r.Tag, r.packages), text.Word(strings.TrimPrefix(r.Tag, "refs/tags/"))
 	source := "the tag " + shown
 	if r.ReleaseVersion != "" {
@@ -97,18 +97,18 @@ func checkTag(r *release) []Finding {
 		return []Finding{found("--release-version is %s, which is not a version", text.Quote(tag.Version)).withHint("give a PEP 440 version such as 1.2.3")}
 	case !ok && tag.Numbers != "" && len(r.packages) > 0 && !slices.ContainsFunc(r.packages, func(p Package) bool { return hasNumbers(p.Version, tag.Numbers) }):
 		return []Finding{found("%s says %s, but the release has %s", source, tag.Numbers, listOf(r.packages, showPackage)).
-			withHint("bump the version before tagging, or give the expected version with --release-version")}
+			withHint("bump the version before tagging, or " + giveVersion)}
 	case !ok && tag.Numbers != "":
 		return []Finding{found("the tag %s does not end in a PEP 440 version, so only its numbers, %s, were checked", shown, tag.Numbers).
-			withHint("give the expected version with --release-version").asWarning()}
+			withHint(giveVersion).asWarning()}
 	case !ok:
 		return []Finding{found("the tag %s has no version in it, so no version was checked", shown).
-			withHint("give the expected version with --release-version").asWarning()}
+			withHint(giveVersion).asWarning()}
 	case len(r.packages) == 0:
 		return nil
 	case tag.Stranger != "":
 		return []Finding{found("%s is for %s, but the release has %s", source, text.Word(tag.Stranger), listOf(r.packages, showPackage)).
-			withHint("build the package that the tag names, or give the expected version with --release-version")}
+			withHint("build the package that the tag names, or " + giveVersion)}
 	}
 	bound := slices.DeleteFunc(slices.Clone(r.packages), func(p Package) bool {
 		return tag.Package != "" && pep440.NormalName(p.Name) != tag.Package
@@ -144,3 +144,56 @@ func fits(version string, want pep440.Version) bool {
 	}
 	return ok && v.Compare(want) == 0
 }
+
+func placeholderRule() Rule {
+	return Rule{
+		ID: "version-placeholder", Severity: Error,
+		Summary: "The name and version are not a build tool's fallback",
+		Doc: "A build tool that cannot find the version makes one up: `0.0.0` or `0` (with any `.post` or `.dev` part), `0+unknown`, or " +
+			"`0.1.dev1+g1a2b3c4` in a clone without tags. Such a version passes only if the tag or `--release-version` expects it. " +
+			"The name `UNKNOWN` always blocks.",
+		Fix:   "set the version, or check out with fetch-depth: 0 if it comes from git; if you mean this version, give it with --release-version",
+		check: checkPlaceholders,
+	}
+}
+
+func checkPlaceholders(r *release) []Finding {
+	var findings []Finding
+	want, expected := pep440.Parse(ExpectedVersion(r.Tag, r.ReleaseVersion, r.packages))
+	for _, p := range r.projects {
+		for _, b := range p.builds {
+			switch v, ok := pep440.Parse(b.Version); {
+			case b.Name == "UNKNOWN":
+				findings = append(findings, found("the name is UNKNOWN, which setuptools writes when it finds none").inFile(b.archives[0].Name, 0).
+					withHint("set the project's name; setuptools reads it from pyproject.toml only from version 61"))
+			case ok && isPlaceholderVersion(v) && (!expected || !fits(b.Version, want)):
+				findings = append(findings, found("%s has a version that build tools write when they find none", showPackage(b.Package)).inFile(b.archives[0].Name, 0))
+			}
+		}
+	}
+	return findings
+}
+
+func isPlaceholderVersion(v pep440.Version) bool {
+	if v.PreKind != "" || v.Epoch != "" && v.Epoch != "0" {
+		return false
+	}
+	if !slices.ContainsFunc(v.Release, func(n pep440.Number) bool { return n != "0" }) {
+		return true
+	}
+	// setuptools-scm counts commits from 0.1 when it sees no tag, and a shallow
+	// clone has one. Other numbers with no commit after them may be a person's.
+	fromGit := len(v.Local) > 0 && strings.HasPrefix(v.Local[0], "g")
+	return slices.Equal(v.Release, []pep440.Number{"0", "1"}) && v.Post == "" && (v.Dev == "1" || v.Dev != "" && fromGit)
+}
+
+// Prerelease reports whether version is an alpha, beta, candidate or
+// development release, as PEP 440 defines them.
+func Prerelease(version string) bool {
+	v, ok := pep440.Parse(version)
+	return ok && v.IsPrerelease()
+}
+
+// CompareVersions returns -1, 0 or 1 as a is older than, equal to or newer than
+// b. Text that is no version comes first.
+func CompareVersions(a, b string) int { return pep440.Compare(a, b) }

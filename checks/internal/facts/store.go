@@ -1,0 +1,89 @@
+package facts
+
+import (
+	"io"
+	"slices"
+
+	"github.com/skillgate/skillgate/checks/dist"
+)
+
+// A Store gathers facts from members during the scan. The zero value gathers none.
+type Store struct {
+	results map[Fact]any // a *streamResults[T] or a *wholeResults[T]
+	streams []func(*dist.Archive, *dist.Member) dist.Inspector
+	wholes  []func(*dist.Archive, *dist.Member) (consume func(data []byte))
+	buffers bufferPool
+}
+
+// NewStore returns a store for these facts and those that they are derived from.
+func NewStore(needs []Fact) *Store {
+	s := &Store{results: map[Fact]any{}}
+	s.buffers.returned.L = &s.buffers.mu
+	s.add(needs)
+	return s
+}
+
+func (s *Store) add(needs []Fact) {
+	for _, f := range needs {
+		if s.results[f] == nil {
+			f.addTo(s)
+		}
+	}
+}
+
+// Inspect is a [dist.Options] Inspect function. It waits while the buffers for
+// whole members are all in use.
+func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
+	in := &inspector{member: m, buffers: &s.buffers}
+	for _, open := range s.streams {
+		if stream := open(a, m); stream != nil {
+			in.streams = append(in.streams, stream)
+		}
+	}
+	for _, open := range s.wholes {
+		if consume := open(a, m); consume != nil {
+			in.consumers = append(in.consumers, consume)
+		}
+	}
+	if in.consumers != nil {
+		in.data = s.buffers.take(int(m.Size))
+	} else if in.streams == nil {
+		return nil
+	}
+	in.reading = slices.Clone(in.streams)
+	return in
+}
+
+// An inspector shows one member to every fact that wants it.
+type inspector struct {
+	member           *dist.Member
+	streams, reading []dist.Inspector // all, and those that have not declined the rest
+	consumers        []func(data []byte)
+	buffers          *bufferPool
+	data             []byte // shared by the consumers; the reader never writes past the declared size
+}
+
+func (in *inspector) Write(p []byte) (int, error) {
+	in.reading = slices.DeleteFunc(in.reading, func(stream dist.Inspector) bool {
+		_, declined := stream.Write(p)
+		return declined != nil
+	})
+	if in.consumers != nil {
+		in.data = append(in.data, p...)
+	} else if len(in.reading) == 0 {
+		return len(p), io.EOF
+	}
+	return len(p), nil
+}
+
+func (in *inspector) Close() {
+	for _, stream := range in.streams {
+		stream.Close()
+	}
+	for _, consume := range in.consumers {
+		consume(in.data)
+	}
+	if in.consumers != nil {
+		in.buffers.put(in.data)
+	}
+}
