@@ -78,7 +78,7 @@ type Test struct {
 	Permissions Permissions `json:"permissions,omitzero"`
 }
 
-// Require lists what a release must hold, as globs.
+// Require lists what a release must contain, as globs.
 type Require struct {
 	Files   []string            `json:"files,omitempty"`
 	Members map[string][]string `json:"members,omitempty"`
@@ -90,7 +90,7 @@ type Waiver struct {
 	File   string `json:"file,omitempty"`
 	Member string `json:"member,omitempty"`
 	Reason string `json:"reason"`
-	// Until is the last day on which it holds, in UTC, as YYYY-MM-DD.
+	// Until is the last day on which it applies, in UTC, as YYYY-MM-DD.
 	Until string `json:"until"`
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/suggest"
 )
 
 // decode stores n in v. A struct's keys are its JSON names, so that a config, a
@@ -61,7 +63,7 @@ func (r *reader) decodeStruct(n *node, v reflect.Value, key string) {
 	for _, p := range n.pairs {
 		i := slices.Index(names, p.key)
 		if i < 0 {
-			r.failAt(p.line, "unknown key %.60q in %s; %s", p.key, cmp.Or(key, "the config"), suggest(p.key, names))
+			r.failAt(p.line, "unknown key %.60q in %s; %s", p.key, cmp.Or(key, "the config"), didYouMean(p.key, names))
 			continue
 		}
 		child := strings.TrimPrefix(key+"."+p.key, ".")
@@ -142,41 +144,13 @@ func fieldNames(t reflect.Type) []string {
 
 func index(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" }
 
-// suggest names the known word nearest to a wrong one, or else lists them all.
-func suggest(word string, known []string) string {
+// didYouMean names the known word nearest to a wrong one, or else lists them all.
+func didYouMean(word string, known []string) string {
 	if len(known) == 0 {
 		return "none is defined"
 	}
-	best, least := "", min(len(word)/2, 2)+1
-	for _, k := range known {
-		if len(word) > 64 || len(k) > 64 {
-			continue
-		}
-		if d := distance(strings.ToLower(word), strings.ToLower(k)); d < least {
-			best, least = k, d
-		}
-	}
-	if best != "" {
+	if best, ok := suggest.Nearest(word, known); ok {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return "expected one of " + strings.Join(known, ", ")
-}
-
-// distance counts the edits of one byte that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -2,8 +2,6 @@ package config
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 const (
@@ -36,7 +36,7 @@ type File struct {
 // Dir returns the folder to which the config's paths are relative.
 func (f *File) Dir() string { return filepath.Dir(f.Path) }
 
-// Locate returns where a path of the config lies. An empty one stays empty.
+// Locate returns where a path of the config points. An empty one stays empty.
 func (f *File) Locate(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -122,9 +122,8 @@ func Load(path string) (*File, error) {
 
 // Parse reads and validates a config. Its error holds every problem, one a line.
 func Parse(name string, data []byte) (*File, error) {
-	sum := sha256.Sum256(data)
 	r := &reader{
-		File:   &File{Path: name, SHA256: hex.EncodeToString(sum[:]), lines: map[string]int{}},
+		File:   &File{Path: name, SHA256: fsx.Sum(data), lines: map[string]int{}},
 		unread: map[string]bool{},
 	}
 	if len(data) > maxBytes {

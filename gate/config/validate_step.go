@@ -78,7 +78,7 @@ func (c *stepChecker) skill(key string, s Step) {
 		c.required(key, name, "a bundled skill's name after builtin:")
 	} else if c.required(key, s.Skill, "the skill's folder, or builtin:NAME") && c.relative(key, s.Skill) {
 		if base := path.Base(path.Clean(s.Skill)); base == "." || base == ".." {
-			c.fail(key, "%q holds the lock, which cannot pin itself; give the skill a folder of its own", s.Skill)
+			c.fail(key, "%q contains the lock, which cannot pin itself; give the skill a folder of its own", s.Skill)
 		}
 	}
 }
@@ -107,10 +107,10 @@ func (c *stepChecker) command(key string, s Step) {
 		c.envName(key+".env."+name, name)
 		c.text(key+".env."+name, value)
 	}
-	if root, _, ok := c.place(key+".cwd", s.Cwd); ok && root == "manifest" {
+	if root, _, ok := c.sandboxPath(key+".cwd", s.Cwd); ok && root == "manifest" {
 		c.fail(key+".cwd", "{manifest} is a file, and a folder is needed")
 	}
-	if root, rest, ok := c.place(key+".stdin", s.Stdin); ok && root != "manifest" && rest == "." {
+	if root, rest, ok := c.sandboxPath(key+".stdin", s.Stdin); ok && root != "manifest" && rest == "." {
 		c.fail(key+".stdin", "%q is a folder, and a file is needed", s.Stdin)
 	}
 	c.relative(key+".wheelhouse", s.Wheelhouse)
@@ -149,16 +149,16 @@ func (c *stepChecker) text(key, text string) (ok bool) {
 		case strings.HasPrefix(name, "out."):
 			c.fail(key, "{%s} needs an earlier step named %q", name, name[len("out."):])
 		default:
-			c.fail(key, "unknown placeholder {%s} (for the braces themselves, write {{%[1]s}}); %s", name, suggest(name, c.known))
+			c.fail(key, "unknown placeholder {%s} (for the braces themselves, write {{%[1]s}}); %s", name, didYouMean(name, c.known))
 		}
 		ok = false
 	}
 	return ok
 }
 
-// place checks a path in the sandbox, and splits it into the placeholder that it
+// sandboxPath checks a path in the sandbox, and splits it into the placeholder that it
 // starts from and the clean rest.
-func (c *stepChecker) place(key, p string) (root, rest string, ok bool) {
+func (c *stepChecker) sandboxPath(key, p string) (root, rest string, ok bool) {
 	if p == "" || !c.text(key, p) {
 		return "", "", false
 	}
@@ -189,7 +189,7 @@ func (c *stepChecker) report(key string, s Step) {
 		c.required(index(key+".expect", i), expr, "a CEL expression")
 	}
 	key += ".report_file"
-	switch root, rest, ok := c.place(key, s.ReportFile); {
+	switch root, rest, ok := c.sandboxPath(key, s.ReportFile); {
 	case !ok:
 	case s.Report == ReportNone:
 		c.fail(key, `there is no report to read with "report: none"`)

@@ -48,7 +48,7 @@ func Parse(data []byte) (*Record, error) {
 	return &record, nil
 }
 
-// Attachments lists the files that lie beside the record.
+// Attachments lists the files stored beside the record.
 func (r *Record) Attachments() []File {
 	var files []File
 	add := func(list ...File) {
@@ -67,7 +67,7 @@ func (r *Record) Attachments() []File {
 }
 
 // attachable reports whether the gate could have written a file at this path.
-// A record or journal decides what is removed, so it is not taken at its word.
+// A record or journal decides what is removed, so its paths are not trusted.
 func attachable(name string) bool {
 	return name == ManifestName || fs.ValidPath(name) && strings.HasPrefix(name, StepsDir+"/") && !strings.Contains(name, `\`)
 }
@@ -91,7 +91,7 @@ func (r *Record) Contradiction() error {
 	}
 	for _, finding := range p.Findings {
 		if finding.Blocks() {
-			return fmt.Errorf("it holds an error of the rule %.100q", finding.Rule)
+			return fmt.Errorf("it contains an error of the rule %.100q", finding.Rule)
 		}
 	}
 	for _, step := range p.Steps {
@@ -107,12 +107,12 @@ func (r *Record) Contradiction() error {
 		}
 		seen[name] = true
 	}
-	return r.packagesFitNames()
+	return r.checkPackages()
 }
 
-// packagesFitNames holds the packages against the subjects' names, unless the
+// checkPackages compares the packages with the subjects' names, unless the
 // check let the two differ.
-func (r *Record) packagesFitNames() error {
+func (r *Record) checkPackages() error {
 	const rule = "filename-mismatch"
 	p := &r.Predicate
 	if p.Config.Rules[rule] != "" || slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == rule }) {

@@ -46,7 +46,7 @@ const (
 	ReportOnly Decision = "report-only"
 )
 
-// Predicate is what the gate decided, and on what grounds.
+// Predicate is what the gate decided, and why.
 type Predicate struct {
 	Decision Decision         `json:"decision"`
 	Findings []checks.Finding `json:"findings"`
@@ -102,7 +102,7 @@ type ApprovedFile struct {
 	Approvers []string `json:"approvers"`
 }
 
-// Expected is the version that the release was held to.
+// Expected is the version that the release had to have.
 type Expected struct {
 	// From is "tag", "release-version", or "none" if no version was expected.
 	From    string `json:"from"`
@@ -130,13 +130,13 @@ type Manifest struct {
 type Original struct {
 	// Path is relative to the folder that In names.
 	Path string `json:"path"`
-	// In is InDist or InWorkdir. For a file that lies elsewhere it is empty,
+	// In is InDist or InWorkdir. For a file that is elsewhere it is empty,
 	// and Path is the bare name.
 	In     string `json:"in,omitempty"`
 	SHA256 string `json:"sha256"`
 }
 
-// The folders that an original manifest can lie in.
+// The folders that an original manifest can be in.
 const (
 	InDist    = "dist"
 	InWorkdir = "workdir"

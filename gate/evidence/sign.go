@@ -95,7 +95,7 @@ func describe(block *pem.Block) string {
 	return fmt.Sprintf("%.40q", block.Type)
 }
 
-// Sign returns a DSSE envelope that holds the record.
+// Sign returns a DSSE envelope that contains the record.
 func (k *PrivateKey) Sign(ctx context.Context, record []byte) ([]byte, error) {
 	signer, err := dsse.NewEnvelopeSigner(k.key)
 	if err != nil {
@@ -109,7 +109,7 @@ func (k *PrivateKey) Sign(ctx context.Context, record []byte) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// Verify returns an error unless envelope holds exactly record, signed by k.
+// Verify returns an error unless envelope contains exactly record, signed by k.
 func (k *PublicKey) Verify(ctx context.Context, envelope, record []byte) error {
 	var e dsse.Envelope
 	if err := json.Unmarshal(envelope, &e); err != nil || e.PayloadType != payloadType {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/httpx"
 )
 
 // ApprovalOptions say whose history to look up.
@@ -61,16 +62,13 @@ func isObjectID(id string) bool {
 	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
 }
 
-// explain words a failure for the record, which a server's echo of the token must not reach.
+// explain describes a failure for the record, with the token masked.
 func (s *approvalSearch) explain(err error) error {
 	text := err.Error()
-	if hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusNotFound) {
+	if httpx.HasStatus(err, http.StatusForbidden) || httpx.HasStatus(err, http.StatusNotFound) {
 		text += "; the commit must be pushed, and the token needs `contents: read` and `pull-requests: read`"
 	}
-	if s.Token != "" {
-		text = strings.ReplaceAll(text, s.Token, "[masked token]")
-	}
-	return errors.New(text)
+	return errors.New(s.maskToken(text))
 }
 
 func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistory, err error) {
@@ -86,7 +84,7 @@ func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistor
 		}
 		file := gate.FileHistory{}
 		file.Path = path
-		if err := s.trace(ctx, &file); err != nil {
+		if err := s.fillHistory(ctx, &file); err != nil {
 			return files, err
 		}
 		files = append(files, file)
@@ -94,8 +92,8 @@ func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistor
 	return files, nil
 }
 
-// trace fills in the history of a file.
-func (s *approvalSearch) trace(ctx context.Context, file *gate.FileHistory) (err error) {
+// fillHistory fills in the history of a file.
+func (s *approvalSearch) fillHistory(ctx context.Context, file *gate.FileHistory) (err error) {
 	// This comes first since it fails for a commit that the token cannot see.
 	// After it, a 404 for the file can only mean that the file is absent.
 	var changes []*github.RepositoryCommit
@@ -107,7 +105,7 @@ func (s *approvalSearch) trace(ctx context.Context, file *gate.FileHistory) (err
 		return err
 	}
 	if len(changes) == 0 {
-		return s.traceUnknown(ctx, file)
+		return s.checkNoHistory(ctx, file)
 	}
 	if file.Commit = changes[0].GetSHA(); !isObjectID(file.Commit) {
 		return fmt.Errorf("the history of %s names no commit", file.Path)
@@ -118,7 +116,7 @@ func (s *approvalSearch) trace(ctx context.Context, file *gate.FileHistory) (err
 	}
 	var reasons []string
 	for _, pull := range pulls {
-		approvers, reason, err := s.judge(ctx, pull, file)
+		approvers, reason, err := s.checkPull(ctx, pull, file)
 		if err != nil {
 			return err
 		}
@@ -128,11 +126,11 @@ func (s *approvalSearch) trace(ctx context.Context, file *gate.FileHistory) (err
 		}
 		reasons = append(reasons, fmt.Sprintf("pull request #%d %s", pull.GetNumber(), reason))
 	}
-	file.Objection = objection(file, reasons)
+	file.Objection = describeUnapproved(file, reasons)
 	return nil
 }
 
-func objection(file *gate.FileHistory, reasons []string) string {
+func describeUnapproved(file *gate.FileHistory, reasons []string) string {
 	change := "last changed"
 	if file.Blob == "" {
 		change = "was deleted"
@@ -143,9 +141,9 @@ func objection(file *gate.FileHistory, reasons []string) string {
 	return fmt.Sprintf("it %s in %.12s, but %s", change, file.Commit, strings.Join(reasons, "; "))
 }
 
-// traceUnknown is for a file with no history. A commit on top of one from
-// before the config must not shed it unseen.
-func (s *approvalSearch) traceUnknown(ctx context.Context, file *gate.FileHistory) error {
+// checkNoHistory is for a file with no history. A commit on top of one from
+// before the config must not drop the config unnoticed.
+func (s *approvalSearch) checkNoHistory(ctx context.Context, file *gate.FileHistory) error {
 	if s.opts.Config != "" || file.Blob != "" {
 		return nil
 	}
@@ -162,7 +160,7 @@ func (s *approvalSearch) blob(ctx context.Context, path, ref string) (string, er
 	address := url.URL{Path: "/contents/" + path, RawQuery: url.Values{"ref": {ref}}.Encode()}
 	err := s.get(ctx, "reading "+path+" at "+ref, address.String(), &answer)
 	switch {
-	case hasStatus(err, http.StatusNotFound):
+	case httpx.HasStatus(err, http.StatusNotFound):
 		return "", nil
 	case err != nil:
 		return "", err
@@ -176,8 +174,8 @@ func (s *approvalSearch) blob(ctx context.Context, path, ref string) (string, er
 	return content.GetSHA(), nil
 }
 
-// judge returns who approved the file in a pull request, or why nobody did.
-func (s *approvalSearch) judge(ctx context.Context, pull *github.PullRequest, file *gate.FileHistory) (approvers []string, reason string, err error) {
+// checkPull returns who approved the file in a pull request, or why nobody did.
+func (s *approvalSearch) checkPull(ctx context.Context, pull *github.PullRequest, file *gate.FileHistory) (approvers []string, reason string, err error) {
 	base, head, merge := pull.GetBase(), pull.GetHead().GetSHA(), pull.GetMergeCommitSHA()
 	switch {
 	case pull.GetMergedAt().IsZero():
@@ -189,7 +187,7 @@ func (s *approvalSearch) judge(ctx context.Context, pull *github.PullRequest, fi
 	case !isObjectID(head) || !isObjectID(merge):
 		return nil, "has no known final commit or merge commit", nil
 	}
-	if released, err := s.released(ctx, merge); err != nil || !released {
+	if isAncestor, err := s.isAncestor(ctx, merge); err != nil || !isAncestor {
 		return nil, fmt.Sprintf("was merged as %.12s, which is not in the source commit's history", merge), err
 	}
 	if approvers, reason, err = s.approvers(ctx, pull); err != nil || reason != "" {
@@ -207,8 +205,8 @@ func (s *approvalSearch) judge(ctx context.Context, pull *github.PullRequest, fi
 	return approvers, "", nil
 }
 
-// released reports whether the source commit is commit, or descends from it.
-func (s *approvalSearch) released(ctx context.Context, commit string) (bool, error) {
+// isAncestor reports whether the source commit is commit, or descends from it.
+func (s *approvalSearch) isAncestor(ctx context.Context, commit string) (bool, error) {
 	if commit == s.opts.Commit {
 		return true, nil
 	}

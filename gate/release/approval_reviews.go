@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v62/github"
+
+	"github.com/skillgate/skillgate/internal/httpx"
 )
 
 // approvers returns those whose approval of a merged pull request counts, or
@@ -24,10 +26,10 @@ func (s *approvalSearch) approvers(ctx context.Context, pull *github.PullRequest
 		return nil, "", err
 	}
 	var notes []string
-	verdicts := lastVerdicts(pull, reviews)
-	for _, login := range slices.Sorted(maps.Keys(verdicts)) {
-		if flaw := reviewFlaw(pull, verdicts[login]); flaw != "" {
-			notes = append(notes, login+" "+flaw)
+	latest := latestReviews(pull, reviews)
+	for _, login := range slices.Sorted(maps.Keys(latest)) {
+		if why := whyIgnored(pull, latest[login]); why != "" {
+			notes = append(notes, login+" "+why)
 			continue
 		}
 		switch writer, err := s.canWrite(ctx, login); {
@@ -35,7 +37,7 @@ func (s *approvalSearch) approvers(ctx context.Context, pull *github.PullRequest
 			return nil, "", err
 		case !writer:
 			notes = append(notes, login+" has no write access")
-		case verdicts[login].GetState() != "APPROVED":
+		case latest[login].GetState() != "APPROVED":
 			return nil, "has changes requested by " + login, nil
 		default:
 			approvers = append(approvers, login)
@@ -51,29 +53,29 @@ func (s *approvalSearch) approvers(ctx context.Context, pull *github.PullRequest
 	return nil, reason, nil
 }
 
-// lastVerdicts returns each reviewer's last word, from reviews that are oldest
-// first. An approval after the merge neither undoes an objection nor replaces a timely approval.
-func lastVerdicts(pull *github.PullRequest, reviews []*github.PullRequestReview) map[string]*github.PullRequestReview {
-	verdicts := map[string]*github.PullRequestReview{}
+// latestReviews returns each reviewer's deciding review, from reviews that are oldest
+// first. An approval after the merge neither undoes a request for changes nor replaces an earlier approval.
+func latestReviews(pull *github.PullRequest, reviews []*github.PullRequestReview) map[string]*github.PullRequestReview {
+	latest := map[string]*github.PullRequestReview{}
 	for _, review := range reviews {
 		login, state := review.GetUser().GetLogin(), review.GetState()
 		if login == "" || state == "COMMENTED" || state == "PENDING" {
 			continue
 		}
-		if state != "APPROVED" || timely(pull, review) || verdicts[login] == nil {
-			verdicts[login] = review
+		if state != "APPROVED" || beforeMerge(pull, review) || latest[login] == nil {
+			latest[login] = review
 		}
 	}
-	return verdicts
+	return latest
 }
 
-func timely(pull *github.PullRequest, review *github.PullRequestReview) bool {
+func beforeMerge(pull *github.PullRequest, review *github.PullRequestReview) bool {
 	at := review.GetSubmittedAt()
 	return !at.IsZero() && !at.After(pull.GetMergedAt().Time)
 }
 
-// reviewFlaw says why a review has no weight, whatever its writer's access.
-func reviewFlaw(pull *github.PullRequest, review *github.PullRequestReview) string {
+// whyIgnored says why a review does not count, whatever its author's access.
+func whyIgnored(pull *github.PullRequest, review *github.PullRequestReview) string {
 	switch {
 	case strings.EqualFold(review.GetUser().GetLogin(), pull.GetUser().GetLogin()):
 		return "is its author"
@@ -83,7 +85,7 @@ func reviewFlaw(pull *github.PullRequest, review *github.PullRequestReview) stri
 		return "had a review dismissed"
 	case review.GetCommitID() != pull.GetHead().GetSHA():
 		return "approved another commit"
-	case !timely(pull, review):
+	case !beforeMerge(pull, review):
 		return "did not approve before the merge"
 	}
 	return ""
@@ -97,7 +99,7 @@ func (s *approvalSearch) canWrite(ctx context.Context, login string) (bool, erro
 	}
 	var level github.RepositoryPermissionLevel
 	err := s.get(ctx, "reading the access of "+login, "/collaborators/"+url.PathEscape(login)+"/permission", &level)
-	if err != nil && !hasStatus(err, http.StatusNotFound) {
+	if err != nil && !httpx.HasStatus(err, http.StatusNotFound) {
 		return false, err
 	}
 	// GitHub gives the role "maintain" as write, and "triage" as read.

@@ -157,7 +157,7 @@ func TestFindApprovalOfAnUnknownCommit(t *testing.T) {
 	}
 }
 
-// A head that cannot be read must not pass for one at which the file was deleted.
+// A head that cannot be read must not be mistaken for one at which the file was deleted.
 func TestFindApprovalOfADeletionWithTheHeadGone(t *testing.T) {
 	h := newHistory(t)
 	h.CommitOn(mergeSHA, sourceSHA, holding(githubtest.Deleted))

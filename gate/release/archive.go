@@ -23,12 +23,12 @@ import (
 // The assets beside the distributions and the record.
 const (
 	checksumsName = "SHA256SUMS"
-	// The archive holds regular files only, each once, under the paths that
+	// The archive contains regular files only, each once, under the paths that
 	// they have in the evidence folder.
 	archiveName = "skillgate-evidence.tar.gz"
 )
 
-// Limits on what an archive holds.
+// Limits on what an archive contains.
 const (
 	maxArchiveFiles = 100_000
 	maxArchiveBytes = 2 << 30
@@ -140,6 +140,7 @@ func walkArchive(r io.Reader, visit func(name string, content io.Reader) error) 
 	// Headers count too, or an endless run of them would never end.
 	bounded := io.LimitReader(inflated, maxArchiveBytes+maxArchiveFiles*8<<10)
 	archive := tar.NewReader(bounded)
+	content := fsx.WrapErrors(archive, func(err error) error { return badArchivef("%v", err) })
 	names := archiveNames{}
 	for count, room := 1, int64(maxArchiveBytes); ; count++ {
 		header, err := archive.Next()
@@ -151,13 +152,13 @@ func walkArchive(r io.Reader, visit func(name string, content io.Reader) error) 
 		case header.Typeflag != tar.TypeReg:
 			return badArchivef("%.200q is not a regular file", header.Name)
 		case count > maxArchiveFiles || header.Size > room:
-			return badArchivef("it holds more than the limit of %d files and %d GiB", maxArchiveFiles, maxArchiveBytes>>30)
+			return badArchivef("it contains more than the limit of %d files and %d GiB", maxArchiveFiles, maxArchiveBytes>>30)
 		}
 		room -= header.Size
 		if err := names.add(header.Name); err != nil {
 			return err
 		}
-		if err := visit(header.Name, memberReader{archive}); err != nil {
+		if err := visit(header.Name, content); err != nil {
 			return err
 		}
 	}
@@ -183,7 +184,7 @@ func (seen archiveNames) add(name string) error {
 	inSteps := strings.HasPrefix(name, evidence.StepsDir+"/") && fs.ValidPath(name) && len(name) <= 4096 && !strings.Contains(name, `\`) &&
 		!slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > 255 })
 	if !inSteps && name != evidence.ManifestName && name != evidence.EnvelopeName {
-		return badArchivef("it holds %.200q, which the gate never writes", name)
+		return badArchivef("it contains %.200q, which the gate never writes", name)
 	}
 	_, clash := seen[name]
 	seen[name] = true
@@ -194,17 +195,7 @@ func (seen archiveNames) add(name string) error {
 		return badArchivef("%.200q clashes with an earlier file", name)
 	}
 	if len(seen) > 2*maxArchiveFiles {
-		return badArchivef("it holds more than the limit of %d folders", maxArchiveFiles)
+		return badArchivef("it contains more than the limit of %d folders", maxArchiveFiles)
 	}
 	return nil
-}
-
-type memberReader struct{ io.Reader }
-
-func (r memberReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = badArchivef("%v", err)
-	}
-	return n, err
 }

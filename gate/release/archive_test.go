@@ -82,9 +82,9 @@ func TestBadArchives(t *testing.T) {
 	}
 }
 
-// mendHeaders gives each tar header its right checksum, or hardly any mutation
+// fixHeaderChecksums gives each tar header its right checksum, or hardly any mutation
 // would get past the first.
-func mendHeaders(data []byte) []byte {
+func fixHeaderChecksums(data []byte) []byte {
 	data = bytes.Clone(data)
 	for block := range slices.Chunk(data, 512) {
 		if len(block) < 512 || string(block[257:262]) != "ustar" {
@@ -105,7 +105,7 @@ func mendHeaders(data []byte) []byte {
 func FuzzArchive(f *testing.F) {
 	f.Add(tarOfHeaders(tar.Header{Name: "steps/a/b"}, tar.Header{Name: evidence.ManifestName}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		sums, err := archiveSums(t.Context(), bytes.NewReader(disttest.Gzip(mendHeaders(data))))
+		sums, err := archiveSums(t.Context(), bytes.NewReader(disttest.Gzip(fixHeaderChecksums(data))))
 		if err != nil && !errors.Is(err, errBadArchive) {
 			t.Errorf("err = %v", err)
 		}

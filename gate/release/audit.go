@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -14,23 +13,25 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/index"
 )
 
 // AuditOptions say what to audit: the release of Tag on GitHub, or the one in Dir.
 type AuditOptions struct {
-	// GitHub is where the release lies. With no token, no credentials are sent.
+	// GitHub is where the release is. With no token, no credentials are sent.
 	GitHub GitHub
 	Tag    string
 	// Dir, if set, is a flat folder of a release's assets, which is never
-	// written. GitHub is then not asked, and a repository or a tag is only held
-	// against the record.
+	// written. GitHub is then not asked, and a repository or a tag is only
+	// compared with the record.
 	Dir string
 	// IndexURL, if set, is the package index that the distributions come from.
 	IndexURL string
 	// Absent asks for proof that Tag has no published release, and nothing else.
 	Absent bool
 
-	// Digest or Key, if set, must vouch for the record.
+	// Digest or Key, if set, must authenticate the record.
 	Digest string
 	Key    *evidence.PublicKey
 
@@ -58,31 +59,31 @@ type audit struct {
 	AuditReport
 	opts AuditOptions
 	// index is nil unless the distributions come from one.
-	index *client
+	index *index.Client
 	// work is the temporary folder.
 	work string
 	// assets are the release's files, by name.
 	assets map[string]auditFile
-	// record is nil unless it is accepted, and as trusted as was asked.
+	// record is nil unless it is accepted, and matches any given digest and key.
 	record *evidence.Record
 }
 
-// Audit holds a published release against its record. Whatever it finds, and
+// Audit compares a published release with its record. Whatever it finds, and
 // whatever it cannot reach, is in the report; an error means that it could not
 // start, or was interrupted.
 func Audit(ctx context.Context, opts AuditOptions) (*AuditReport, error) {
 	a := &audit{opts: opts}
-	if err := a.cleanOptions(); err != nil {
+	if err := a.validateOptions(); err != nil {
 		return nil, err
 	}
 	a.AuditReport = AuditReport{Type: AuditType, Repository: opts.GitHub.Repository, Tag: a.opts.Tag, Packages: []checks.Package{}}
-	examine, proof := a.examine, gate.Consistent
+	run, proof := a.run, gate.Consistent
 	if opts.Absent {
-		examine, proof = a.proveAbsent, Absent
+		run, proof = a.proveAbsent, Absent
 	} else if opts.Digest != "" || opts.Key != nil {
 		proof = gate.Authentic
 	}
-	if err := errors.Join(examine(ctx), ctx.Err()); err != nil {
+	if err := errors.Join(run(ctx), ctx.Err()); err != nil {
 		return nil, err
 	}
 	if a.Status = a.status(); a.Status == AuditPassed {
@@ -91,17 +92,16 @@ func Audit(ctx context.Context, opts AuditOptions) (*AuditReport, error) {
 	return &a.AuditReport, nil
 }
 
-func (a *audit) cleanOptions() (err error) {
+func (a *audit) validateOptions() (err error) {
 	opts := &a.opts
 	opts.Tag = strings.TrimPrefix(opts.Tag, "refs/tags/")
 	digits, prefixed := strings.CutPrefix(strings.ToLower(opts.Digest), "sha256:")
-	sum, notHex := hex.DecodeString(digits)
 	switch {
 	case opts.Absent && (opts.Dir != "" || opts.IndexURL != "" || opts.Digest != "" || opts.Key != nil || opts.Replay || opts.Wheelhouse != ""):
 		err = errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay or --wheelhouse")
 	case opts.Dir == "" && (opts.GitHub.Repository == "" || opts.Tag == ""):
 		err = errors.New("name a release with --repo and --tag, or give a folder of its downloaded files")
-	case opts.Digest != "" && (!prefixed || notHex != nil || len(sum) != 32):
+	case opts.Digest != "" && (!prefixed || !ascii.IsSHA256(digits)):
 		err = fmt.Errorf("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
 	case opts.Wheelhouse != "" && opts.NoInstall:
 		err = errors.New("--wheelhouse is for the installation, which --no-install turns off")
@@ -121,7 +121,7 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (a *audit) examine(ctx context.Context) error {
+func (a *audit) run(ctx context.Context) error {
 	if a.opts.Dir != "" {
 		a.listFolder()
 	} else if err := a.listRelease(ctx); err != nil {

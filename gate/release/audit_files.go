@@ -31,7 +31,7 @@ func localFile(from string) auditFile {
 			return "", fmt.Errorf("%s: %w", filepath.Base(from), fsx.Cause(err))
 		}
 		defer file.Close()
-		return saveBody(ctx, file, limit, path)
+		return fsx.Save(ctx, file, limit, path)
 	}
 }
 
@@ -43,8 +43,8 @@ func (a *audit) read(ctx context.Context, name string, limit int64) ([]byte, err
 	return os.ReadFile(a.path(name))
 }
 
-// faultOrFailure tells a file's own fault from a failure to reach it.
-func faultOrFailure(err error) AuditStatus {
+// statusOf tells a bad file from one that could not be fetched.
+func statusOf(err error) AuditStatus {
 	if errors.Is(err, fsx.ErrTooLarge) || errors.Is(err, fsx.ErrNotRegular) || errors.Is(err, errBadArchive) {
 		return AuditFailed
 	}
@@ -67,7 +67,7 @@ func (a *audit) listFolder() {
 	}
 }
 
-// checkAssets holds the release's own files against the record.
+// checkAssets compares the release's own files with the record.
 func (a *audit) checkAssets(ctx context.Context) {
 	others, attached := maps.Clone(a.assets), map[string]auditFile{}
 	for _, name := range []string{evidence.RecordName, checksumsName, archiveName} {
@@ -89,31 +89,31 @@ func (a *audit) checkAssets(ctx context.Context) {
 	}
 
 	if len(attached) == 0 && a.index != nil {
-		a.add("files", AuditSkipped, "the release holds only the evidence")
+		a.add("files", AuditSkipped, "the release contains only the evidence")
 	} else {
-		refuted := "they are not the recorded distributions"
+		failDetail := "they are not the recorded distributions"
 		if len(attached) == 0 {
-			refuted = "no recorded distribution is here; if they lie on a package index, give --index-url"
+			failDetail = "no recorded distribution is here; if they are on a package index, give --index-url"
 		}
 		findings, err := a.compare(ctx, attached, "the release", a.index == nil)
-		a.judge("files", append(findings, renamed...), err, words.Count(len(attached), "distribution")+", byte for byte as recorded", refuted)
+		a.addResult("files", append(findings, renamed...), err, words.Count(len(attached), "distribution")+", byte for byte as recorded", failDetail)
 	}
 
 	var findings []checks.Finding
 	for _, name := range slices.Sorted(maps.Keys(others)) {
 		if isDistribution(name, a.record) {
-			findings = append(findings, auditFinding(ruleid.CandidateChanged, name, "the release holds this distribution, but the record does not list it"))
+			findings = append(findings, auditFinding(ruleid.CandidateChanged, name, "the release contains this distribution, but the record does not list it"))
 		} else {
-			findings = append(findings, auditFinding(ruleid.StrayFile, name, "the record says nothing of this file"))
+			findings = append(findings, auditFinding(ruleid.StrayFile, name, "the record does not list this file"))
 		}
 	}
 	nested, err := a.nestedDistributions()
 	findings = append(findings, nested...)
-	proved := "nothing else is there"
+	passDetail := "nothing else is there"
 	if len(findings) > 0 {
-		proved = "no other distribution; " + words.Count(len(findings), "other file") + " not checked"
+		passDetail = "no other distribution; " + words.Count(len(findings), "other file") + " not checked"
 	}
-	a.judge("extras", findings, err, proved, "there is a distribution that was never accepted")
+	a.addResult("extras", findings, err, passDetail, "there is a distribution that was never accepted")
 }
 
 // nestedDistributions looks in the subfolders of a folder that is audited, where
@@ -135,18 +135,18 @@ func (a *audit) nestedDistributions() (findings []checks.Finding, err error) {
 	return findings, err
 }
 
-// compare fetches each recorded distribution from files, where they lie by
+// compare fetches each recorded distribution from files, which is keyed by
 // their recorded names. With keep, they are what a replay or an install gets.
 func (a *audit) compare(ctx context.Context, files map[string]auditFile, where string, keep bool) ([]checks.Finding, error) {
 	keep = keep && (a.opts.Replay || !a.opts.NoInstall)
-	faults := make([]string, len(a.record.Subject))
+	problems := make([]string, len(a.record.Subject))
 	// After one failure no more is started, but what is under way may yet show a fault.
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i, subject := range a.record.Subject {
 		file, size := files[subject.Name], a.record.Predicate.Files[i].Size
 		if file == nil {
-			faults[i] = "the record lists it, but " + where + " does not hold it"
+			problems[i] = "the record lists it, but " + where + " does not hold it"
 			continue
 		}
 		group.Go(func() error {
@@ -160,28 +160,28 @@ func (a *audit) compare(ctx context.Context, files map[string]auditFile, where s
 			sum, err := file(ctx, size, to)
 			switch {
 			case errors.Is(err, fsx.ErrTooLarge):
-				faults[i] = fmt.Sprintf("in %s it is larger than the %d bytes that the record says", where, size)
+				problems[i] = fmt.Sprintf("in %s it is larger than the %d bytes that the record says", where, size)
 			case errors.Is(err, fsx.ErrNotRegular):
-				faults[i] = "it is not a regular file"
+				problems[i] = "it is not a regular file"
 			case err != nil:
 				return err
 			case sum != subject.Digest.SHA256:
-				faults[i] = fmt.Sprintf("in %s its SHA-256 is %s, but the record says %.64s", where, sum, subject.Digest.SHA256)
+				problems[i] = fmt.Sprintf("in %s its SHA-256 is %s, but the record says %.64s", where, sum, subject.Digest.SHA256)
 			}
 			return nil
 		})
 	}
 	err := group.Wait()
 	var findings []checks.Finding
-	for i, fault := range faults {
-		if fault != "" {
-			findings = append(findings, auditFinding(ruleid.CandidateChanged, a.record.Subject[i].Name, "%s", fault))
+	for i, problem := range problems {
+		if problem != "" {
+			findings = append(findings, auditFinding(ruleid.CandidateChanged, a.record.Subject[i].Name, "%s", problem))
 		}
 	}
 	return findings, err
 }
 
-// checkSums holds SHA256SUMS, which is what most people check, against the record.
+// checkSums compares SHA256SUMS, which is what most people check, with the record.
 func (a *audit) checkSums(ctx context.Context) {
 	_, ok := a.assets[checksumsName]
 	if !ok && a.opts.Dir != "" {
@@ -193,12 +193,12 @@ func (a *audit) checkSums(ctx context.Context) {
 	}
 	data, err := a.read(ctx, checksumsName, 4<<20)
 	if err != nil {
-		a.add("checksums", faultOrFailure(err), "%s cannot be read: %v", checksumsName, err)
+		a.add("checksums", statusOf(err), "%s cannot be read: %v", checksumsName, err)
 		return
 	}
 	var findings []checks.Finding
 	if difference := checksumsDifference(data, a.record); difference != "" {
 		findings = append(findings, auditFinding("checksum-mismatch", checksumsName, "%s", difference))
 	}
-	a.judge("checksums", findings, nil, checksumsName+" agrees with the record", checksumsName+" does not agree with the record")
+	a.addResult("checksums", findings, nil, checksumsName+" agrees with the record", checksumsName+" does not agree with the record")
 }

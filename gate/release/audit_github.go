@@ -31,7 +31,7 @@ func (a *audit) findRelease(ctx context.Context, c *client) error {
 		if _, err := c.latestReleases(ctx); err != nil {
 			return err
 		}
-		a.add("release", AuditFailed, "%s has no published release of the tag %s; a draft is none", a.Repository, a.Tag)
+		a.add("release", AuditFailed, "%s has no published release of the tag %s; a draft does not count", a.Repository, a.Tag)
 		return nil
 	}
 	if a.Commit, err = c.tagCommit(ctx, a.Tag); err != nil {
@@ -60,11 +60,11 @@ func (a *audit) findRelease(ctx context.Context, c *client) error {
 			}
 		}
 	}
-	proved := fmt.Sprintf("%s %s is published, with %s", a.Repository, a.Tag, words.Count(len(a.assets), "asset"))
+	passDetail := fmt.Sprintf("%s %s is published, with %s", a.Repository, a.Tag, words.Count(len(a.assets), "asset"))
 	if found.Immutable {
-		proved += ", and immutable"
+		passDetail += ", and immutable"
 	}
-	a.judge("release", findings, nil, proved, "its list of assets is ambiguous")
+	a.addResult("release", findings, nil, passDetail, "its list of assets is ambiguous")
 	return nil
 }
 
@@ -82,7 +82,7 @@ func (a *audit) proveAbsent(ctx context.Context) error {
 	a.add("repository", AuditPassed, "%s and its releases can be seen", a.Repository)
 
 	found, err := c.publishedRelease(ctx, a.Tag)
-	// A proxy can spoil the address of a tag that has a slash, but not the list.
+	// A proxy can corrupt the address of a tag that has a slash, but not the list.
 	if i := slices.IndexFunc(latest, func(r remoteRelease) bool { return r.Tag == a.Tag && !r.Draft }); i >= 0 {
 		found, err = &latest[i], nil
 	}
@@ -111,6 +111,6 @@ func (a *audit) checkDrafts(ctx context.Context, c *client) {
 	case len(found) > 0:
 		a.add("drafts", AuditWarning, "the tag has %s, which a person could still publish: %.300s", words.Count(len(found), "draft"), found[0].URL)
 	default:
-		a.add("drafts", AuditPassed, "none that this token can see, which takes the right to push")
+		a.add("drafts", AuditPassed, "none that this token can see, which needs push access")
 	}
 }

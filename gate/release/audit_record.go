@@ -25,7 +25,7 @@ const (
 )
 
 // checkRecord adds the checks record, evidence and source. It sets a.record
-// only if the rest of the release is worth holding against it.
+// only if the rest of the release is worth comparing with it.
 func (a *audit) checkRecord(ctx context.Context) {
 	if a.assets[evidence.RecordName] == nil {
 		a.add("record", AuditFailed, "there is no %s, so nothing says that these files were checked", evidence.RecordName)
@@ -33,11 +33,11 @@ func (a *audit) checkRecord(ctx context.Context) {
 	}
 	data, err := a.read(ctx, evidence.RecordName, evidence.MaxRecordSize)
 	if err != nil {
-		a.add("record", faultOrFailure(err), "%s cannot be read: %v", evidence.RecordName, err)
+		a.add("record", statusOf(err), "%s cannot be read: %v", evidence.RecordName, err)
 		return
 	}
 	a.Digest = evidence.DigestOf(data)
-	side, err := a.layOutEvidence(ctx, data)
+	fetchFindings, err := a.restoreEvidence(ctx, data)
 	var v *gate.Verification
 	if err == nil {
 		v, err = gate.Verify(ctx, gate.VerifyOptions{
@@ -49,25 +49,25 @@ func (a *audit) checkRecord(ctx context.Context) {
 		return
 	}
 
-	own, attached, source := sortFindings(v.Findings)
+	own, attached, source := splitFindings(v.Findings)
 	if v.Record != nil && len(own) == 0 {
 		own = unsafeSubjects(v.Record)
 	}
-	if a.judge("record", own, nil, a.recordProof(), "it does not vouch for this release, so nothing was held against it"); len(own) > 0 {
+	if a.addResult("record", own, nil, a.recordProof(), "it is not valid for this release, so no file was compared with it"); len(own) > 0 {
 		return
 	}
 	a.record, a.Packages = v.Record, v.Record.Predicate.Packages
-	if len(side) == 0 {
-		side = attached
+	if len(fetchFindings) == 0 {
+		fetchFindings = attached
 	}
-	a.judge("evidence", side, nil, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
+	a.addResult("evidence", fetchFindings, nil, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
 	a.checkSource(source)
 }
 
-// sortFindings tells what Verify says of the record, of the files beside it and
+// splitFindings splits Verify's findings: of the record, of the files beside it and
 // of its source. Verify is given no distribution, so that nothing is downloaded
-// on an unchecked record's word, and what it says of those does not count.
-func sortFindings(all []checks.Finding) (own, attached, source []checks.Finding) {
+// because an unchecked record lists it, and what it says of those does not count.
+func splitFindings(all []checks.Finding) (own, attached, source []checks.Finding) {
 	for _, f := range all {
 		f.Hint = ""
 		switch {
@@ -92,14 +92,14 @@ func (a *audit) recordProof() string {
 		proof += ", signed by the expected key"
 	}
 	if a.opts.Digest == "" && a.opts.Key == nil {
-		proof += ", on its own word"
+		proof += ", with no digest or key to authenticate it"
 	}
 	return proof
 }
 
-// layOutEvidence makes the evidence folder again. The findings say why it is
-// not whole.
-func (a *audit) layOutEvidence(ctx context.Context, record []byte) (findings []checks.Finding, err error) {
+// restoreEvidence rebuilds the evidence folder. The findings say why it is
+// incomplete.
+func (a *audit) restoreEvidence(ctx context.Context, record []byte) (findings []checks.Finding, err error) {
 	archive, packed := a.assets[archiveName]
 	switch {
 	case a.opts.Digest != "" && !strings.EqualFold(a.opts.Digest, a.Digest):
@@ -123,7 +123,7 @@ func (a *audit) unpack(ctx context.Context, archive auditFile) ([]checks.Finding
 			err = unpackEvidence(file, a.path(auditEvidence))
 		}
 	}
-	if faultOrFailure(err) == AuditFailed {
+	if statusOf(err) == AuditFailed {
 		return []checks.Finding{auditFinding(ruleid.EvidenceInvalid, archiveName, "%v", err)}, nil
 	}
 	return nil, err
@@ -145,7 +145,7 @@ func (a *audit) copyEvidence(ctx context.Context, data []byte) error {
 		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 			return err
 		}
-		if _, err := localFile(from)(ctx, min(file.Size, maxArchiveBytes), to); err != nil && faultOrFailure(err) != AuditFailed {
+		if _, err := localFile(from)(ctx, min(file.Size, maxArchiveBytes), to); err != nil && statusOf(err) != AuditFailed {
 			return err
 		}
 	}
@@ -185,11 +185,11 @@ func (a *audit) checkSource(findings []checks.Finding) {
 			findings[i].Message += fmt.Sprintf(": that is where the tag %s points", a.Tag)
 		}
 	}
-	proved := fmt.Sprintf("the tag points at the recorded commit, %.12s", a.Commit)
+	passDetail := fmt.Sprintf("the tag points at the recorded commit, %.12s", a.Commit)
 	if recorded.Repository == "" {
-		proved += "; the record names no repository"
+		passDetail += "; the record names no repository"
 	}
-	a.judge("source", findings, nil, proved, "the record is of another tag, commit or repository")
+	a.addResult("source", findings, nil, passDetail, "the record is of another tag, commit or repository")
 	if row := &a.Checks[len(a.Checks)-1]; a.opts.Dir != "" && row.Status == AuditPassed {
 		row.Status, row.Detail = AuditSkipped, "where the tag points cannot be seen offline"
 		if recorded.Commit != "" {

@@ -60,12 +60,12 @@ func (r *AuditReport) add(name string, status AuditStatus, format string, args .
 	return &r.Checks[len(r.Checks)-1]
 }
 
-// judge adds a check that its findings decide. A fault that was seen counts
-// for more than err, which kept something else from being seen.
-func (r *AuditReport) judge(name string, findings []checks.Finding, err error, proved, refuted string) {
-	status, detail := AuditPassed, proved
+// addResult adds a check that its findings decide. A blocking finding
+// takes priority over err, which only left the check incomplete.
+func (r *AuditReport) addResult(name string, findings []checks.Finding, err error, passDetail, failDetail string) {
+	status, detail := AuditPassed, passDetail
 	if slices.ContainsFunc(findings, checks.Finding.Blocks) {
-		status, detail = AuditFailed, refuted
+		status, detail = AuditFailed, failDetail
 	} else if err != nil {
 		status, detail = AuditUnverified, err.Error()
 	}

@@ -12,16 +12,16 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// runSandboxed does the checks that run code, and only on a release against
-// which nothing was found.
+// runSandboxed does the checks that run code, and only on a release that
+// passed all other checks.
 func (a *audit) runSandboxed(ctx context.Context) {
-	const unsound = "nothing is run from a release that was not verified"
-	sound := a.status() == AuditPassed
+	const notVerified = "nothing is run from a release that was not verified"
+	verified := a.status() == AuditPassed
 	switch {
 	case !a.opts.Replay:
 		a.add("replay", AuditSkipped, "not asked for (--replay)")
-	case !sound:
-		a.add("replay", AuditSkipped, unsound)
+	case !verified:
+		a.add("replay", AuditSkipped, notVerified)
 	default:
 		result, err := gate.Replay(ctx, gate.ReplayOptions{
 			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record, Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
@@ -31,8 +31,8 @@ func (a *audit) runSandboxed(ctx context.Context) {
 	switch {
 	case a.opts.NoInstall:
 		a.add("install", AuditSkipped, "turned off (--no-install)")
-	case !sound:
-		a.add("install", AuditSkipped, unsound)
+	case !verified:
+		a.add("install", AuditSkipped, notVerified)
 	case !slices.ContainsFunc(a.record.Subject, func(s evidence.Subject) bool { return strings.HasSuffix(s.Name, ".whl") }):
 		a.add("install", AuditSkipped, "the release has no wheel")
 	default:

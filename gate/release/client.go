@@ -14,7 +14,9 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/httpx"
 )
 
 // GitHub says how to reach a repository. Repository is required.
@@ -29,20 +31,19 @@ type GitHub struct {
 	// Sleep waits between the tries of a request. If nil, it really waits.
 	Sleep func(context.Context, time.Duration) error
 	// Notify, if set, is told why a request is tried again, and other things
-	// that a person may want to know. The text can hold a server's words.
+	// that a person may want to know. The text can quote a server.
 	Notify func(string)
 }
 
 const (
-	maxAnswerSize = 64 << 20
-	maxPages      = 1000
+	maxResponseSize = 64 << 20
+	maxPages        = 1000
 )
 
 type client struct {
 	GitHub
 	base      *url.URL
-	transport *transport
-	http      *http.Client
+	transport httpx.Transport
 }
 
 // connect checks the options. It sends nothing.
@@ -59,15 +60,21 @@ func (g GitHub) connect() (*client, error) {
 		return nil, fault.Usagef("the API's address %s is plain http, which would expose the token; use https", base)
 	}
 	if strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, fault.Usagef("the token holds a space, a line end or another character that no token has")
+		return nil, fault.Usagef("the token contains a space, a line end or another character that no token has")
 	}
-	t := &transport{next: http.DefaultTransport, token: g.Token, api: base, stall: stallTimeout}
-	return &client{GitHub: g, base: base, transport: t, http: &http.Client{Transport: t, CheckRedirect: checkRedirect}}, nil
+	c := &client{GitHub: g, base: base}
+	c.transport.Authorize = c.authorize
+	return c, nil
 }
 
 func isRepositoryPart(part string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-	return strings.Trim(part, ".") != "" && strings.Trim(part, allowed) == ""
+	return strings.Trim(part, ".") != "" && ascii.MadeOf(part, ascii.Alphanumeric+"-_.")
+}
+
+func (g GitHub) retrier() httpx.Retrier { return httpx.Retrier{Sleep: g.Sleep, Notify: g.Notify} }
+
+func (c *client) retry(ctx context.Context, what string, do func() error) error {
+	return c.retrier().Do(ctx, what, do)
 }
 
 func (c *client) notify(format string, args ...any) {
@@ -76,10 +83,10 @@ func (c *client) notify(format string, args ...any) {
 	}
 }
 
-// api returns a new library client. One that is kept remembers a rate limit and
-// then refuses by its own clock, but the waiting is retry's job.
+// api returns a new library client. A reused one remembers a rate limit and
+// then refuses requests by its own clock, but waiting is retry's job.
 func (c *client) api() *github.Client {
-	api := github.NewClient(c.http)
+	api := github.NewClient(c.transport.Client())
 	api.BaseURL, api.UploadURL, api.UserAgent = c.base, c.base, "skillgate"
 	return api
 }
@@ -95,24 +102,38 @@ func (c *client) send(ctx context.Context, req *http.Request) (*github.Response,
 	switch {
 	case err == nil:
 		return resp, nil
-	case resp != nil:
-		return nil, c.newStatusError(resp.Response, err)
+	case resp == nil:
+		return nil, httpx.NoResponse(req, err)
 	}
-	// The address of a redirect may be signed, so only its host is shown.
-	host := req.URL.Host
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		if at, err := url.Parse(failed.URL); err == nil {
-			host = at.Host
-		}
-		err = failed.Err
+	status := httpx.NewStatusError(resp.Response, c.maskToken(serverMessage(err)), time.Now())
+	if _, secondary := errors.AsType[*github.AbuseRateLimitError](err); secondary {
+		status.RateLimited = true
 	}
-	if err = fmt.Errorf("no answer from %s: %w", host, err); isLasting(err) {
-		return nil, err
+	if c.Token != "" && !c.trusts(resp.Request) && status.Code < http.StatusInternalServerError {
+		status.Message += " (it is not one of the API's own hosts, so it was not sent the token)"
 	}
-	return nil, &brokenError{err}
+	return nil, status
 }
 
-// exchange sends a request once, and decodes the answer into out, unless nil.
+func serverMessage(err error) string {
+	if e, ok := errors.AsType[*github.RateLimitError](err); ok {
+		return e.Message
+	}
+	if e, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
+		return e.Message
+	}
+	e, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok {
+		return ""
+	}
+	message := e.Message
+	for _, detail := range e.Errors {
+		message += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+	}
+	return message
+}
+
+// exchange sends a request once, and decodes the response into out, unless nil.
 func (c *client) exchange(ctx context.Context, req *http.Request, out any) (nextPage int, err error) {
 	resp, err := c.send(ctx, req)
 	if err != nil {
@@ -120,14 +141,14 @@ func (c *client) exchange(ctx context.Context, req *http.Request, out any) (next
 	}
 	defer resp.Body.Close()
 	if out != nil {
-		if err := json.NewDecoder(io.LimitReader(resp.Body, maxAnswerSize)).Decode(out); err != nil {
-			return 0, &brokenError{fmt.Errorf("the answer from %s cannot be read: %w", req.URL.Host, err)}
+		if err := json.NewDecoder(io.LimitReader(resp.Body, maxResponseSize)).Decode(out); err != nil {
+			return 0, httpx.Transient(fmt.Errorf("the answer from %s cannot be read: %w", req.URL.Host, err))
 		}
 	}
 	return resp.NextPage, nil
 }
 
-// once makes a request with no retries, as one that must not be repeated blindly needs.
+// once makes a request with no retries, for one that is not safe to repeat.
 func (c *client) once(ctx context.Context, method, path string, body, out any) error {
 	req, err := c.request(method, path, body)
 	if err == nil {

@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/httpx"
 )
 
 // GitHub's limits on a release.
@@ -54,9 +54,7 @@ func (a asset) complete() bool { return a.State == "uploaded" }
 // assetName returns the name that GitHub gives to an uploaded file. An epoch's
 // "!", for one, becomes a dot.
 func assetName(file string) string {
-	parts := strings.FieldsFunc(file, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_+@", r)
-	})
+	parts := strings.FieldsFunc(file, func(r rune) bool { return !strings.ContainsRune(ascii.Alphanumeric+"-_+@", r) })
 	return strings.Join(parts, ".")
 }
 
@@ -64,11 +62,11 @@ func assetName(file string) string {
 // seen, in which case a 404 for one of them means nothing.
 func (c *client) latestReleases(ctx context.Context) (page []remoteRelease, err error) {
 	err = c.get(ctx, "listing the releases of "+c.Repository, "/releases?per_page=30", &page)
-	return page, explainUnseen(err)
+	return page, explainNotFound(err)
 }
 
-func explainUnseen(err error) error {
-	if hasStatus(err, http.StatusNotFound) {
+func explainNotFound(err error) error {
+	if httpx.HasStatus(err, http.StatusNotFound) {
 		return fmt.Errorf("%w; the repository does not exist, or is private and needs a token that may read it", err)
 	}
 	return err
@@ -79,7 +77,7 @@ func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 	what := fmt.Sprintf("reading the tag %q", tag)
 	var ref github.Reference
 	err := c.get(ctx, what, "/git/ref/tags/"+strings.ReplaceAll(url.PathEscape(tag), "%2F", "/"), &ref)
-	if hasStatus(err, http.StatusNotFound) {
+	if httpx.HasStatus(err, http.StatusNotFound) {
 		return "", nil
 	}
 	object := ref.GetObject()
@@ -101,7 +99,7 @@ func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelease, error) {
 	var r remoteRelease
 	err := c.get(ctx, fmt.Sprintf("reading the release of %q", tag), "/releases/tags/"+url.PathEscape(tag), &r)
-	if hasStatus(err, http.StatusNotFound) {
+	if httpx.HasStatus(err, http.StatusNotFound) {
 		return nil, nil
 	}
 	if err != nil {
@@ -110,23 +108,28 @@ func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelea
 	return &r, nil
 }
 
+// releases lists the releases that keep wants.
+func (c *client) releases(ctx context.Context, keep func(remoteRelease) bool) ([]remoteRelease, error) {
+	return listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", keep)
+}
+
 // releasesByTag returns all releases of a tag. Only a token that may push sees drafts.
 func (c *client) releasesByTag(ctx context.Context, tag string) ([]remoteRelease, error) {
-	found, err := listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", func(r remoteRelease) bool { return r.Tag == tag })
+	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.Tag == tag })
 	// A release made meanwhile pushes another onto the next page, to be seen twice.
 	return slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID }), err
 }
 
-// releaseByID reads a release afresh. The list has the last word on whether it is gone.
+// releaseByID reads a release again. After a 404, the list decides whether it is gone.
 func (c *client) releaseByID(ctx context.Context, id int64) (*remoteRelease, error) {
 	var r remoteRelease
 	err := c.get(ctx, "reading the release", fmt.Sprintf("/releases/%d", id), &r)
-	if !hasStatus(err, http.StatusNotFound) {
+	if !httpx.HasStatus(err, http.StatusNotFound) {
 		return &r, err
 	}
-	found, err := listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", func(r remoteRelease) bool { return r.ID == id })
+	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.ID == id })
 	if err != nil || len(found) == 0 {
-		return nil, cmp.Or(err, errors.New("the release has been deleted meanwhile; run again to make it anew"))
+		return nil, cmp.Or(err, errors.New("the release has been deleted meanwhile; run again to create it again"))
 	}
 	return &found[0], nil
 }
@@ -140,62 +143,30 @@ func (c *client) assets(ctx context.Context, releaseID int64) ([]asset, error) {
 // SHA-256. Past limit bytes the error is fsx.ErrTooLarge. With no token it tries
 // the public address first, which does not count against the rate limit.
 func (c *client) download(ctx context.Context, a asset, limit int64, path string) (string, error) {
-	from := func(address string) (string, error) {
-		return c.fetch(ctx, fmt.Sprintf("downloading %.200s", a.Name), address, "application/octet-stream", limit, path)
-	}
 	if c.Token == "" && a.DownloadURL != "" {
-		if sum, err := from(a.DownloadURL); err == nil || errors.Is(err, fsx.ErrTooLarge) {
+		if sum, err := c.downloadFrom(ctx, a.DownloadURL, a, limit, path); err == nil || errors.Is(err, fsx.ErrTooLarge) {
 			return sum, err
 		}
 	}
-	return from(fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID))
+	return c.downloadFrom(ctx, fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID), a, limit, path)
 }
 
-// fetch is download for any address.
-func (c *client) fetch(ctx context.Context, what, address, accept string, limit int64, path string) (sum string, err error) {
-	err = c.retry(ctx, what, func() error {
+// downloadFrom is download from one address.
+func (c *client) downloadFrom(ctx context.Context, address string, a asset, limit int64, path string) (sum string, err error) {
+	err = c.retry(ctx, fmt.Sprintf("downloading %.200s", a.Name), func() error {
 		req, err := c.api().NewRequest(http.MethodGet, address, nil)
 		if err != nil {
 			return err
 		}
-		req.Header.Set("Accept", accept)
+		req.Header.Set("Accept", "application/octet-stream")
 		req.Header.Set("Accept-Encoding", "identity") // or a .tar.gz that is labelled gzip arrives inflated
 		resp, err := c.send(ctx, req)
 		if err != nil {
 			return err
 		}
 		defer resp.Body.Close()
-		sum, err = saveBody(ctx, networkReader{resp.Body}, limit, path)
+		sum, err = fsx.Save(ctx, httpx.Body(resp.Response), limit, path)
 		return err
 	})
 	return sum, err
-}
-
-func saveBody(ctx context.Context, body io.Reader, limit int64, path string) (sum string, err error) {
-	dst := io.Discard
-	if path != "" {
-		file, createErr := os.Create(path)
-		if createErr != nil {
-			return "", createErr
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		dst = file
-	}
-	size, sum, err := fsx.Copy(ctx, dst, io.LimitReader(body, limit+1))
-	if err == nil && size > limit {
-		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
-	}
-	return sum, err
-}
-
-// A networkReader marks its errors, so that a dropped connection is retried
-// and a full disk is not.
-type networkReader struct{ io.Reader }
-
-func (r networkReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = &brokenError{err}
-	}
-	return n, err
 }

@@ -55,7 +55,7 @@ func TestWhoIsTrustedWithTheToken(t *testing.T) {
 	} {
 		client, err := GitHub{APIURL: c.api, Token: "secret", Repository: "o/r"}.connect()
 		to, _ := url.Parse(c.to)
-		if err != nil || client.transport.trusts(&http.Request{Method: "POST", URL: to}) != c.want {
+		if err != nil || client.trusts(&http.Request{Method: "POST", URL: to}) != c.want {
 			t.Errorf("%s from %q: want %v (%v)", c.to, c.api, c.want, err)
 		}
 	}
@@ -66,7 +66,7 @@ func TestWhoIsTrustedWithTheToken(t *testing.T) {
 	}
 }
 
-func TestTokenStaysHome(t *testing.T) {
+func TestTokenGoesOnlyToTheAPI(t *testing.T) {
 	other := serveHandler(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" {
 			t.Errorf("%s %s came with the token", r.Method, r.URL)
@@ -93,7 +93,7 @@ func TestTokenStaysHome(t *testing.T) {
 	p := &publisher{client: c, release: &remoteRelease{UploadURL: strings.Replace(other, "127.0.0.1", "localhost", 1) + "{?name}"}}
 	for _, err := range []error{
 		c.once(t.Context(), "POST", "/releases", 1, nil),
-		p.upload(t.Context(), &item{name: "a", path: path, size: 1, sha256: fsx.Sum([]byte("a"))}),
+		p.upload(t.Context(), &localAsset{name: "a", path: path, size: 1, sha256: fsx.Sum([]byte("a"))}),
 	} {
 		if !strings.Contains(fmt.Sprint(err), "was not sent the token") {
 			t.Errorf("err = %v", err)
@@ -151,22 +151,22 @@ func TestAnEchoedTokenIsMasked(t *testing.T) {
 }
 
 func TestAStallEnds(t *testing.T) {
-	for _, begun := range []bool{false, true} {
+	for _, started := range []bool{false, true} {
 		c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
-			if begun {
+			if started {
 				w.(http.Flusher).Flush()
 			}
 			<-r.Context().Done()
 		})
-		c.transport.stall = 20 * time.Millisecond
+		c.transport.Stall = 20 * time.Millisecond
 		if _, err := c.download(t.Context(), asset{}, 1, ""); !strings.Contains(fmt.Sprint(err), "nothing moved") {
-			t.Errorf("begun %v: %v", begun, err)
+			t.Errorf("begun %v: %v", started, err)
 		}
 	}
 }
 
 func TestARenamedUploadIsRemoved(t *testing.T) {
-	deleted := make(chan string, maxTries)
+	deleted := make(chan string, 10)
 	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == "DELETE" {
 			deleted <- r.URL.Path
@@ -175,8 +175,8 @@ func TestARenamedUploadIsRemoved(t *testing.T) {
 	})
 	path := t.TempDir() + "/a"
 	putFile(t, path, []byte("a"))
-	p := &publisher{client: c, release: &remoteRelease{UploadURL: c.APIURL}, verdicts: map[asset]string{}}
-	err := p.upload(t.Context(), &item{name: "a+b", path: path, size: 1, sha256: fsx.Sum([]byte("a"))})
+	p := &publisher{client: c, release: &remoteRelease{UploadURL: c.APIURL}, compared: map[asset]string{}}
+	err := p.upload(t.Context(), &localAsset{name: "a+b", path: path, size: 1, sha256: fsx.Sum([]byte("a"))})
 	if _, refused := errors.AsType[refusalError](err); !refused || len(deleted) != 1 || <-deleted != "/repos/o/r/releases/assets/7" {
 		t.Errorf("err = %v", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // isDistribution reports whether an installer could take an asset for a Python
@@ -16,7 +17,7 @@ func isDistribution(name string, record *evidence.Record) bool {
 	if strings.HasSuffix(name, ".whl") || strings.HasSuffix(name, ".egg") {
 		return true
 	}
-	if _, _, version := dist.ParseName(name); strings.Contains(version, ".") && checks.ValidVersion(version) {
+	if _, _, version := dist.ParseName(name); strings.Contains(version, ".") && pep440.Valid(version) {
 		return true
 	}
 	return slices.ContainsFunc(record.Predicate.Packages, func(p checks.Package) bool { return sdistVersion(name, p.Name) != "" })
@@ -32,25 +33,30 @@ func ofVersion(name string, pkg checks.Package) bool {
 	} else if parts := strings.Split(strings.TrimSuffix(name, ".egg"), "-"); strings.HasSuffix(name, ".egg") && len(parts) > 1 {
 		version = parts[1]
 	}
-	return version != "" && len(checks.Packages([]*dist.Archive{{Project: pkg.Name, Version: pkg.Version}, {Project: pkg.Name, Version: version}})) == 1
+	return version != "" && pep440.Equal(version, pkg.Version)
+}
+
+func isPrerelease(version string) bool {
+	v, ok := pep440.Parse(version)
+	return ok && v.IsPrerelease()
 }
 
 // sdistVersion returns the version that pip reads in the lower-case name of an
 // archive of project, or "". It is all that follows the project's name, so to
 // pip demo-1.0-1.tar is demo 1.0.post1.
 func sdistVersion(name, project string) string {
-	letters := strings.NewReplacer("-", "", "_", "", ".", "")
+	noSeparators := strings.NewReplacer("-", "", "_", "", ".", "")
 	for suffix := range strings.FieldsSeq(".tar.gz .zip .tgz .tbz .txz .tlz .tar .tar.bz2 .tar.xz .tar.lz .tar.lzma") {
 		stem, isArchive := strings.CutSuffix(name, suffix)
 		if !isArchive || len(stem) > 255 {
 			continue
 		}
 		for i := range len(stem) {
-			if stem[i] != '-' || !strings.EqualFold(letters.Replace(stem[:i]), letters.Replace(project)) {
+			if stem[i] != '-' || !strings.EqualFold(noSeparators.Replace(stem[:i]), noSeparators.Replace(project)) {
 				continue
 			}
 			version, python, _ := strings.Cut(stem[i+1:], "-py")
-			if strings.Trim(python, "0123456789.") == "" && checks.ValidVersion(version) {
+			if strings.Trim(python, "0123456789.") == "" && pep440.Valid(version) {
 				return version
 			}
 		}

@@ -43,7 +43,7 @@ type PublishOptions struct {
 // A Publication is the outcome of Publish.
 type Publication struct {
 	Verification *gate.Verification
-	// Complete says that the release was seen to hold exactly what was accepted.
+	// Complete says that the release was seen to contain exactly what was accepted.
 	Complete bool
 	// Refusals say why it does not, if the verification passed.
 	Refusals []string
@@ -57,7 +57,7 @@ type Publication struct {
 	Uploaded, Kept []string
 }
 
-// A refusalError lists what a person has to put right. Trying again would not help.
+// A refusalError lists what the user has to fix. Trying again would not help.
 type refusalError []string
 
 func (r refusalError) Error() string { return strings.Join(r, "\n") }
@@ -80,15 +80,15 @@ type publisher struct {
 	*client
 	opts        PublishOptions
 	tag, commit string
-	parcel      *parcel
+	want        *assetSet
 
 	release *remoteRelease
 	// backport says that a newer version is public already.
 	backport bool
-	// lacking says that an asset was missing at the last look.
-	lacking bool
-	// verdicts remembers, by asset, what it took a download to learn.
-	verdicts map[asset]string
+	// assetMissing says that an asset was missing at the last look.
+	assetMissing bool
+	// compared caches each asset's difference, which can cost a download.
+	compared map[asset]string
 	uploaded []string
 }
 
@@ -122,7 +122,7 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 
 	source := v.Record.Predicate.Source
 	p := &publisher{
-		client: c, opts: opts, verdicts: map[asset]string{},
+		client: c, opts: opts, compared: map[asset]string{},
 		tag: cmp.Or(strings.TrimPrefix(opts.Verify.Tag, "refs/tags/"), source.Tag), commit: source.Commit,
 	}
 	if err := p.checkSource(); err != nil {
@@ -131,9 +131,9 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 	if source.Repository != "" && !strings.EqualFold(source.Repository, c.Repository) {
 		c.notify("the record is of the repository %.200q, so an audit of the release in %s will fail", source.Repository, c.Repository)
 	}
-	p.parcel = &parcel{record: v.Record}
-	defer p.parcel.close()
-	if err = p.parcel.fill(ctx, v, opts); err == nil {
+	p.want = &assetSet{record: v.Record}
+	defer p.want.close()
+	if err = p.want.collect(ctx, v, opts); err == nil {
 		err = p.run(ctx)
 	}
 	return p.outcome(v, err)
@@ -161,7 +161,7 @@ func (p *publisher) checkSource() error {
 	case !isTagName(p.tag):
 		return fault.Usagef("git does not allow %.200q as the name of a tag", p.tag)
 	case p.commit == "":
-		return fault.Usagef("the record names no commit, so the tag cannot be held to one; run check again with --source-sha \"$(git rev-parse HEAD)\"")
+		return fault.Usagef("the record names no commit, so the tag cannot be compared with it; run check again with --source-sha \"$(git rev-parse HEAD)\"")
 	}
 	return nil
 }
@@ -183,30 +183,30 @@ func (p *publisher) run(ctx context.Context) error {
 		return err
 	}
 	if p.release == nil {
-		if err := p.tagFaults(at).orNil(); err != nil {
+		if err := p.tagProblems(at).orNil(); err != nil {
 			return err
 		}
 		if err := p.createDraft(ctx, at); err != nil {
 			return err
 		}
 	}
-	s, err := p.survey(ctx, p.release.ID)
+	s, err := p.diffAssets(ctx, p.release.ID)
 	if err != nil {
 		return err
 	}
-	if err := slices.Concat(p.tagFaults(at), s.differences, p.obstacles(s)).orNil(); err != nil {
+	if err := slices.Concat(p.tagProblems(at), s.differences, p.uploadBlockers(s)).orNil(); err != nil {
 		return err
 	}
-	for _, a := range s.leftovers {
+	for _, a := range s.incomplete {
 		if err := p.deleteAsset(ctx, a); err != nil {
 			return err
 		}
 	}
-	for _, it := range s.missing {
-		if err := p.upload(ctx, it); err != nil {
+	for _, local := range s.missing {
+		if err := p.upload(ctx, local); err != nil {
 			return err
 		}
-		p.uploaded = append(p.uploaded, it.name)
+		p.uploaded = append(p.uploaded, local.name)
 	}
 	return p.finish(ctx)
 }
@@ -220,9 +220,9 @@ func (p *publisher) outcome(v *gate.Verification, err error) (*Publication, erro
 	if r := p.release; r != nil {
 		out.URL, out.Draft, out.Prerelease = r.URL, r.Draft, r.Prerelease
 	}
-	for _, it := range p.parcel.items {
-		if out.Complete && !it.withheld && !slices.Contains(p.uploaded, it.name) {
-			out.Kept = append(out.Kept, it.name)
+	for _, local := range p.want.assets {
+		if out.Complete && !local.indexOnly && !slices.Contains(p.uploaded, local.name) {
+			out.Kept = append(out.Kept, local.name)
 		}
 	}
 	return out, nil

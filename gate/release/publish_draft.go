@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/internal/httpx"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // findRelease sets p.release to the tag's release, if it has one.
@@ -20,12 +22,12 @@ func (p *publisher) findRelease(ctx context.Context) (err error) {
 	if p.release, err = p.publishedRelease(ctx, p.tag); err != nil || p.release != nil {
 		return err
 	}
-	found, err := listAll(ctx, p.client, "listing the releases of "+p.Repository, "/releases", func(r remoteRelease) bool {
+	found, err := p.releases(ctx, func(r remoteRelease) bool {
 		p.backport = p.backport || p.supersededBy(r)
 		return r.Tag == p.tag
 	})
 	if err != nil || len(found) == 0 {
-		return explainUnseen(err)
+		return explainNotFound(err)
 	}
 	if i := slices.IndexFunc(found, func(r remoteRelease) bool { return !r.Draft }); i >= 0 || len(found) == 1 {
 		p.release = &found[max(i, 0)]
@@ -34,29 +36,29 @@ func (p *publisher) findRelease(ctx context.Context) (err error) {
 	return p.chooseDraft(ctx, found)
 }
 
-// chooseDraft takes the draft that an earlier run began to fill. Failing that,
-// it takes the oldest, but only if no one's words or files are lost by it.
+// chooseDraft takes the draft that an earlier run began to fill. Otherwise
+// it takes the oldest, but only if no title, notes or files would be lost.
 func (p *publisher) chooseDraft(ctx context.Context, drafts []remoteRelease) error {
 	slices.SortFunc(drafts, func(a, b remoteRelease) int { return cmp.Compare(a.ID, b.ID) })
 	drafts = slices.CompactFunc(drafts, func(a, b remoteRelease) bool { return a.ID == b.ID })
-	var begun []remoteRelease
+	var started []remoteRelease
 	var pages []string
-	alike := true
+	identical := true
 	for i, draft := range drafts {
-		s, err := p.survey(ctx, draft.ID)
+		s, err := p.diffAssets(ctx, draft.ID)
 		if err != nil {
 			return err
 		}
 		if s.matched > 0 {
-			begun = append(begun, draft)
+			started = append(started, draft)
 		}
-		alike = alike && (i == 0 || s.total == s.matched+len(s.leftovers) && draft.Title == drafts[0].Title && draft.Notes == drafts[0].Notes)
+		identical = identical && (i == 0 || s.total == s.matched+len(s.incomplete) && draft.Title == drafts[0].Title && draft.Notes == drafts[0].Notes)
 		pages = append(pages, draft.URL)
 	}
 	switch {
-	case len(begun) == 1:
-		p.release = &begun[0]
-	case alike:
+	case len(started) == 1:
+		p.release = &started[0]
+	case identical:
 		p.release = &drafts[0]
 	default:
 		return refusef("the tag %s has %d drafts that differ; delete all but one of %s", p.tag, len(drafts), strings.Join(pages, ", "))
@@ -74,13 +76,13 @@ func (p *publisher) supersededBy(r remoteRelease) bool {
 	if r.Draft || r.Prerelease || series(r.Tag) != series(p.tag) {
 		return false
 	}
-	ours, theirs := p.version(), checks.ExpectedVersion(r.Tag, "", p.parcel.record.Predicate.Packages)
-	return ours != "" && !checks.Prerelease(theirs) && checks.CompareVersions(theirs, ours) > 0
+	ours, other := p.version(), checks.ExpectedVersion(r.Tag, "", p.want.record.Predicate.Packages)
+	return ours != "" && !isPrerelease(other) && pep440.Compare(other, ours) > 0
 }
 
-// version returns the version that the release was held to, or "".
+// version returns the version that the release had to have, or "".
 func (p *publisher) version() string {
-	record := &p.parcel.record.Predicate
+	record := &p.want.record.Predicate
 	return checks.ExpectedVersion(p.tag, record.Expected.Version, record.Packages)
 }
 
@@ -91,23 +93,23 @@ func (p *publisher) prerelease() bool {
 	case p.release != nil && p.release.Prerelease:
 		return true
 	case p.version() != "":
-		return checks.Prerelease(p.version())
+		return isPrerelease(p.version())
 	}
-	return slices.ContainsFunc(p.parcel.record.Predicate.Packages, func(pkg checks.Package) bool { return checks.Prerelease(pkg.Version) })
+	return slices.ContainsFunc(p.want.record.Predicate.Packages, func(pkg checks.Package) bool { return isPrerelease(pkg.Version) })
 }
 
-// tagFaults judges the commit that the tag is at. An absent tag is made on publishing.
-func (p *publisher) tagFaults(at string) (faults refusalError) {
+// tagProblems checks the commit that the tag points at. An absent tag is made on publishing.
+func (p *publisher) tagProblems(at string) (problems refusalError) {
 	switch {
 	case at == "" && p.release != nil && !p.release.Draft:
-		faults.addf("the release is public, but its tag %s does not exist; push the tag at the accepted commit, %.64s", p.tag, p.commit)
+		problems.addf("the release is public, but its tag %s does not exist; push the tag at the accepted commit, %.64s", p.tag, p.commit)
 	case at != "" && at != p.commit:
-		faults.addf("the tag %s points at %.64s, but the accepted commit is %.64s; build and check the tagged commit", p.tag, at, p.commit)
+		problems.addf("the tag %s points at %.64s, but the accepted commit is %.64s; build and check the tagged commit", p.tag, at, p.commit)
 	}
-	return faults
+	return problems
 }
 
-// fields are what every write says. An edit with no tag name can strip the tag.
+// fields are sent with every write. An edit with no tag name can strip the tag.
 func (p *publisher) fields(tagAt string, draft bool) *github.RepositoryRelease {
 	fields := &github.RepositoryRelease{TagName: &p.tag, Draft: &draft, Prerelease: new(p.prerelease())}
 	if tagAt == "" {
@@ -139,52 +141,52 @@ func (p *publisher) write(ctx context.Context, method, path string, fields *gith
 	err := explainDenied(p.once(ctx, method, path, fields, &r))
 	if err == nil {
 		p.release = &r
-	} else if fields.TargetCommitish != nil && (hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden)) {
+	} else if fields.TargetCommitish != nil && (httpx.HasStatus(err, http.StatusNotFound) || httpx.HasStatus(err, http.StatusForbidden)) {
 		err = fmt.Errorf("%w; and if the commit changes .github/workflows, push the tag first", err)
 	}
 	return err
 }
 
 func explainDenied(err error) error {
-	if hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden) {
+	if httpx.HasStatus(err, http.StatusNotFound) || httpx.HasStatus(err, http.StatusForbidden) {
 		return fmt.Errorf("%w; the token needs the permission `contents: write`", err)
 	}
 	return err
 }
 
-// confirm reads the release, its assets and the tag afresh, and returns the
-// tag's commit if all is as it must be.
+// confirm reads the release, its assets and the tag again, and returns the
+// tag's commit if all of them are right.
 func (p *publisher) confirm(ctx context.Context) (tagAt string, err error) {
 	r, err := p.releaseByID(ctx, p.release.ID)
 	if err != nil {
 		return "", err
 	}
 	p.release = r
-	s, err := p.survey(ctx, r.ID)
+	s, err := p.diffAssets(ctx, r.ID)
 	if err != nil {
 		return "", err
 	}
-	p.lacking = len(s.missing) > 0
+	p.assetMissing = len(s.missing) > 0
 	if tagAt, err = p.tagCommit(ctx, p.tag); err != nil {
 		return "", err
 	}
 	if tagAt == "" && !r.Draft {
-		return "", &brokenError{fmt.Errorf("the tag %s has not appeared", p.tag)}
+		return "", httpx.Transient(fmt.Errorf("the tag %s has not appeared", p.tag))
 	}
-	faults := slices.Concat(p.tagFaults(tagAt), s.differences)
+	problems := slices.Concat(p.tagProblems(tagAt), s.differences)
 	if r.Tag != p.tag {
-		faults.addf("the release's tag is now %.200q, not %s", r.Tag, p.tag)
+		problems.addf("the release's tag is now %.200q, not %s", r.Tag, p.tag)
 	}
-	if len(faults) == 0 && p.lacking {
-		return "", &brokenError{fmt.Errorf("%s is not among the release's assets; run again to add it", s.missing[0].name)}
+	if len(problems) == 0 && p.assetMissing {
+		return "", httpx.Transient(fmt.Errorf("%s is not among the release's assets; run again to add it", s.missing[0].name))
 	}
-	return tagAt, faults.orNil()
+	return tagAt, problems.orNil()
 }
 
-// finish confirms the release and publishes it. Every try confirms anew, since
+// finish confirms the release and publishes it. Every try confirms again, since
 // much can happen during a wait.
 func (p *publisher) finish(ctx context.Context) error {
-	asked, changed := false, false
+	publishSent, changed := false, false
 	err := p.retry(ctx, "finishing the release", func() error {
 		tagAt, err := p.confirm(ctx)
 		if err != nil || !p.release.Draft {
@@ -193,7 +195,7 @@ func (p *publisher) finish(ctx context.Context) error {
 		fields := p.fields(tagAt, p.opts.Draft)
 		if !p.opts.Draft {
 			fields.MakeLatest = new(strconv.FormatBool(!p.backport && !fields.GetPrerelease()))
-			asked = true
+			publishSent = true
 		} else if p.release.Prerelease == fields.GetPrerelease() && (tagAt != "" || p.release.Target == p.commit) {
 			return nil
 		}
@@ -208,12 +210,12 @@ func (p *publisher) finish(ctx context.Context) error {
 			return err
 		})
 	}
-	faults, refused := errors.AsType[refusalError](err)
+	problems, refused := errors.AsType[refusalError](err)
 	switch {
-	case refused && asked && !p.release.Draft:
-		return append(faults, p.withdraw(ctx))
-	case err != nil && p.lacking && asked && !p.release.Draft:
-		return fmt.Errorf("%w; %s", err, p.withdraw(ctx))
+	case refused && publishSent && !p.release.Draft:
+		return append(problems, p.revertToDraft(ctx))
+	case err != nil && p.assetMissing && publishSent && !p.release.Draft:
+		return fmt.Errorf("%w; %s", err, p.revertToDraft(ctx))
 	case err == nil && p.release.Draft && !p.opts.Draft:
 		return errors.New("the release is still a draft after it was published; run again")
 	case err == nil && p.release.Prerelease != p.prerelease() && p.opts.Prerelease != nil:
@@ -222,9 +224,9 @@ func (p *publisher) finish(ctx context.Context) error {
 	return err
 }
 
-// withdraw takes back a release that went wrong in the moment of publishing,
-// and says how that went.
-func (p *publisher) withdraw(ctx context.Context) string {
+// revertToDraft unpublishes a release that changed while it was being
+// published, and describes the result.
+func (p *publisher) revertToDraft(ctx context.Context) string {
 	err := p.retry(ctx, "making it a draft again", func() error {
 		return p.write(ctx, http.MethodPatch, p.releasePath(), &github.RepositoryRelease{TagName: &p.release.Tag, Draft: new(true)})
 	})

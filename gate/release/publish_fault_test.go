@@ -141,7 +141,7 @@ func TestPublishWarnsOfAnotherRepositorysRecord(t *testing.T) {
 	}
 }
 
-func TestPublishNoticesMeddling(t *testing.T) {
+func TestPublishNoticesConcurrentChanges(t *testing.T) {
 	for name, c := range map[string]struct {
 		do   func(j *publishJob)
 		want string

@@ -104,14 +104,14 @@ func TestPublishCompletesAPersonsRelease(t *testing.T) {
 	for _, draft := range []bool{true, false} {
 		j := newPublishJob(t, githubtest.Options{PageSize: 1, NoDigests: draft})
 		j.opts.Title, j.opts.Notes = "ours", "ours"
-		theirs := githubtest.Release{Tag: jobTag, Name: "Theirs", Body: "Words", Draft: draft, Assets: []githubtest.Asset{
+		other := githubtest.Release{Tag: jobTag, Name: "Theirs", Body: "Words", Draft: draft, Assets: []githubtest.Asset{
 			{Name: "tool-linux-386.tar.gz", Data: []byte("x")}, {Name: "docs-1.2.3.zip", Data: []byte("x")},
 			{Name: jobWheel, Data: j.files[jobWheel]}, {Name: jobSdist, State: "starter"},
 		}}
 		if !draft {
-			theirs.Target = jobCommit
+			other.Target = jobCommit
 		}
-		j.AddRelease(theirs)
+		j.AddRelease(other)
 		j.AddRelease(githubtest.Release{Tag: "v0.1"})
 		p := j.publishes()
 		if r := j.isPublic(); r.Name != "Theirs" || r.Body != "Words" || len(r.Assets) != 7 || !slices.Equal(p.Kept, []string{jobWheel}) {
@@ -151,7 +151,7 @@ func TestPublishAndAPersonsChecksums(t *testing.T) {
 	}
 }
 
-func TestPublishJudgesAnArchiveByItsContent(t *testing.T) {
+func TestPublishComparesAnArchiveByItsContent(t *testing.T) {
 	j := newPublishJob(t, githubtest.Options{})
 	var ours, other bytes.Buffer
 	if err := packEvidence(t.Context(), &ours, j.opts.Verify.Evidence, &j.record); err != nil {
@@ -167,17 +167,17 @@ func TestPublishJudgesAnArchiveByItsContent(t *testing.T) {
 	j.isPublic()
 
 	putFile(t, filepath.Join(j.opts.Verify.Evidence, "gate.dsse.json"), []byte("{}"))
-	j.refusesUntouched("holds other evidence")
+	j.refusesUntouched("contains different evidence")
 }
 
 func TestPublishChoosesAmongDrafts(t *testing.T) {
 	j := newPublishJob(t, githubtest.Options{})
 	j.AddRelease(githubtest.Release{Tag: jobTag, Draft: true, Body: "one"})
-	begun := j.AddRelease(githubtest.Release{Tag: jobTag, Draft: true, Body: "two"})
+	started := j.AddRelease(githubtest.Release{Tag: jobTag, Draft: true, Body: "two"})
 	j.refusesUntouched("2 drafts that differ")
 	j.PutAsset(jobTag, jobWheel, j.files[jobWheel])
 	j.publishes()
-	if all := j.Releases(); len(all) != 2 || !all[0].Draft || all[1].ID != begun || all[1].Draft {
+	if all := j.Releases(); len(all) != 2 || !all[0].Draft || all[1].ID != started || all[1].Draft {
 		t.Errorf("releases = %+v", all)
 	}
 
@@ -215,20 +215,20 @@ func TestPublishRefusesBeforeAnyChange(t *testing.T) {
 	}
 }
 
-func TestParcelLimits(t *testing.T) {
-	many := func(n int) (items []*item) {
+func TestAssetLimits(t *testing.T) {
+	many := func(n int) (assets []*localAsset) {
 		for i := range n {
-			items = append(items, &item{name: fmt.Sprint(i)})
+			assets = append(assets, &localAsset{name: fmt.Sprint(i)})
 		}
-		return items
+		return assets
 	}
-	for want, items := range map[string][]*item{
-		"<nil>":       append(many(999), &item{name: "a+b.whl", size: 2<<30 - 1}),
+	for want, assets := range map[string][]*localAsset{
+		"<nil>":       append(many(999), &localAsset{name: "a+b.whl", size: 2<<30 - 1}),
 		"1001 assets": many(1001),
 		"under 2 GiB": {{name: "a.whl", size: 2 << 30}},
 		"cannot tell": {{name: "a.whl"}, {name: "A.whl"}},
 	} {
-		if got := fmt.Sprint((&parcel{items: items}).check()); !strings.Contains(got, want) {
+		if got := fmt.Sprint((&assetSet{assets: assets}).check()); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

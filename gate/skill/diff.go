@@ -34,7 +34,7 @@ const (
 	FileAdded      Kind = "file-added"
 	FileRemoved    Kind = "file-removed"
 	FileChanged    Kind = "file-changed"
-	// LineEndsChanged is a file that differs only in CRLF against LF.
+	// LineEndsChanged is a file that differs only in CRLF versus LF.
 	LineEndsChanged Kind = "line-ends-changed"
 	// EntryDamaged is an entry that contradicts itself, as after a hand edit.
 	EntryDamaged Kind = "entry-damaged"
@@ -152,8 +152,8 @@ func diffEntries(a, b Entry) []Change {
 // that a field added to either is compared with no change here.
 func (e Entry) settings() map[string]string {
 	flat := map[string]string{}
-	flatten(flat, "", generic(e.Step))
-	flatten(flat, "environment.", generic(e.Environment))
+	flatten(flat, "", toJSONValue(e.Step))
+	flatten(flat, "environment.", toJSONValue(e.Environment))
 	if e.Step.Skill == "" {
 		delete(flat, "skill")
 	}

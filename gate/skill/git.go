@@ -32,7 +32,7 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 		listed[strings.TrimSuffix(name, "/")] = true
 	}
 	var ignored []string
-	for _, f := range tree.files {
+	for _, f := range tree.Files() {
 		// Git lists a link to a folder, or a nested repository, as one entry.
 		name := f.Path
 		for !listed[name] && name != "." {
@@ -46,16 +46,8 @@ func Ignored(ctx context.Context, dir string, tree *Tree) ([]string, error) {
 }
 
 // ReadCommit returns the skill that a commit has in dir, within the limits of [Read].
-// It serves the gate's review: no other module can make a commit.
+//
+// Deprecated: No other module can make the commit that it takes. Use [Read] on a checkout.
 func ReadCommit(ctx context.Context, commit *git.Commit, dir string) (*Tree, error) {
-	names, data, err := commit.ReadFolder(ctx, dir, maxEntries, isLitter)
-	if err != nil {
-		return nil, err
-	}
-	tree := &Tree{folder: path.Base(dir)}
-	for i, name := range names {
-		tree.add(name, data[i])
-	}
-	tree.sort()
-	return tree, nil
+	return git.ReadSkill(ctx, commit, dir)
 }

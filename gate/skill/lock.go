@@ -14,6 +14,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/skilltree"
 )
 
 const (
@@ -40,21 +41,29 @@ type Entry struct {
 type PinnedFile struct {
 	SHA256 string `json:"sha256"`
 	// LF is the digest with each CRLF made LF, if the file has any. It only
-	// explains a mismatch, and never excuses one.
+	// explains a mismatch, and never makes one pass.
 	LF string `json:"sha256_lf,omitempty"`
 }
 
 // Pin returns the entry for a step as it is now.
 func Pin(step config.Step, env config.Environment, tree *Tree) Entry {
-	files := make(map[string]PinnedFile, len(tree.files))
-	for _, f := range tree.files {
+	files := map[string]PinnedFile{}
+	for _, f := range tree.Files() {
 		pinned := PinnedFile{SHA256: f.SHA256}
 		if crlf := []byte("\r\n"); bytes.Contains(f.Data, crlf) {
 			pinned.LF = fsx.Sum(bytes.ReplaceAll(f.Data, crlf, []byte("\n")))
 		}
 		files[f.Path] = pinned
 	}
-	return Entry{Step: step, Environment: env, Digest: digest(files), Files: files}
+	return Entry{Step: step, Environment: env, Digest: tree.Digest(), Files: files}
+}
+
+func digest(files map[string]PinnedFile) string {
+	sums := map[string]string{}
+	for name, file := range files {
+		sums[name] = file.SHA256
+	}
+	return skilltree.Digest(sums)
 }
 
 // NewLock returns a lock that holds entries.
@@ -108,7 +117,7 @@ func decodeLock(data []byte) (*Lock, error) {
 	if lock.Version != lockVersion {
 		return nil, errors.New("it has no valid version")
 	}
-	if err := checkKeys(json.NewDecoder(bytes.NewReader(data)), generic(lock)); err != nil {
+	if err := checkKeys(json.NewDecoder(bytes.NewReader(data)), toJSONValue(lock)); err != nil {
 		return nil, err
 	}
 	seen := map[string]bool{}
@@ -121,15 +130,15 @@ func decodeLock(data []byte) (*Lock, error) {
 	return NewLock(lock.Entries), nil
 }
 
-// checkKeys refuses a key that is repeated, or is not in what was understood.
+// checkKeys refuses a key that is repeated, or is not in what was decoded.
 // encoding/json lets a later "run", or a "RUN", replace the one that a reviewer read.
-func checkKeys(d *json.Decoder, understood any) error {
+func checkKeys(d *json.Decoder, decoded any) error {
 	open, err := d.Token()
 	if err != nil || open != json.Delim('{') && open != json.Delim('[') {
 		return err
 	}
-	object, _ := understood.(map[string]any)
-	array, _ := understood.([]any)
+	object, _ := decoded.(map[string]any)
+	array, _ := decoded.([]any)
 	for i := 0; d.More(); i++ {
 		var child any
 		if open == json.Delim('{') {
@@ -164,7 +173,7 @@ func (l *Lock) Write(path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	if err = finish(temp, data.Bytes(), 0o644); err == nil {
+	if err = fsx.WriteAndClose(temp, data.Bytes(), 0o644); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {
@@ -181,8 +190,8 @@ func encode(w io.Writer, v any, indent string) error {
 	return e.Encode(v)
 }
 
-// generic returns v as JSON's own maps, lists and values.
-func generic(v any) (out any) {
+// toJSONValue returns v as JSON's own maps, lists and values.
+func toJSONValue(v any) (out any) {
 	data, err := json.Marshal(v)
 	if err == nil {
 		d := json.NewDecoder(bytes.NewReader(data))

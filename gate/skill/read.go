@@ -16,18 +16,10 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/skilltree"
 )
 
-const (
-	maxEntries = 10_000 // files and folders
-	maxBytes   = 128 << 20
-)
-
-// isLitter reports whether a file or folder is one that tools leave behind. The
-// list is part of the digest's definition.
-func isLitter(name string) bool {
-	return name == "__pycache__" || name == ".DS_Store" || name == ".git"
-}
+const maxBytes = 128 << 20
 
 // Read reads the skill in dir: at most 10,000 files and folders, and 128 MiB.
 // A link within the skill counts as a copy of its target. Any other link, and
@@ -56,27 +48,26 @@ func read(dir string) (*Tree, error) {
 		return nil, err
 	}
 	defer root.Close()
-	w := walker{root: root, tree: &Tree{folder: filepath.Base(abs)}}
+	w := walker{root: root, files: map[string][]byte{}}
 	if err := w.visit(".", nil); err != nil {
 		return nil, err
 	}
-	if len(w.tree.files) == 0 {
+	if len(w.files) == 0 {
 		return nil, errors.New("the folder has no files (is it a submodule that was not checked out?)")
 	}
-	w.tree.sort()
-	return w.tree, nil
+	return skilltree.New(filepath.Base(abs), w.files), nil
 }
 
 type walker struct {
 	root           *os.Root
-	tree           *Tree
+	files          map[string][]byte
 	entries, bytes int64
 }
 
 // visit reads a file or folder. above holds the folders that lead to it.
 func (w *walker) visit(name string, above []fs.FileInfo) error {
-	if w.entries++; w.entries > maxEntries {
-		return fmt.Errorf("it has more than the limit of %d files and folders", maxEntries)
+	if w.entries++; w.entries > skilltree.MaxEntries {
+		return fmt.Errorf("it has more than the limit of %d files and folders", skilltree.MaxEntries)
 	}
 	if !utf8.ValidString(name) || strings.Contains(name, `\`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("%q has a backslash, a control character or invalid UTF-8 in its name; rename it", name)
@@ -93,14 +84,14 @@ func (w *walker) visit(name string, above []fs.FileInfo) error {
 	case !info.IsDir():
 		return fmt.Errorf("%s is a pipe, socket or device; a skill has only files and folders", name)
 	case slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-		return fmt.Errorf("%s is a link to a folder that holds it, which makes a loop", name)
+		return fmt.Errorf("%s is a link to a folder that contains it, which makes a loop", name)
 	}
 	entries, err := fs.ReadDir(w.root.FS(), name)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if isLitter(e.Name()) {
+		if skilltree.Excluded(e.Name()) {
 			continue
 		}
 		if err := w.visit(path.Join(name, e.Name()), append(above, info)); err != nil {
@@ -130,22 +121,18 @@ func (w *walker) checkLink(name string) error {
 		return err
 	case err != nil:
 		return fmt.Errorf("%s is a link out of the skill, to %q; copy the target into the skill", name, target)
-	case slices.ContainsFunc(strings.Split(filepath.ToSlash(target), "/"), isLitter):
-		return fmt.Errorf("%s is a link to %q, which is litter and no part of the skill", name, target)
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(target), "/"), skilltree.Excluded):
+		return fmt.Errorf("%s is a link to %q, which is excluded from the skill", name, target)
 	}
 	return nil
 }
 
 func (w *walker) readFile(name string) error {
-	file, err := w.root.Open(name)
+	file, info, err := fsx.OpenIn(w.root, name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
 	if w.bytes += info.Size(); w.bytes > maxBytes {
 		return fmt.Errorf("%s takes it past the limit of %s", name, config.Size(maxBytes))
 	}
@@ -153,6 +140,6 @@ func (w *walker) readFile(name string) error {
 	if _, err := io.ReadFull(file, data); err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
-	w.tree.add(name, data)
+	w.files[name] = data
 	return nil
 }

@@ -71,7 +71,7 @@ func TestWriteGivesTheBytesThatWereHashed(t *testing.T) {
 		t.Errorf("the copy differs, or the files are wrong: %v", tree.Files())
 	}
 	if odd := sh(t, out, "find . ! -perm 755 -o -type l -o -name __pycache__ -o -name '.?*'"); odd != "" {
-		t.Errorf("litter, links or wrong modes: %s", odd)
+		t.Errorf("excluded files, links or wrong modes: %s", odd)
 	}
 	if tree.Write(out) == nil {
 		t.Error("Write replaced a file")
@@ -86,7 +86,7 @@ func TestReadRefuses(t *testing.T) {
 		"ln -s x a":                                 "a is a broken link",
 		"ln -s a a":                                 "loop",
 		"mkdir d; ln -s .. d/a":                     "loop",
-		"mkdir .git; echo >.git/x; ln -s .git/x a":  "litter",
+		"mkdir .git; echo >.git/x; ln -s .git/x a":  "excluded",
 		"mkfifo a":                                  "a is a pipe",
 		"echo >'a\nb'":                              "rename it",
 		"dd if=/dev/null of=a bs=1 seek=2000000000": "limit of 128MiB",

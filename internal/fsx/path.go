@@ -25,14 +25,14 @@ func Resolve(path string) string {
 	return path
 }
 
-// Within returns path relative to dir, with slashes, if it is dir or lies
+// Within returns path relative to dir, with slashes, if it is dir or is
 // below it.
 func Within(dir, path string) (string, bool) {
 	rel, err := filepath.Rel(Resolve(dir), Resolve(path))
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
-// Overlap reports whether one path is, or lies below, the other.
+// Overlap reports whether one path is, or is below, the other.
 func Overlap(a, b string) bool {
 	_, below := Within(a, b)
 	_, above := Within(b, a)
@@ -45,7 +45,7 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// Below reports whether path is dir or lies below it, by their names alone.
+// Below reports whether path is dir or is below it, by their names alone.
 func Below(path, dir string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return dir != "" && err == nil && filepath.IsLocal(rel)

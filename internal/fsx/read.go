@@ -3,6 +3,7 @@
 package fsx
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,7 +30,7 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return regular(os.OpenFile(path, readFlags, 0))
 }
 
-// OpenIn opens a regular file that lies below root.
+// OpenIn opens a regular file that is below root.
 func OpenIn(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return regular(root.OpenFile(name, readFlags, 0))
 }
@@ -58,7 +59,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	return readAll(file, info, limit)
 }
 
-// ReadIn is Read for a file that lies below root.
+// ReadIn is Read for a file that is below root.
 func ReadIn(root *os.Root, name string, limit int64) ([]byte, error) {
 	file, info, err := OpenIn(root, name)
 	if err != nil {
@@ -82,26 +83,60 @@ const bufferSize = 256 << 10
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
-// Copy copies src to dst and returns the size and SHA-256 of the very bytes
+// Copy copies src to dst and returns the size and SHA-256 of the bytes
 // that it wrote.
 func Copy(ctx context.Context, dst io.Writer, src io.Reader) (size int64, sum string, err error) {
 	hash, buffer := sha256.New(), buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
-	size, err = io.CopyBuffer(io.MultiWriter(hash, dst), stoppable{ctx, src}, buffer[:])
+	cancellable := readerFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return src.Read(p)
+	})
+	size, err = io.CopyBuffer(io.MultiWriter(hash, dst), cancellable, buffer[:])
 	return size, hex.EncodeToString(hash.Sum(nil)), err
 }
 
-type stoppable struct {
-	ctx context.Context
-	src io.Reader
+// Save copies src to a new file at path, or nowhere if that is empty, and returns
+// its SHA-256. Past limit bytes the error is ErrTooLarge.
+func Save(ctx context.Context, src io.Reader, limit int64, path string) (sum string, err error) {
+	dst := io.Discard
+	if path != "" {
+		file, createErr := os.Create(path)
+		if createErr != nil {
+			return "", createErr
+		}
+		defer func() { err = errors.Join(err, file.Close()) }()
+		dst = file
+	}
+	size, sum, err := Copy(ctx, dst, io.LimitReader(src, limit+1))
+	if err == nil && size > limit {
+		return "", fmt.Errorf("it is %w of %d bytes", ErrTooLarge, limit)
+	}
+	return sum, err
 }
 
-func (s stoppable) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return s.src.Read(p)
+// WriteAndClose gives a new file its content and mode.
+func WriteAndClose(file *os.File, data []byte, mode fs.FileMode) error {
+	_, err := file.Write(data)
+	return cmp.Or(err, file.Chmod(mode), file.Close())
 }
+
+// WrapErrors returns a reader that passes each error of r, except io.EOF, through wrap.
+func WrapErrors(r io.Reader, wrap func(error) error) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := r.Read(p)
+		if err != nil && !errors.Is(err, io.EOF) {
+			err = wrap(err)
+		}
+		return n, err
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // Sum returns the SHA-256 of data, in hex.
 func Sum(data []byte) string {

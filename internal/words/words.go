@@ -1,4 +1,4 @@
-// Package words holds the turns of phrase that several packages' messages share.
+// Package words has the phrases that several packages' messages share.
 package words
 
 import (
@@ -15,7 +15,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// LastLine returns the last thing that a program said.
+// LastLine returns the last line of a program's output.
 func LastLine(output []byte) string {
 	output = bytes.TrimSpace(output)
 	return strings.ToValidUTF8(string(bytes.TrimSpace(output[bytes.LastIndexByte(output, '\n')+1:])), "\uFFFD")

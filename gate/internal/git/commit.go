@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/skilltree"
 )
 
 // A Commit is the files of one commit. Their names are relative to the top of
@@ -106,7 +108,7 @@ func (c *Commit) resolve(ctx context.Context, name string) (string, error) {
 	return at, nil
 }
 
-// ReadFolder returns the files below dir, by names relative to it. It passes over
+// ReadFolder returns the files below dir, by names relative to it. It skips
 // each file or folder whose own name skip accepts.
 func (c *Commit) ReadFolder(ctx context.Context, dir string, maxEntries int, skip func(string) bool) (names []string, data [][]byte, err error) {
 	var ids []string
@@ -133,4 +135,17 @@ func (c *Commit) ReadFolder(ctx context.Context, dir string, maxEntries int, ski
 	}
 	data, err = c.read(ctx, ids...)
 	return names, data, err
+}
+
+// ReadSkill returns the skill that a commit has in dir, within a skill's limits.
+func ReadSkill(ctx context.Context, commit *Commit, dir string) (*skilltree.Tree, error) {
+	names, data, err := commit.ReadFolder(ctx, dir, skilltree.MaxEntries, skilltree.Excluded)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for i, name := range names {
+		files[name] = data[i]
+	}
+	return skilltree.New(path.Base(dir), files), nil
 }

@@ -29,28 +29,20 @@ type Repository struct {
 	Top string
 }
 
-// Find returns the repository whose working tree holds dir, or nil.
+// Find returns the repository whose working tree contains dir, or nil.
 func Find(dir string) *Repository {
-	if top := repositoryTop(fsx.Resolve(dir)); top != "" {
-		return &Repository{Top: top}
-	}
-	return nil
-}
-
-// repositoryTop returns the top of the working tree that holds dir, or nothing.
-func repositoryTop(dir string) string {
-	for {
+	for dir = fsx.Resolve(dir); ; dir = filepath.Dir(dir) {
 		// .git is a file in a worktree or a submodule, and else a folder with a HEAD.
-		if info, err := os.Stat(filepath.Join(dir, ".git")); err == nil && !info.IsDir() {
-			return dir
+		info, err := os.Stat(filepath.Join(dir, ".git"))
+		if err == nil && info.IsDir() {
+			_, err = os.Stat(filepath.Join(dir, ".git", "HEAD"))
 		}
-		if _, err := os.Stat(filepath.Join(dir, ".git", "HEAD")); err == nil {
-			return dir
+		if err == nil {
+			return &Repository{Top: dir}
 		}
 		if dir == filepath.Dir(dir) {
-			return ""
+			return nil
 		}
-		dir = filepath.Dir(dir)
 	}
 }
 
@@ -64,22 +56,22 @@ func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// errNo is git's exit code 1: it worked, and found nothing.
-var errNo = errors.New("git found nothing")
+// errNotFound is git's exit code 1: it worked, and found nothing.
+var errNotFound = errors.New("git found nothing")
 
 func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 	out, err := r.command(ctx, args...).Output()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case exited && exit.ExitCode() == 1:
-		return "", fmt.Errorf("git %s: %w: %s", args[0], errNo, bytes.TrimSpace(exit.Stderr))
+		return "", fmt.Errorf("git %s: %w: %s", args[0], errNotFound, bytes.TrimSpace(exit.Stderr))
 	case exited:
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(exit.Stderr))
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// ErrNoBase is wrapped by the errors of Base that another ref, or more history, would cure.
+// ErrNoBase is wrapped by the errors of Base that another ref, or more history, would fix.
 var ErrNoBase = errors.New("nothing to compare with")
 
 // Base returns the commit at which HEAD left ref. If the two share no history,
@@ -101,7 +93,7 @@ func (r *Repository) Base(ctx context.Context, ref string) (commit string, share
 		return "", false, fmt.Errorf("%w: this clone has no commit named %.80q; check the name, or fetch it", ErrNoBase, ref)
 	}
 	args := []string{"merge-base", tip}
-	// During a merge, the working tree holds the work of both parents.
+	// During a merge, the working tree contains the work of both parents.
 	for _, name := range []string{"HEAD", "MERGE_HEAD"} {
 		if head, err := r.git(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}"); err == nil {
 			args = append(args, head)
@@ -112,7 +104,7 @@ func (r *Repository) Base(ctx context.Context, ref string) (commit string, share
 	}
 	commit, err = r.git(ctx, args...)
 	switch {
-	case !errors.Is(err, errNo):
+	case !errors.Is(err, errNotFound):
 		return commit, true, err
 	case shallow == "true":
 		return "", false, errShallow
@@ -131,7 +123,7 @@ func (r *Repository) Recall(ctx context.Context, name, sum string) (data []byte,
 	for commit := range strings.FieldsSeq(commits) {
 		objects = append(objects, commit+":"+name)
 	}
-	versions, _ := r.blobs(ctx, objects) // those before a fault are as good as any
+	versions, _ := r.blobs(ctx, objects) // those read before an error are still usable
 	for _, data := range versions {
 		if data != nil && fsx.Sum(data) == sum {
 			return data, true

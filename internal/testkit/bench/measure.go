@@ -29,9 +29,9 @@ func (m measurement) String() string {
 
 func (m measurement) over(other measurement) float64 { return float64(m.time) / float64(other.time) }
 
-// race runs the commands in turn, so that they share the machine's moods. A
+// measureInTurn runs the commands in turn, so that changes in load affect them alike. A
 // first round warms the caches, and is the only one whose memory is watched.
-func (b bench) race(rounds int, commands ...[]string) ([]measurement, error) {
+func (b bench) measureInTurn(rounds int, commands ...[]string) ([]measurement, error) {
 	results, times := make([]measurement, len(commands)), make([][]time.Duration, len(commands))
 	for round := range rounds + 1 {
 		for i, argv := range commands {

@@ -53,7 +53,7 @@ func (b bench) wheels(input string) (paths []string, size int64) {
 
 func (b bench) checkRow(w io.Writer, input string, rounds int) error {
 	wheels, size := b.wheels(input)
-	m, err := b.race(rounds,
+	m, err := b.measureInTurn(rounds,
 		b.skillgate("check", b.path("inputs", input), "--config", "none"),
 		append([]string{b.path("bin", "floor")}, wheels...),
 		append([]string{b.path("tools", "bin", "twine"), "check", "--strict"}, wheels...))
@@ -72,7 +72,7 @@ func (b bench) startRows(w io.Writer) error {
 	for _, backend := range backends {
 		commands = append(commands, b.skillgate("exec", "--config", "none", "--sandbox", backend, "--", "true"))
 	}
-	m, err := b.race(101, commands...)
+	m, err := b.measureInTurn(101, commands...)
 	if err != nil {
 		return err
 	}
@@ -85,11 +85,11 @@ func (b bench) startRows(w io.Writer) error {
 
 func (b bench) stageRow(w io.Writer) error {
 	dist := b.path("inputs", "2GB")
-	if _, err := b.race(0, b.skillgate("check", dist, "--config", "none")); err != nil {
+	if _, err := b.measureInTurn(0, b.skillgate("check", dist, "--config", "none")); err != nil {
 		return err
 	}
 	wheels, _ := b.wheels("2GB")
-	m, err := b.race(5,
+	m, err := b.measureInTurn(5,
 		b.skillgate("verify", dist, "--stage", "staged"),
 		slices.Concat([]string{b.path("bin", "floor"), "-copy", "staged"}, wheels))
 	if err != nil {

@@ -48,7 +48,7 @@ func loadDescription(path string) (*description, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = cutDown(data); err != nil {
+	if data, err = prune(data); err != nil {
 		return nil, err
 	}
 	doc, err := openapi3.NewLoader().LoadFromData(data)
@@ -78,9 +78,9 @@ func (s sections) copyFrom(all sections, section, name string) (json.RawMessage,
 	return part, nil
 }
 
-// cutDown keeps our operations and the components that they lead to, because
+// prune keeps our operations and the components that they lead to, because
 // the library takes many seconds to load all 13 MB.
-func cutDown(data []byte) ([]byte, error) {
+func prune(data []byte) ([]byte, error) {
 	var all struct {
 		OpenAPI           string
 		Paths, Components sections

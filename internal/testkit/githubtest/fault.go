@@ -33,29 +33,29 @@ func (h How) String() string {
 
 // Fault is a failure to come.
 type Fault struct {
-	Nth        int  // which request it strikes: 1, or 0, is the next after Inject, on any host
+	Nth        int  // which request it affects: 1, or 0, is the next after Inject, on any host
 	Onward     bool // and each one after that
 	How        How
 	Status     int
 	RetryAfter time.Duration // the Retry-After header, rounded up to seconds
 	Reset      time.Duration // how long until a spent allowance returns
 
-	// When these are set, only requests that match them are counted and struck.
+	// When these are set, only requests that match them are counted and affected.
 	Method string
 	Path   string // a part of the decoded path and query, such as "name=gate.json"
 }
 
-type armedFault struct {
+type pendingFault struct {
 	Fault
 	seen int
 }
 
-// Inject adds a fault. Where several strike one request, the first one added wins.
+// Inject adds a fault. Where several match one request, the first one added wins.
 func (s *Server) Inject(fault Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fault.Nth = max(fault.Nth, 1)
-	s.faults = append(s.faults, &armedFault{Fault: fault})
+	s.faults = append(s.faults, &pendingFault{Fault: fault})
 }
 
 // Heal removes every fault. What they left behind stays.

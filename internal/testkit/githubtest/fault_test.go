@@ -37,7 +37,7 @@ func TestWhatEachFaultLeaves(t *testing.T) {
 	}
 }
 
-func TestWhichRequestsAFaultStrikes(t *testing.T) {
+func TestWhichRequestsAFaultAffects(t *testing.T) {
 	for want, fault := range map[string]Fault{
 		"x...": {},
 		".x..": {Nth: 2},

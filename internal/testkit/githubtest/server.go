@@ -60,7 +60,7 @@ type Request struct {
 	Body      []byte
 	Token     string // empty for an anonymous request
 	Status    int    // 0 when the connection was dropped
-	Faulted   bool   // a Fault struck it
+	Faulted   bool   // a Fault affected it
 }
 
 // Server is a running fake. Its methods are safe for concurrent use.
@@ -87,7 +87,7 @@ type Server struct {
 	latest   int64
 	pulls    []PullRequest
 	access   map[string]string // by login
-	faults   []*armedFault
+	faults   []*pendingFault
 	used     map[string]int // requests by token
 	requests []Request
 	hooks    []func()

@@ -89,20 +89,20 @@ func (s *Server) upload(t *testing.T, release int64, name, data string) reply {
 	return send(t, Token, "POST", url, data, "Content-Type", "application/zip")
 }
 
-// A witness collects what a server would fail its test with.
-type witness struct {
+// A failureLog collects what a server would fail its test with.
+type failureLog struct {
 	testing.TB
 	mu     sync.Mutex
 	errors string
 }
 
-func (w *witness) Errorf(format string, args ...any) {
+func (w *failureLog) Errorf(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.errors += fmt.Sprintf(format, args...) + "\n"
 }
 
-func (w *witness) saw(t *testing.T, part string) {
+func (w *failureLog) saw(t *testing.T, part string) {
 	t.Helper()
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -11,7 +11,7 @@ import (
 
 func TestWrongRequestsFailTheTest(t *testing.T) {
 	need.Files(t, descriptionFile)
-	w := &witness{TB: t}
+	w := &failureLog{TB: t}
 	s := Start(w, Options{})
 	for _, c := range []struct{ method, path, body, complaint string }{
 		{"POST", "/releases", `{"name":"no tag"}`, `"tag_name" is missing`},
@@ -32,7 +32,7 @@ func TestWrongRequestsFailTheTest(t *testing.T) {
 	send(t, Token, "POST", uploads+"?name=a", "data", "Content-Type", "")
 	w.saw(t, "needs a Content-Type")
 
-	// A fault excuses the response alone.
+	// A fault exempts only the response.
 	s.Inject(Fault{})
 	s.do(t, "POST", "/releases", `{}`).want(t, 500)
 	w.saw(t, `"tag_name" is missing`)
@@ -40,7 +40,7 @@ func TestWrongRequestsFailTheTest(t *testing.T) {
 
 func TestWrongResponsesFailTheTest(t *testing.T) {
 	need.Files(t, descriptionFile)
-	w := &witness{TB: t}
+	w := &failureLog{TB: t}
 	s := Start(w, Options{})
 	s.AddRelease(Release{Tag: "v1", Assets: []Asset{{Name: "a", State: "melted"}}})
 	s.do(t, "GET", "/releases/latest", "")
@@ -68,7 +68,7 @@ func TestWrongResponsesFailTheTest(t *testing.T) {
 
 func TestATokenAtTheDownloadHostFailsTheTest(t *testing.T) {
 	for _, options := range []Options{{}, {Enterprise: true}} {
-		w := &witness{TB: t}
+		w := &failureLog{TB: t}
 		s := Start(w, options)
 		s.AddRelease(Release{Tag: "v1", Assets: []Asset{{Name: "a", Data: []byte("x")}}})
 		stored := send(t, "", "GET", s.webURL("/releases/download/v1/a"), "").want(t, 302).header.Get("Location")
@@ -79,7 +79,7 @@ func TestATokenAtTheDownloadHostFailsTheTest(t *testing.T) {
 	}
 }
 
-func (w *witness) Fatalf(format string, args ...any) {
+func (w *failureLog) Fatalf(format string, args ...any) {
 	w.Errorf(format, args...)
 	runtime.Goexit()
 }
@@ -90,7 +90,7 @@ func TestWithoutTheDescription(t *testing.T) {
 	Start(t, Options{}).do(t, "GET", "", "").want(t, 200, Repo)
 
 	t.Setenv("CI", "true")
-	w, done := &witness{TB: t}, make(chan struct{})
+	w, done := &failureLog{TB: t}, make(chan struct{})
 	go func() {
 		defer close(done)
 		Start(w, Options{})
@@ -100,7 +100,7 @@ func TestWithoutTheDescription(t *testing.T) {
 }
 
 func TestADescriptionWithoutOurOperationsIsRefused(t *testing.T) {
-	_, err := cutDown([]byte(`{"openapi":"3.0.3","paths":{}}`))
+	_, err := prune([]byte(`{"openapi":"3.0.3","paths":{}}`))
 	if err == nil || !strings.Contains(err.Error(), "has no get") {
 		t.Errorf("got %v", err)
 	}

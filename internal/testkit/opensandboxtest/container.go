@@ -136,7 +136,7 @@ func (c *container) ended() bool {
 // A message is one line from the agent.
 type message struct {
 	Error   string // why the request was refused
-	Missing bool   // for lack of a file
+	Missing bool   // a file is missing
 	Size    int    // of the data that follows
 
 	Stream, Line    string // a command's output
@@ -144,22 +144,22 @@ type message struct {
 	Exit            int
 }
 
-// A conversation is one request to the agent, and its answers.
-type conversation struct {
+// An agentCall is one request to the agent, and its answers.
+type agentCall struct {
 	reader *bufio.Reader
 	size   int
 	close  func()
 }
 
 // ask sends a request, and returns once the agent has accepted it.
-func (c *container) ask(ctx context.Context, op string, args any, data []byte) (*conversation, error) {
+func (c *container) ask(ctx context.Context, op string, args any, data []byte) (*agentCall, error) {
 	conn, err := net.Dial("unix", c.socket)
 	if err != nil {
 		panic(http.ErrAbortHandler) // nothing listens in a dead sandbox
 	}
 	hangUp := func() { _ = conn.Close() }
 	release := context.AfterFunc(ctx, hangUp)
-	talk := &conversation{reader: bufio.NewReader(conn), close: func() { release(); hangUp() }}
+	talk := &agentCall{reader: bufio.NewReader(conn), close: func() { release(); hangUp() }}
 	// A failure to write shows as a failure to read.
 	_ = json.NewEncoder(conn).Encode(map[string]any{"op": op, "args": args, "size": len(data)})
 	_, _ = conn.Write(data)
@@ -190,7 +190,7 @@ func (c *container) call(ctx context.Context, op string, args any, data []byte) 
 	return answer, err
 }
 
-func (c *conversation) next() (message, error) {
+func (c *agentCall) next() (message, error) {
 	var m message
 	line, err := c.reader.ReadBytes('\n')
 	if err == nil {

@@ -116,7 +116,7 @@ func newID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-// validLabels holds metadata to Kubernetes' rules for labels.
+// validLabels validates metadata by Kubernetes' rules for labels.
 func validLabels(labels map[string]string) bool {
 	word := regexp.MustCompile(`^[[:alnum:]]([\w.-]{0,61}[[:alnum:]])?$`)
 	for key, value := range labels {

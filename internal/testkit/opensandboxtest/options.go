@@ -4,7 +4,7 @@ package opensandboxtest
 // /usr without /usr/local, so it has python3, sh and tar.
 const Image = "registry.example/python@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
-// Options say how a server misbehaves. The zero value is a sound server.
+// Options say how a server misbehaves. The zero value is a correct server.
 type Options struct {
 	// Egress is what becomes of a network policy.
 	Egress Egress
@@ -25,7 +25,7 @@ type Options struct {
 
 	// Download, if set, returns what to serve in place of a file's content.
 	Download func(path string, data []byte) []byte
-	// Faults spoil chosen requests. The first that matches applies.
+	// Faults fail chosen requests. The first that matches applies.
 	Faults []Fault
 
 	// OtherUsers says that the test needs a sandbox's root to give files to
@@ -66,7 +66,7 @@ const (
 	Policy   Kind = "policy"
 )
 
-// A Fault spoils the Nth request of a Kind.
+// A Fault fails the Nth request of a Kind.
 type Fault struct {
 	Kind   Kind // empty counts requests of all kinds
 	Nth    int  // from 1; zero is every one
@@ -74,10 +74,10 @@ type Fault struct {
 	Status int // for Refuse and Lose; zero is 500
 }
 
-// How is a way to spoil a request.
+// How is a way to fail a request.
 type How int
 
-// The ways to spoil a request.
+// The ways to fail a request.
 const (
 	// Refuse answers with an error and does nothing.
 	Refuse How = iota

@@ -1,6 +1,6 @@
 // Package opensandboxtest is an OpenSandbox server for tests. It speaks the
 // part of the lifecycle, execd and egress APIs that skillgate uses, runs the
-// commands for real in bubblewrap, keeps the real server's rough edges, and
+// commands for real in bubblewrap, keeps the real server's quirks, and
 // misbehaves on request.
 //
 // It does not import the SDK, so that it cannot share a mistake with it. It
@@ -117,7 +117,7 @@ func (s *Server) close() {
 	}
 }
 
-// unknown fails the test, lest a gap in this server pass for a real refusal.
+// unknown fails the test, so that a gap in this server is not mistaken for a real refusal.
 func (s *Server) unknown(w http.ResponseWriter, r *http.Request) {
 	s.t.Errorf("opensandboxtest does not serve %s %s", r.Method, r.URL.Path)
 	http.NotFound(w, r)

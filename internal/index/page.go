@@ -1,6 +1,4 @@
-// Package simple reads a project's page on a Python package index: the JSON of
-// PEP 691, or the HTML of PEP 503.
-package simple
+package index
 
 import (
 	"bytes"
@@ -16,8 +14,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-// Accept asks for the forms that Parse reads, JSON first.
-const Accept = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
+// acceptPage asks for the forms that Parse reads, JSON first.
+const acceptPage = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 
 // A File is one entry of a page.
 type File struct {

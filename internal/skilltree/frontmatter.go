@@ -1,4 +1,4 @@
-package skill
+package skilltree
 
 import (
 	"errors"
@@ -34,14 +34,14 @@ func (t *Tree) Warnings() []string {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if fault := t.fieldFault(key, fields[key]); fault != "" {
-			warnings = append(warnings, fmt.Sprintf("SKILL.md: %.64q %s", key, fault))
+		if problem := t.fieldProblem(key, fields[key]); problem != "" {
+			warnings = append(warnings, fmt.Sprintf("SKILL.md: %.64q %s", key, problem))
 		}
 	}
 	return warnings
 }
 
-func (t *Tree) fieldFault(key string, value any) string {
+func (t *Tree) fieldProblem(key string, value any) string {
 	if key == "metadata" {
 		if _, ok := value.(map[string]any); !ok {
 			return "must be a mapping"
@@ -85,7 +85,7 @@ func frontMatter(text string) (fields map[string]any, err error) {
 	if end < 0 {
 		return nil, fmt.Errorf(`the front matter has no closing "---" within %d KiB`, maxFrontMatter>>10)
 	}
-	invalid := errors.New(`the front matter is not a valid YAML mapping; a value that holds ": " needs quotes`)
+	invalid := errors.New(`the front matter is not a valid YAML mapping; a value that contains ": " needs quotes`)
 	defer func() {
 		// The YAML library panics on some malformed input.
 		if recover() != nil {
@@ -93,7 +93,7 @@ func frontMatter(text string) (fields map[string]any, err error) {
 		}
 	}()
 	text = strings.Join(lines[1:end+1], "\n")
-	if isCostly(text) {
+	if isTooComplex(text) {
 		return nil, errors.New("the front matter has too many lists, mappings or aliases to check")
 	}
 	if yaml.Unmarshal([]byte(text), &fields) != nil {
@@ -102,9 +102,9 @@ func frontMatter(text string) (fields map[string]any, err error) {
 	return fields, nil
 }
 
-// isCostly reports whether nesting or aliases could make decoding text slow.
+// isTooComplex reports whether nesting or aliases could make decoding text slow.
 // Front matter is read before anyone has reviewed it.
-func isCostly(text string) bool {
+func isTooComplex(text string) bool {
 	count := map[token.Type]int{}
 	for _, t := range lexer.Tokenize(text) {
 		count[t.Type]++

@@ -1,4 +1,4 @@
-package skill
+package skilltree
 
 import (
 	"slices"
@@ -19,8 +19,7 @@ func FuzzFrontMatter(f *testing.F) {
 	}
 	f.Add("\ufeff---\r\nname: Demo\r\n---")
 	f.Fuzz(func(t *testing.T, text string) {
-		tree := &Tree{folder: "demo"}
-		tree.add("SKILL.md", []byte(text))
+		tree := New("demo", map[string][]byte{"SKILL.md": []byte(text)})
 		warnings := tree.Warnings()
 		for _, warning := range warnings {
 			if !strings.HasPrefix(warning, "SKILL.md: ") || strings.ContainsAny(warning, "\r\n\x1b") || len(warning) > 2000 {

@@ -1,0 +1,80 @@
+// Package index reads a Python package index: the JSON of PEP 691, or the HTML
+// of PEP 503. It sends no credentials.
+package index
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/httpx"
+	"github.com/skillgate/skillgate/internal/pep440"
+)
+
+const maxPageSize = 64 << 20
+
+// A Client reads one index.
+type Client struct {
+	// URL is the index's address, such as https://pypi.org/simple/.
+	URL   *url.URL
+	Retry httpx.Retrier
+	// Now is the clock for a rate limit whose response has no date. It is required.
+	Now func() time.Time
+}
+
+// Files lists a project's files. A project that the index does not know has none.
+func (c *Client) Files(ctx context.Context, project string) (files []File, err error) {
+	address := c.URL.JoinPath(url.PathEscape(pep440.NormalName(project)) + "/")
+	what := fmt.Sprintf("reading the index's page for %.200s", project)
+	err = c.get(ctx, what, address, http.Header{"Accept": {acceptPage}}, func(resp *http.Response) error {
+		page, err := io.ReadAll(io.LimitReader(httpx.Body(resp), maxPageSize+1))
+		if len(page) > maxPageSize {
+			return fmt.Errorf("it is larger than the limit of %d MiB", maxPageSize>>20)
+		} else if err == nil {
+			files, err = Parse(resp.Request.URL, resp.Header.Get("Content-Type"), page)
+		}
+		return err
+	})
+	if httpx.HasStatus(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	return files, err
+}
+
+// Download saves a file that has a URL, as fsx.Save does.
+func (c *Client) Download(ctx context.Context, file File, limit int64, path string) (sum string, err error) {
+	// Without "identity", a .tar.gz that is labelled gzip arrives inflated.
+	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
+	err = c.get(ctx, "downloading "+file.Name, file.URL, header, func(resp *http.Response) (err error) {
+		sum, err = fsx.Save(ctx, httpx.Body(resp), limit, path)
+		return err
+	})
+	return sum, err
+}
+
+func (c *Client) get(ctx context.Context, what string, address *url.URL, header http.Header, read func(*http.Response) error) error {
+	header.Set("User-Agent", "skillgate")
+	return c.Retry.Do(ctx, what, func() error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+		if err != nil {
+			return err
+		}
+		req.Header = header
+		resp, err := new(httpx.Transport).Client().Do(req)
+		if err != nil {
+			return httpx.NoResponse(req, err)
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode/100 == 2 && resp.StatusCode != http.StatusAccepted {
+			return read(resp)
+		}
+		var body struct{ Message string }
+		_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&body) // few servers explain in JSON
+		return httpx.NewStatusError(resp, body.Message, c.Now())
+	})
+}
