@@ -96,7 +96,7 @@ func (a *auditor) assets() map[string]string {
 	return assets
 }
 
-// auditorOf is a stranger to a release with these assets.
+// auditorOf is an outside auditor of a release with these assets.
 func auditorOf(t *testing.T, options githubtest.Options, assets map[string]string) *auditor {
 	t.Helper()
 	a := newAuditor(t, options)

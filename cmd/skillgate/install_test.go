@@ -66,7 +66,7 @@ func (u *user) installOutcomes() map[string]string {
 	return outcomes
 }
 
-// wantOutcomes holds the report to exactly these entries, but for installs that passed.
+// wantOutcomes requires exactly these entries in the report, apart from installs that passed.
 func (u *user) wantOutcomes(want map[string]string) {
 	u.t.Helper()
 	got := u.installOutcomes()

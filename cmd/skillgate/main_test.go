@@ -50,7 +50,7 @@ type user struct {
 	env      []string
 }
 
-// newUser also holds the binary to leaving no temporary file.
+// newUser also checks that the binary leaves no temporary file.
 func newUser(t *testing.T) *user {
 	t.Helper()
 	u := &user{t: t, dir: t.TempDir(), tmp: t.TempDir()}

@@ -122,7 +122,7 @@ func scenarios(t *testing.T, backend string, environ []string, flags ...string) 
 	})
 }
 
-func TestHelperIsNotTakenAtItsWord(t *testing.T) {
+func TestHelpersReportIsCrossChecked(t *testing.T) {
 	const demo = `{"package": "demo", "version": "1.2.3"}`
 	report := func(rows, valid, packages, rest string) string {
 		return printing(fmt.Sprintf(`{"rows": %s, "valid": %s, "packages": [%s]%s}`, rows, valid, packages, rest))

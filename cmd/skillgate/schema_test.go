@@ -33,7 +33,7 @@ var (
 	predicateSchema = loadSchema("predicate.schema.json")
 )
 
-// conformingRecord holds a gate.json to the schema. Every record that a test reads goes through it.
+// conformingRecord validates a gate.json against the schema. Every record that a test reads goes through it.
 func conformingRecord(data []byte) error {
 	var statement struct{ Predicate any }
 	if err := json.Unmarshal(data, &statement); err != nil {

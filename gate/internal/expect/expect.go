@@ -74,7 +74,7 @@ func Compile(text string) (*Assertion, error) {
 	return &Assertion{text: text, tree: checked.NativeRep(), program: program}, err
 }
 
-// ErrCost says that an assertion was given up on, and so was not found false.
+// ErrCost says that an assertion was stopped for its cost, so it is neither true nor false.
 var ErrCost = errors.New("it takes too long to evaluate")
 
 // Check returns nil only if the assertion is true. Otherwise the error shows
@@ -103,15 +103,15 @@ func (a *Assertion) Check(ctx context.Context, facts Facts, mask func(string) st
 // values describes each longest path into the facts, such as report.rows, that
 // the assertion names and that exists.
 func (a *Assertion) values(ctx context.Context, facts Facts, mask func(string) string) (shown []string) {
-	const most, width = 6, 200
+	const maxShown, width = 6, 200
 	var visit func(e ast.NavigableExpr)
 	visit = func(e ast.NavigableExpr) {
 		if text, value := a.valueOf(ctx, e, facts); value != nil {
-			spelled := mask(spell(value))
-			if len(spelled) > width {
-				spelled = strings.ToValidUTF8(spelled[:width], "") + "…"
+			formatted := mask(formatValue(value))
+			if len(formatted) > width {
+				formatted = strings.ToValidUTF8(formatted[:width], "") + "…"
 			}
-			if line := text + " is " + spelled; len(shown) < most && !slices.Contains(shown, line) {
+			if line := text + " is " + formatted; len(shown) < maxShown && !slices.Contains(shown, line) {
 				shown = append(shown, line)
 			}
 			return
@@ -163,8 +163,8 @@ func isPath(e ast.Expr) bool {
 	return false
 }
 
-// spell writes a value as JSON. A list's length comes first, to survive a cut.
-func spell(value ref.Val) string {
+// formatValue writes a value as JSON. A list's length comes first, to survive a cut.
+func formatValue(value ref.Val) string {
 	var native any
 	if value != types.NullValue {
 		native = value.Value()

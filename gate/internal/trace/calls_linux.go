@@ -112,7 +112,7 @@ func (c call) enter(number int64) {
 	case unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
 		c.address("send to", c.word(c.args[1]), c.word(c.args[1]+8))
 	default:
-		c.enterOlder(number)
+		c.enterLegacy(number)
 	}
 }
 

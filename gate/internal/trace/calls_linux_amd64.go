@@ -2,8 +2,8 @@ package trace
 
 import "golang.org/x/sys/unix"
 
-// enterOlder handles the calls that newer architectures do without.
-func (c call) enterOlder(number int64) {
+// enterLegacy handles the calls that newer architectures lack.
+func (c call) enterLegacy(number int64) {
 	switch number {
 	case unix.SYS_OPEN:
 		c.open(noFolder, 0, c.args[1])

@@ -1,4 +1,4 @@
 package trace
 
-// enterOlder has nothing to do: arm64 has only the calls that take a folder.
-func (call) enterOlder(int64) {}
+// enterLegacy has nothing to do: arm64 has only the calls that take a folder.
+func (call) enterLegacy(int64) {}

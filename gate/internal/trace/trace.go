@@ -98,7 +98,7 @@ func Run(ctx context.Context, spec sandbox.Spec, environ []string) (Result, erro
 	env, inherited := environment(system.Environ(spec.Host.Work, found.Bin, found.Env, spec.Env), environ, hookDir)
 	result, err := execute(ctx, spec, found.Path, env)
 	result.Interpreter, result.Inherited = found.Version, inherited
-	newView(spec, found, result.Processes).sift(result.Processes)
+	newView(spec, found, result.Processes).classify(result.Processes)
 	return result, err
 }
 
@@ -121,7 +121,7 @@ func environment(clean, user []string, hookDir string) (env, inherited []string)
 	}
 	for _, entry := range user {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, set := values[name]; !set && !steersStartup(name) {
+		if _, set := values[name]; !set && !affectsStartup(name) {
 			env, inherited = append(env, entry), append(inherited, name)
 		}
 	}
@@ -133,9 +133,9 @@ func environment(clean, user []string, hookDir string) (env, inherited []string)
 	}), inherited
 }
 
-// steersStartup reports whether a variable would make an interpreter or a shell
-// start otherwise than in a sandbox.
-func steersStartup(name string) bool {
+// affectsStartup reports whether a variable would make an interpreter or a shell
+// start differently than it does in a sandbox.
+func affectsStartup(name string) bool {
 	if strings.HasPrefix(name, "PYTHON_") { // more often a project's own than the interpreter's
 		return false
 	}

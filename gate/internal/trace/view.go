@@ -37,8 +37,8 @@ func newView(spec sandbox.Spec, found program.Program, processes []*Process) vie
 	return v
 }
 
-// sift turns each process's events into its accesses and inputs.
-func (v view) sift(processes []*Process) {
+// classify turns each process's events into its accesses and inputs.
+func (v view) classify(processes []*Process) {
 	for _, p := range processes {
 		for e := range p.events {
 			if e.Kind == Read && fsx.BelowAny(e.target, v.volumes) {
@@ -59,7 +59,7 @@ func (v view) denied(e event) string {
 	case Network, Variable:
 		return e.Name
 	case Write, Socket:
-		if strings.Contains(e.Name+"/", "/__pycache__/") { // Python does without
+		if strings.Contains(e.Name+"/", "/__pycache__/") { // Python works without its cache
 			return ""
 		}
 		shown = v.writable

@@ -56,7 +56,7 @@ func (g cgroup) exceeded() sandbox.Limit {
 }
 
 func (c *container) enforced(g cgroup) map[string]string {
-	kept := map[string]string{
+	how := map[string]string{
 		"filesystem": "container with a read-only root and read-only inputs",
 		"signals":    "pid namespace",
 		"time":       "timer",
@@ -64,20 +64,20 @@ func (c *container) enforced(g cgroup) map[string]string {
 		"disk":       "sampled",
 	}
 	if !c.spec.Network {
-		kept["network"] = "network namespace and seccomp"
+		how["network"] = "network namespace and seccomp"
 	}
 	switch memory := c.spec.Limits.Memory; {
 	case g.atMost("memory.max", memory) && g.atMost("memory.swap.max", 0), g.atMost("memory/memory.memsw.limit_in_bytes", memory):
-		kept["memory"] = "cgroup, with no swap"
+		how["memory"] = "cgroup, with no swap"
 	case g.atMost("memory.max", memory), g.atMost("memory/memory.limit_in_bytes", memory):
-		kept["memory"] = "cgroup, but swap is not limited"
+		how["memory"] = "cgroup, but swap is not limited"
 	}
 	if g.atMost("pids.max", c.tasks()) || g.atMost("pids/pids.max", c.tasks()) {
-		kept["processes"] = fmt.Sprintf("cgroup, counting threads, with %d to spare", spareTasks)
+		how["processes"] = fmt.Sprintf("cgroup, counting threads, with %d to spare", spareTasks)
 	}
 	// The engine counts in periods of 100 ms, and was given three decimals.
 	if quota := int64(math.Ceil(c.cpu*1000)) * 100; g.atMost("cpu.max", quota) || g.atMost("cpu/cpu.cfs_quota_us", quota) {
-		kept["cpu"] = "cgroup"
+		how["cpu"] = "cgroup"
 	}
-	return kept
+	return how
 }

@@ -14,9 +14,10 @@ import (
 
 	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
 
-// spareTasks is added to the process limit, for the keeper, the shell that
+// spareTasks is added to the process limit, for the init process, the shell that
 // starts the command, and the threads with which the engine enters a container.
 const spareTasks = 16
 
@@ -38,13 +39,6 @@ func newContainer(e *engine, img image, spec sandbox.Spec, cpu float64) *contain
 	}
 }
 
-func (c *container) writable() []string {
-	if c.spec.Host.Out == "" {
-		return []string{c.spec.Host.Work}
-	}
-	return []string{c.spec.Host.Work, c.spec.Host.Out}
-}
-
 func (c *container) tasks() int64 { return int64(min(c.spec.Limits.Processes, 1<<21)) + spareTasks }
 
 // flags returns the options of "docker run". It keeps files in private.
@@ -63,7 +57,7 @@ func (c *container) flags(ctx context.Context, private string) ([]string, error)
 		"--network=" + network, "--ipc=private", "--cgroupns=private", "--read-only", "--cap-drop=ALL",
 		"--security-opt=no-new-privileges", "--security-opt=seccomp=" + profile,
 		"--log-driver=none", "--no-healthcheck", "--init=false", "--workdir=/", "--entrypoint=/usr/bin/env",
-		"--user=" + c.user.keeper().String(),
+		"--user=" + c.user.initUser().String(),
 		fmt.Sprint("--memory=", limits.Memory), fmt.Sprint("--memory-swap=", limits.Memory),
 		fmt.Sprint("--pids-limit=", c.tasks()),
 		"--ulimit=core=0", fmt.Sprint("--ulimit=fsize=", min(limits.Disk, 1<<61)+1),
@@ -80,19 +74,19 @@ func (c *container) flags(ctx context.Context, private string) ([]string, error)
 
 // run makes the container, runs the command in it, and removes it.
 func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, error) {
-	disk := newDiskWatch(ctx, c.writable(), c.spec.Limits.Disk)
+	disk := newDiskWatch(ctx, system.Writable(c.spec.Host), c.spec.Limits.Disk)
 	// Cancelling must not cut off a request to create, which would go on unseen.
-	steady := context.WithoutCancel(ctx)
-	k, err := c.startKeeper(steady, flags)
+	uncancelled := context.WithoutCancel(ctx)
+	proc, err := c.startInit(uncancelled, flags)
 	if err != nil {
-		return sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}, err
+		return launch.NoSandbox(), err
 	}
 	var result sandbox.Result
-	if err = k.await(ctx); err == nil {
+	if err = proc.await(ctx); err == nil {
 		result, err = c.execute(ctx, disk)
 	}
-	kernel := k.stop()
-	result.Cleanup = c.remove(steady, k.lost())
+	kernel := proc.stop()
+	result.Cleanup = c.remove(uncancelled, proc.createUnanswered())
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
@@ -108,29 +102,29 @@ func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, er
 	case result.Exceeded != "":
 		err = nil // the limit explains why the command's status is missing
 	case err == nil && !kernel.complete():
-		err = fmt.Errorf("the container ended without saying whether it met a limit: %s", oneLine(k.stderr.Bytes))
+		err = fmt.Errorf("the container ended without saying whether it reached a limit: %s", oneLine(proc.stderr.Bytes))
 	}
 	return result, cmp.Or(ctx.Err(), err)
 }
 
-// remove sees to it that the engine no longer lists the container. If the answer
+// remove makes sure that the engine no longer lists the container. If the answer
 // to its creation was lost, it may yet appear, so it must first be seen.
 func (c *container) remove(ctx context.Context, lost bool) sandbox.Cleanup {
 	const tries = 10
 	var problem string
 	for try := range tries {
 		time.Sleep(time.Duration(try) * 50 * time.Millisecond)
-		listed, err := c.engine.ask(ctx, patience, "ps", "--all", "--quiet", "--filter", "name="+c.name)
+		listed, err := c.engine.run(ctx, cliTimeout, "ps", "--all", "--quiet", "--filter", "name="+c.name)
 		switch {
 		case err != nil:
 			return sandbox.Cleanup{Problem: fmt.Sprintf("cannot tell whether container %s is gone: %v", c.name, err)}
 		case oneLine(listed) != "":
 			lost, problem = false, "is still there"
 			start := time.Now()
-			if _, err := c.engine.ask(ctx, patience, "rm", "--force", "--volumes", c.name); err != nil {
+			if _, err := c.engine.run(ctx, cliTimeout, "rm", "--force", "--volumes", c.name); err != nil {
 				problem += ": " + err.Error()
 			}
-			if time.Since(start) >= patience {
+			if time.Since(start) >= cliTimeout {
 				return sandbox.Cleanup{Problem: "container " + c.name + " " + problem}
 			}
 		case lost:

@@ -24,7 +24,7 @@ func (w *diskWatch) exceeded(ctx context.Context) bool {
 	return diskUsed(ctx, w.folders)-w.before > w.limit
 }
 
-// sample calls over if the limit is passed before ctx ends.
+// sample calls over if the limit is exceeded before ctx ends.
 func (w *diskWatch) sample(ctx context.Context, over func()) {
 	for {
 		select {

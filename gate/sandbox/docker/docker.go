@@ -3,8 +3,8 @@
 // 20.10 or later and see this machine's files, and the image must have /bin/sh,
 // /usr/bin/env and sleep.
 //
-// A container's first process is a keeper, which belongs to another user than
-// the command and so is beyond its reach. The keeper ends the container when
+// A container's first process, its init process, belongs to another user than
+// the command, which therefore cannot signal it. It ends the container when
 // its input closes, as it does if the gate is killed, or when its time is up.
 package docker
 
@@ -63,36 +63,35 @@ func (b *Backend) Probe(ctx context.Context) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-// Run runs a command in a new container, and sees the container removed.
+// Run runs a command in a new container, and confirms that the container is removed.
 func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-	nothingMade := sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}
 	if err := cmp.Or(ctx.Err(), check(spec)); err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
 	reference := cmp.Or(spec.Image, b.opts.Image)
 	e, err := b.connect(ctx, reference)
 	if err != nil {
-		return nothingMade, cmp.Or(ctx.Err(), err)
+		return launch.NoSandbox(), cmp.Or(ctx.Err(), err)
 	}
 	img, err := e.image(ctx, reference)
 	if err != nil {
-		return nothingMade, cmp.Or(ctx.Err(), err)
+		return launch.NoSandbox(), cmp.Or(ctx.Err(), err)
 	}
 	private, err := os.MkdirTemp("", "skillgate-docker-")
 	if err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
 	defer func() { _ = sandbox.RemoveAll(private) }() // it holds nothing of the command's
 
 	c := newContainer(e, img, spec, min(b.opts.CPU, float64(e.NCPU)))
 	flags, err := c.flags(ctx, private)
 	if err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
-	takeBack, err := c.user.lend(c.writable())
-	defer takeBack()
+	restoreOwners, err := c.user.chownFolders(system.Writable(c.spec.Host))
+	defer restoreOwners()
 	if err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
 	return c.run(ctx, flags)
 }
@@ -128,8 +127,4 @@ func check(spec sandbox.Spec) error {
 		}
 	}
 	return nil
-}
-
-func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", sandbox.ErrUnsupported, fmt.Sprintf(format, args...))
 }

@@ -57,7 +57,7 @@ func newRig(t *testing.T, hook, script string) *rig {
 
 func (r *rig) docker(args ...string) string {
 	r.t.Helper()
-	out, err := r.real.ask(r.t.Context(), patience, args...)
+	out, err := r.real.run(r.t.Context(), cliTimeout, args...)
 	must(r.t, err)
 	return strings.TrimSpace(string(out))
 }
@@ -87,7 +87,7 @@ func (r *rig) prints(want string) sandbox.Result {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(cliTimeout); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("waited in vain until " + what)
 		}
@@ -182,7 +182,7 @@ func TestEngineFaultsAreErrors(t *testing.T) {
 		"exec does nothing":          {`[ $1 != exec ] || exit 0`, true, true},
 		"the stream is cut":          {`[ $1 != exec ] || { "$real" "$@" | head -c 30; exit 0; }`, true, true},
 		"the container stays listed": {`[ $1 != ps ] || { echo 0123456789ab; exit; }`, false, false},
-		"the list is not to be had":  {`[ $1 != ps ] || exit 1`, false, false},
+		"the list is not available":  {`[ $1 != ps ] || exit 1`, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.hook, "echo some output")

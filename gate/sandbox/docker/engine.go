@@ -8,16 +8,18 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skillgate/skillgate/gate/internal/host/system"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
 
 const (
-	// patience is how long the engine may take over anything but a pull.
-	patience     = time.Minute
-	pullPatience = 20 * time.Minute
+	// cliTimeout is how long the engine may take for anything but a pull.
+	cliTimeout  = time.Minute
+	pullTimeout = 20 * time.Minute
 )
 
 // An engine is the CLI, and what "docker info" said through it.
@@ -36,9 +38,9 @@ func findEngine(ctx context.Context, environ []string) (*engine, error) {
 	// A nil environment would give the CLI the gate's own.
 	e := &engine{cli: findCLI(environ), environ: append([]string{}, environ...)}
 	if e.cli == "" {
-		return nil, unsupported("docker is not in PATH: install Docker Engine or Docker Desktop")
+		return nil, launch.Unsupportedf("docker is not in PATH: install Docker Engine or Docker Desktop")
 	}
-	out, err := e.ask(ctx, patience, "info", "--format", "{{json .}}")
+	out, err := e.run(ctx, cliTimeout, "info", "--format", "{{json .}}")
 	if decodeErr := json.Unmarshal(out, e); len(e.ServerErrors) > 0 {
 		err = errors.New(strings.Join(e.ServerErrors, "; "))
 	} else if err == nil {
@@ -46,25 +48,18 @@ func findEngine(ctx context.Context, environ []string) (*engine, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, unsupported("no Docker engine answers: start one, or check DOCKER_HOST and `docker context ls`: %v", err)
+		return nil, launch.Unsupportedf("no Docker engine answers: start one, or check DOCKER_HOST and `docker context ls`: %v", err)
 	case e.OSType != "linux":
-		return nil, unsupported("the Docker engine runs %q containers: switch it to Linux containers", e.OSType)
+		return nil, launch.Unsupportedf("the Docker engine runs %q containers: switch it to Linux containers", e.OSType)
 	case !e.has("seccomp"):
-		return nil, unsupported("the Docker engine has no seccomp: use an engine and a kernel that were built with it")
+		return nil, launch.Unsupportedf("the Docker engine has no seccomp: use an engine and a kernel that were built with it")
 	}
 	return e, nil
 }
 
-// findCLI passes over relative folders, which would be the workspace's.
+// findCLI skips relative folders, which would be the workspace's.
 func findCLI(environ []string) string {
-	var list string
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
-			list = value
-		}
-	}
-	for _, dir := range filepath.SplitList(list) {
+	for _, dir := range filepath.SplitList(system.Getenv(environ, "PATH")) {
 		if path, err := exec.LookPath(filepath.Join(dir, "docker")); err == nil && filepath.IsAbs(dir) {
 			return path
 		}
@@ -81,12 +76,12 @@ func (e *engine) has(feature string) bool {
 
 func (e *engine) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, e.cli, args...)
-	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = e.environ, ownGroup(), 5*time.Second
+	cmd.Env, cmd.SysProcAttr, cmd.WaitDelay = e.environ, newProcessGroup(), 5*time.Second
 	return cmd
 }
 
-// ask runs the CLI to its end, and returns what it printed.
-func (e *engine) ask(ctx context.Context, limit time.Duration, args ...string) ([]byte, error) {
+// run runs the CLI to its end, and returns what it printed.
+func (e *engine) run(ctx context.Context, limit time.Duration, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var stderr bytes.Buffer
@@ -102,7 +97,7 @@ func (e *engine) ask(ctx context.Context, limit time.Duration, args ...string) (
 	return out, fmt.Errorf("docker %s: %w: %s", args[0], err, oneLine(stderr.Bytes()))
 }
 
-// oneLine makes what the CLI said fit for an error.
+// oneLine makes the CLI's output fit in an error message.
 func oneLine(text []byte) string {
 	return fmt.Sprintf("%.1000s", strings.Join(strings.Fields(string(text)), " "))
 }

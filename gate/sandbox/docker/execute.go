@@ -13,14 +13,10 @@ import (
 
 	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
 
 const killed = 128 + 9
-
-// A breach is the cause of a run that a limit ended.
-type breach sandbox.Limit
-
-func (b breach) Error() string { return "over the limit on " + string(b) }
 
 // execute runs the command in the container, and returns when it has ended or
 // must be ended. Its status comes from the script, never from the CLI. The
@@ -29,9 +25,9 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	start, end := "<"+rand.Text()+">", "</"+rand.Text()+">"
-	flood := func() { stop(breach(sandbox.LimitOutput)) }
-	stdout := watch.Output{Limit: c.spec.Limits.Output, Full: flood}
-	stderr := watch.Output{Limit: c.spec.Limits.Output, Full: flood}
+	overflow := func() { stop(launch.LimitError(sandbox.LimitOutput)) }
+	stdout := watch.Output{Limit: c.spec.Limits.Output, Full: overflow}
+	stderr := watch.Output{Limit: c.spec.Limits.Output, Full: overflow}
 	outFrame, errFrame := newFrame(start, end, &stdout), newFrame(start, end, &stderr)
 
 	cmd := c.engine.command(ctx, "exec", "--interactive", "--user="+c.user.String(), c.name, "/usr/bin/env", "-i", "/bin/sh", "-c", bootScript)
@@ -51,13 +47,12 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 		if string(outFrame.before.Bytes) == noProgram {
 			return result, fmt.Errorf("%w: the image has no %q", sandbox.ErrNoProgram, c.spec.Argv[0])
 		}
-		said := oneLine(append(outFrame.before.Bytes, errFrame.before.Bytes...))
-		return result, fmt.Errorf("the command did not start in its container: %s", strings.TrimSpace(said+" "+errorText(runErr)))
+		output := oneLine(append(outFrame.before.Bytes, errFrame.before.Bytes...))
+		return result, fmt.Errorf("the command did not start in its container: %s", strings.TrimSpace(output+" "+errorText(runErr)))
 	}
 	result.Stdout, result.Stderr, result.ExitCode = stdout.Bytes, stderr.Bytes, killed
 	result.Interpreter = interpreter(string(outFrame.before.Bytes))
-	var limit breach
-	if errors.As(context.Cause(ctx), &limit) {
+	if limit, ok := errors.AsType[launch.LimitError](context.Cause(ctx)); ok {
 		result.Exceeded = sandbox.Limit(limit)
 	} else if stdout.Overflowed || stderr.Overflowed {
 		result.Exceeded = sandbox.LimitOutput
@@ -70,12 +65,12 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 	return result, nil
 }
 
-// supervise holds the command to its time and disk limits, from when it starts
+// supervise enforces the time and disk limits, from when the command starts
 // until it ends or ctx does. It returns how long that was.
 func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc, stdout, stderr *frame, disk *diskWatch) time.Duration {
 	select {
 	case <-stdout.opened:
-	case <-time.After(patience):
+	case <-time.After(cliTimeout):
 		stop(nil)
 	case <-ctx.Done():
 	}
@@ -83,9 +78,9 @@ func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc,
 		return 0
 	}
 	start := time.Now()
-	timer := time.AfterFunc(c.spec.Limits.Time, func() { stop(breach(sandbox.LimitTime)) })
+	timer := time.AfterFunc(c.spec.Limits.Time, func() { stop(launch.LimitError(sandbox.LimitTime)) })
 	defer timer.Stop()
-	go disk.sample(ctx, func() { stop(breach(sandbox.LimitDisk)) })
+	go disk.sample(ctx, func() { stop(launch.LimitError(sandbox.LimitDisk)) })
 	for _, f := range []*frame{stdout, stderr} {
 		select {
 		case <-f.done:

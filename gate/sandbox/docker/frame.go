@@ -8,8 +8,8 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/host/watch"
 )
 
-// chatter is how much is kept of text that is not the command's.
-const chatter = 8 << 10
+// maxCLIOutput is how much is kept of text that is not the command's.
+const maxCLIOutput = 8 << 10
 
 // A frame is a writer that passes on what lies between two marks. So the CLI's
 // own messages are not taken for the command's, nor a cut stream for a whole one.
@@ -21,20 +21,20 @@ type frame struct {
 
 	start, end []byte
 	body       io.Writer
-	held       []byte // what may be the beginning of the next mark
+	pending    []byte // what may be the beginning of the next mark
 }
 
 func newFrame(start, end string, body io.Writer) *frame {
 	done := make(chan struct{})
 	return &frame{
 		opened: make(chan struct{}), closed: make(chan struct{}), done: done,
-		before: watch.Output{Limit: chatter},
+		before: watch.Output{Limit: maxCLIOutput},
 		after:  watch.Output{Limit: 3, Full: func() { close(done) }},
 		start:  []byte(start), end: []byte(end), body: body,
 	}
 }
 
-// part returns where bytes go now, the mark that ends that, and whom to tell.
+// part returns where bytes go now, the mark that ends that, and the channel to close then.
 func (f *frame) part() (to io.Writer, mark []byte, passed chan struct{}) {
 	switch {
 	case !isClosed(f.opened):
@@ -46,23 +46,23 @@ func (f *frame) part() (to io.Writer, mark []byte, passed chan struct{}) {
 }
 
 func (f *frame) Write(p []byte) (int, error) {
-	f.held = append(f.held, p...)
+	f.pending = append(f.pending, p...)
 	for {
 		to, mark, passed := f.part()
-		text, rest, found := bytes.Cut(f.held, mark)
+		text, rest, found := bytes.Cut(f.pending, mark)
 		if mark == nil || !found {
-			keep := min(len(mark), len(f.held))
-			for !bytes.HasSuffix(f.held, mark[:keep]) {
+			keep := min(len(mark), len(f.pending))
+			for !bytes.HasSuffix(f.pending, mark[:keep]) {
 				keep--
 			}
-			_, err := to.Write(f.held[:len(f.held)-keep])
-			f.held = append(f.held[:0], mark[:keep]...)
+			_, err := to.Write(f.pending[:len(f.pending)-keep])
+			f.pending = append(f.pending[:0], mark[:keep]...)
 			return len(p), err
 		}
 		if _, err := to.Write(text); err != nil {
 			return 0, err
 		}
-		f.held = rest
+		f.pending = rest
 		close(passed)
 	}
 }
@@ -70,8 +70,8 @@ func (f *frame) Write(p []byte) (int, error) {
 // flush passes on what was held back, once no more will come.
 func (f *frame) flush() {
 	to, _, _ := f.part()
-	_, _ = to.Write(f.held) // a watch.Output never fails
-	f.held = nil
+	_, _ = to.Write(f.pending) // a watch.Output never fails
+	f.pending = nil
 }
 
 // status reads the three digits that stand between the end mark and a full stop.

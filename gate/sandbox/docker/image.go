@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 	"github.com/skillgate/skillgate/internal/imageref"
 )
 
@@ -24,7 +26,7 @@ func isLocal(reference string) bool { return !strings.Contains(reference, "@") }
 // checkReference allows only what names one image for ever.
 func checkReference(reference string) error {
 	if reference == "" {
-		return unsupported("docker needs an image: name one as NAME@sha256:HEX with --image, or with sandbox.image in the config")
+		return launch.Unsupportedf("docker needs an image: name one as NAME@sha256:HEX with --image, or with sandbox.image in the config")
 	}
 	return imageref.CheckImage(reference, true)
 }
@@ -32,14 +34,14 @@ func checkReference(reference string) error {
 // image describes an image, after pulling it if the engine lacks it.
 func (e *engine) image(ctx context.Context, reference string) (image, error) {
 	inspect := []string{"image", "inspect", "--format", "{{json .}}", reference}
-	out, err := e.ask(ctx, patience, inspect...)
+	out, err := e.run(ctx, cliTimeout, inspect...)
 	if err != nil && !isLocal(reference) {
-		if _, err = e.ask(ctx, pullPatience, "pull", "--quiet", reference); err == nil {
-			out, err = e.ask(ctx, patience, inspect...)
+		if _, err = e.run(ctx, pullTimeout, "pull", "--quiet", reference); err == nil {
+			out, err = e.run(ctx, cliTimeout, inspect...)
 		}
 	}
 	if err != nil {
-		return image{}, unsupported("the image %s is not to be had: check its digest, and load it or log in to its registry: %v", reference, err)
+		return image{}, launch.Unsupportedf("the image %s is not available: check its digest, and load it or log in to its registry: %v", reference, err)
 	}
 	var img image
 	if err := json.Unmarshal(out, &img); err != nil || checkReference(img.ID) != nil {
@@ -59,5 +61,5 @@ func (img image) searchPath() (dirs []string) {
 			}
 		}
 	}
-	return append(dirs, "/usr/local/bin", "/usr/bin", "/bin")
+	return append(dirs, system.StandardPath()...)
 }

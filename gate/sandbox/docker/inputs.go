@@ -12,18 +12,18 @@ import (
 	"time"
 )
 
-// showable returns an input's own path if it can be mounted as it is, and
-// otherwise copies it to spare. A copy is needed if the user could not read all
+// mountSource returns an input's own path if it can be mounted as it is, and
+// otherwise copies it to copyPath. A copy is needed if the user could not read all
 // of it, or if something is mounted inside it, which would stay writable.
-func (u user) showable(ctx context.Context, source, spare string) (string, error) {
+func (u user) mountSource(ctx context.Context, source, copyPath string) (string, error) {
 	mountinfo, _ := os.ReadFile("/proc/self/mountinfo") // only Linux has one
-	if !holdsMount(string(mountinfo), source) && (!u.foreign || public(ctx, source)) {
+	if !containsMount(string(mountinfo), source) && (!u.foreign || worldReadable(ctx, source)) {
 		return source, nil
 	}
-	return spare, u.copyTree(ctx, source, spare)
+	return copyPath, u.copyTree(ctx, source, copyPath)
 }
 
-func holdsMount(mountinfo, dir string) bool {
+func containsMount(mountinfo, dir string) bool {
 	prefix := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace(strings.TrimSuffix(dir, "/")) + "/"
 	for line := range strings.Lines(mountinfo) {
 		if fields := strings.Split(line, " "); len(fields) > 4 && strings.HasPrefix(fields[4], prefix) {
@@ -33,8 +33,8 @@ func holdsMount(mountinfo, dir string) bool {
 	return false
 }
 
-// public reports whether anyone may read and run all that its owner may.
-func public(ctx context.Context, source string) bool {
+// worldReadable reports whether anyone may read and run all that its owner may.
+func worldReadable(ctx context.Context, source string) bool {
 	return nil == filepath.WalkDir(source, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

@@ -38,7 +38,7 @@ func (c *container) mounts(ctx context.Context, private string) ([]string, error
 		options := []string{"type=bind", "target=" + target}
 		if target != c.inside.Work && target != c.inside.Out {
 			options = append(options, "readonly")
-			if source, err = c.user.showable(ctx, source, filepath.Join(private, strconv.Itoa(i))); err != nil {
+			if source, err = c.user.mountSource(ctx, source, filepath.Join(private, strconv.Itoa(i))); err != nil {
 				return nil, fmt.Errorf("preparing %s for the container: %w", sources[target], err)
 			}
 		}

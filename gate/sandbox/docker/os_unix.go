@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps a terminal's interrupt from the CLI, so that the gate can still
-// see the container removed.
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// newProcessGroup keeps a terminal's interrupt from the CLI, so that the gate can still
+// remove the container.
+func newProcessGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 func ownerOf(info fs.FileInfo) user {
 	if st, ok := info.Sys().(*syscall.Stat_t); ok {

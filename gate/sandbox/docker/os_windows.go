@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// ownGroup keeps a console's interrupt from the CLI, so that the gate can still
-// see the container removed.
-func ownGroup() *syscall.SysProcAttr {
+// newProcessGroup keeps a console's interrupt from the CLI, so that the gate can still
+// remove the container.
+func newProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 

@@ -47,7 +47,7 @@ func TestRefusals(t *testing.T) {
 		refused(t, Options{Environ: noCLI, Image: image}, false, "not pinned")
 	}
 	environ, _ := need.Docker(t)
-	refused(t, Options{Environ: environ, Image: digest}, true, "not to be had")
+	refused(t, Options{Environ: environ, Image: digest}, true, "is not available")
 	refused(t, Options{Environ: append(environ, noCLI[1]), Image: digest}, true, "no Docker engine")
 }
 
@@ -59,25 +59,25 @@ func TestChooseUser(t *testing.T) {
 		uid    int
 		want   user
 	}{
-		"a user":            {engine{}, "linux", 1000, user{uid: 1000, gid: 20}},
-		"root":              {engine{}, "linux", 0, user{nobody, nobody, true}},
-		"rootless":          {engine{SecurityOptions: rootless}, "linux", 1000, user{}},
-		"Desktop for Linux": {engine{KernelVersion: "6.10.14-linuxkit"}, "linux", 1000, user{}},
-		"Desktop for macOS": {engine{KernelVersion: "6.10.14-linuxkit"}, "darwin", 501, user{uid: 501, gid: 20}},
-		"Windows":           {engine{}, "windows", -1, user{uid: nobody, gid: nobody}},
-		"the keeper's id":   {engine{}, "linux", nobody - 1, user{uid: nobody - 1, gid: 20}},
+		"a user":             {engine{}, "linux", 1000, user{uid: 1000, gid: 20}},
+		"root":               {engine{}, "linux", 0, user{nobody, nobody, true}},
+		"rootless":           {engine{SecurityOptions: rootless}, "linux", 1000, user{}},
+		"Desktop for Linux":  {engine{KernelVersion: "6.10.14-linuxkit"}, "linux", 1000, user{}},
+		"Desktop for macOS":  {engine{KernelVersion: "6.10.14-linuxkit"}, "darwin", 501, user{uid: 501, gid: 20}},
+		"Windows":            {engine{}, "windows", -1, user{uid: nobody, gid: nobody}},
+		"the init user's id": {engine{}, "linux", nobody - 1, user{uid: nobody - 1, gid: 20}},
 	} {
-		if got := chooseUser(&c.engine, c.goos, c.uid, 20); got != c.want || got.keeper().uid == got.uid {
-			t.Errorf("%s: %v, kept by %v; want %v", name, got, got.keeper(), c.want)
+		if got := chooseUser(&c.engine, c.goos, c.uid, 20); got != c.want || got.initUser().uid == got.uid {
+			t.Errorf("%s: %v, with the init user %v; want %v", name, got, got.initUser(), c.want)
 		}
 	}
 }
 
-func TestHoldsMount(t *testing.T) {
+func TestContainsMount(t *testing.T) {
 	const mountinfo = "1 0 8:1 / / rw - ext4 /dev/a rw\n2 1 8:2 / /my\\040data/set rw - ext4 /dev/b rw\n"
 	for dir, want := range map[string]bool{"/my data": true, "/my data/set": false, "/my": false} {
-		if holdsMount(mountinfo, dir) != want {
-			t.Errorf("holdsMount(%q) is not %v", dir, want)
+		if containsMount(mountinfo, dir) != want {
+			t.Errorf("containsMount(%q) is not %v", dir, want)
 		}
 	}
 }

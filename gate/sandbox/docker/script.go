@@ -24,7 +24,7 @@ const noProgram = "no program"
 // script returns the line that runs the command. It prints the interpreter's
 // version, and then on both streams: start, the command's output, end, the status.
 // The shell outlasts the signals that a command may send to its whole group, and
-// its own remarks, such as "Killed", are dropped.
+// its own messages, such as "Killed", are dropped.
 func (c *container) script(start, end string) string {
 	program := c.spec.Argv[0]
 	steps := []string{"umask 022", "skillgate_bin=", "skillgate_program=" + quote(program)}
@@ -52,7 +52,7 @@ func (c *container) script(start, end string) string {
 		"trap : HUP INT QUIT TERM USR1 USR2 ALRM",
 		"exec 3>&2 2>/dev/null",
 		fmt.Sprintf("printf %s; printf %[1]s >&3", quote(start)),
-		// If memory runs out, the kernel is to pick the command and not the keeper.
+		// If memory runs out, the kernel is to pick the command and not the init process.
 		fmt.Sprintf(`(echo 1000 >/proc/self/oom_score_adj; exec 2>&3 3>&-; %s; exec "$skillgate_program" %s)`,
 			strings.Join(exports, "; "), quote(c.spec.Argv[1:]...)),
 		"skillgate_status=$?",
@@ -93,7 +93,7 @@ func isInterpreter(program string) bool {
 }
 
 // interpreter reads the answer to --version. It goes into the evidence, so it is
-// cut at the first odd byte.
+// cut at the first unexpected byte.
 func interpreter(answer string) string {
 	for prefix, name := range map[string]string{"Python ": "Python ", "v": "Node.js v", "GNU bash, version ": "bash "} {
 		rest, ok := strings.CutPrefix(answer, prefix)

@@ -13,7 +13,7 @@ const nobody = 65534
 // A user is who a process is in the container.
 type user struct {
 	uid, gid int
-	// foreign says that the host's files take this user for a stranger.
+	// foreign says that this user does not own the gate's files.
 	foreign bool
 }
 
@@ -29,7 +29,7 @@ func chooseUser(e *engine, goos string, uid, gid int) user {
 	case uid == 0:
 		return user{uid: nobody, gid: nobody, foreign: true}
 	case e.has("rootless") || desktopForLinux:
-		// There user 0 is the gate's own, and any other is a stranger to it.
+		// There user 0 is the gate's own, and any other maps to a user who cannot read the gate's files.
 		return user{}
 	}
 	return user{uid: uid, gid: gid}
@@ -37,52 +37,52 @@ func chooseUser(e *engine, goos string, uid, gid int) user {
 
 func (u user) String() string { return fmt.Sprintf("%d:%d", u.uid, u.gid) }
 
-// keeper returns a user whom this one can neither signal nor inspect.
-func (u user) keeper() user {
+// initUser returns a user whom this one can neither signal nor inspect.
+func (u user) initUser() user {
 	if u.uid == nobody-1 {
 		return user{uid: nobody, gid: nobody}
 	}
 	return user{uid: nobody - 1, gid: nobody - 1}
 }
 
-// lend gives a foreign user the folders until takeBack is called, which it must
+// chownFolders gives a foreign user the folders until restoreOwners is called, which it must
 // be even after an error.
-func (u user) lend(folders []string) (takeBack func(), err error) {
+func (u user) chownFolders(folders []string) (restoreOwners func(), err error) {
 	if !u.foreign {
 		return func() {}, nil
 	}
 	owners := map[string]user{}
-	takeBack = func() {
+	restoreOwners = func() {
 		for folder, owner := range owners {
-			_ = owner.own(folder) // root can read and remove them in any case
+			_ = owner.chownTree(folder) // root can read and remove them in any case
 		}
 	}
 	for _, folder := range folders {
 		info, err := os.Stat(folder)
 		if err != nil {
-			return takeBack, err
+			return restoreOwners, err
 		}
 		owners[folder] = ownerOf(info)
 	}
 	for _, folder := range folders {
-		if err := u.own(folder); err != nil {
-			return takeBack, fmt.Errorf("giving %s to the container's user: %w", folder, err)
+		if err := u.chownTree(folder); err != nil {
+			return restoreOwners, fmt.Errorf("giving %s to the container's user: %w", folder, err)
 		}
 	}
-	return takeBack, nil
+	return restoreOwners, nil
 }
 
-// own makes the user the owner of a tree. It follows no link in it.
-func (u user) own(folder string) error {
+// chownTree makes the user the owner of a tree. It follows no link in it.
+func (u user) chownTree(folder string) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	return u.ownAll(root, 0)
+	return u.chownAll(root, 0)
 }
 
-func (u user) ownAll(root *os.Root, depth int) error {
+func (u user) chownAll(root *os.Root, depth int) error {
 	const maxDepth = 512 // each level holds a descriptor
 	if depth > maxDepth {
 		return fmt.Errorf("folders are nested more than %d deep", maxDepth)
@@ -97,7 +97,7 @@ func (u user) ownAll(root *os.Root, depth int) error {
 		} else if sub, openErr := root.OpenRoot(entry.Name()); openErr != nil {
 			err = openErr
 		} else {
-			err = u.ownAll(sub, depth+1)
+			err = u.chownAll(sub, depth+1)
 			sub.Close()
 		}
 		if err != nil {

@@ -7,6 +7,7 @@
 package opensandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,16 +39,14 @@ type Options struct {
 // A Backend is a client of one OpenSandbox server.
 type Backend struct {
 	opts Options
-	// patience is how long a deleted sandbox may take to disappear.
-	patience time.Duration
+	// deleteTimeout is how long a deleted sandbox may take to disappear.
+	deleteTimeout time.Duration
 }
 
 // New returns a Backend. Probe and Run report any fault in the options.
 func New(opts Options) *Backend {
-	if opts.CPU == 0 {
-		opts.CPU = 1
-	}
-	return &Backend{opts: opts, patience: 15 * time.Second}
+	opts.CPU = cmp.Or(opts.CPU, 1)
+	return &Backend{opts: opts, deleteTimeout: 15 * time.Second}
 }
 
 // Name returns "opensandbox".
@@ -65,31 +64,30 @@ func (b *Backend) Probe(ctx context.Context) error {
 	}
 	defer server.close()
 	if _, err := server.api().ListSandboxes(ctx, sdk.ListOptions{PageSize: 1}); err != nil {
-		return server.public(ctx, fmt.Errorf("%w: asking the OpenSandbox server: %w", sandbox.ErrUnsupported, err))
+		return server.scrubError(ctx, fmt.Errorf("%w: asking the OpenSandbox server: %w", sandbox.ErrUnsupported, err))
 	}
 	return nil
 }
 
 // Run runs one command in a new sandbox, and destroys the sandbox.
 func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-	nothingMade := sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}
 	if err := ctx.Err(); err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
 	server, err := newServer(b.opts.Environ)
 	if err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
 	defer server.close()
 	if err := b.check(spec); err != nil {
-		return nothingMade, err
+		return launch.NoSandbox(), err
 	}
-	s := newSession(server, b.order(spec))
+	s := newSession(server, b.createOptions(spec))
 	result, err := s.run(ctx, spec)
 	if err != nil {
-		result, err = sandbox.Result{}, server.public(ctx, err)
+		result, err = sandbox.Result{}, server.scrubError(ctx, err)
 	}
-	if problem := s.destroy(context.WithoutCancel(ctx), b.patience); problem != nil {
+	if problem := s.destroy(context.WithoutCancel(ctx), b.deleteTimeout); problem != nil {
 		result.Cleanup.Problem = server.scrub(problem.Error())
 	} else {
 		result.Cleanup.Confirmed = true
@@ -108,8 +106,8 @@ const (
 	transferTime = time.Minute
 )
 
-// An order is what the server is asked for.
-type order struct {
+// A createOptions is what the server is asked for.
+type createOptions struct {
 	image      string
 	millicores int
 	memory     int64 // bytes, in whole MiB
@@ -117,18 +115,11 @@ type order struct {
 	network    bool
 }
 
-func (b *Backend) image(spec sandbox.Spec) string {
-	if spec.Image != "" {
-		return spec.Image
-	}
-	return b.opts.Image
-}
-
-// order uses whole MiB and millicores: the server drops a limit that it cannot
+// createOptions uses whole MiB and millicores: the server drops a limit that it cannot
 // parse, such as 0.5Gi, and starts the sandbox without it.
-func (b *Backend) order(spec sandbox.Spec) order {
-	return order{
-		image:      b.image(spec),
+func (b *Backend) createOptions(spec sandbox.Spec) createOptions {
+	return createOptions{
+		image:      cmp.Or(spec.Image, b.opts.Image),
 		millicores: int(math.Round(b.opts.CPU * 1000)),
 		memory:     (spec.Limits.Memory+mib-1)/mib*mib + serviceMemory,
 		lifetime:   max(minLifetime, spec.Limits.Time+transferTime),
@@ -137,14 +128,14 @@ func (b *Backend) order(spec sandbox.Spec) order {
 }
 
 func (b *Backend) check(spec sandbox.Spec) error {
-	if err := errors.Join(launch.CheckCommand(spec), launch.CheckFolders(spec), checkImage(b.image(spec))); err != nil {
+	if err := errors.Join(launch.CheckCommand(spec), launch.CheckFolders(spec), checkImage(cmp.Or(spec.Image, b.opts.Image))); err != nil {
 		return err
 	}
 	switch l, cpu := spec.Limits, b.opts.CPU; {
 	case !(cpu >= 0.01 && cpu <= 1024): // so that NaN fails too
 		return fmt.Errorf("the CPU limit is %v, but must be from 0.01 to 1024 cores", cpu)
 	case max(l.Memory, l.Disk, l.Output) > maxBytes || l.Time > 365*24*time.Hour:
-		return fmt.Errorf("no limit may pass 1 PiB or a year, but they are %+v", l)
+		return fmt.Errorf("no limit may exceed 1 PiB or a year, but they are %+v", l)
 	case len(spec.Read) > 0:
 		return errors.New("an OpenSandbox server cannot read this machine's paths; pass the files as inputs, or use a local sandbox")
 	case spec.Python != "" && spec.Image == "":
@@ -170,7 +161,7 @@ func (s *session) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err := s.start(ctx); err != nil {
 		return sandbox.Result{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.order.lifetime)
+	ctx, cancel := context.WithTimeout(ctx, s.opts.lifetime)
 	defer cancel()
 	sent, err := s.send(ctx, spec)
 	if err != nil {

@@ -28,7 +28,7 @@ func serve(t *testing.T, opts osb.Options) (*osb.Server, *Backend) {
 	opts.OtherUsers = true
 	server := osb.Start(t, opts)
 	backend := New(Options{Environ: server.Environ(), Image: osb.Image})
-	backend.patience = time.Second
+	backend.deleteTimeout = time.Second
 	return server, backend
 }
 

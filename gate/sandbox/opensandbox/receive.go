@@ -23,7 +23,7 @@ const (
 	entryOverhead = 12 << 10
 )
 
-// A report is the supervisor's account of the run.
+// A report is the supervisor's summary of the run.
 type report struct {
 	// Refused says why the command was not started: "program" or "network".
 	Refused     string
@@ -116,7 +116,7 @@ func readReport(archive *tar.Reader, spec sandbox.Spec) (report, error) {
 	case rep.Refused == "network":
 		return rep, notEnforced(errors.New("the sandbox could connect to the server"))
 	case rep.Refused != "" || rep.Exit == nil || *rep.Exit < 0 || *rep.Exit > 255 || !slices.Contains(limits, rep.Exceeded) || !rep.Folders && rep.Exceeded == "":
-		return rep, fmt.Errorf("the supervisor's report makes no sense: %q", data)
+		return rep, fmt.Errorf("the supervisor's report is invalid: %q", data)
 	}
 	return rep, nil
 }

@@ -31,7 +31,7 @@ func restore(r io.ReadSeeker, spec sandbox.Spec, sent *inventory) error {
 		defer root.Close()
 		roots[top] = root
 	}
-	kinds, err := survey(r, roots, sent.bytes+spec.Limits.Disk, len(sent.names)+maxNewEntries)
+	kinds, err := checkEntries(r, roots, sent.bytes+spec.Limits.Disk, len(sent.names)+maxNewEntries)
 	if err != nil {
 		return err
 	}
@@ -54,9 +54,9 @@ func restore(r io.ReadSeeker, spec sandbox.Spec, sent *inventory) error {
 		case !below:
 			return nil
 		case header.Typeflag == tar.TypeDir:
-			return placeFolder(roots[top], name, 0o700|fs.FileMode(header.Mode).Perm())
+			return writeFolder(roots[top], name, 0o700|fs.FileMode(header.Mode).Perm())
 		}
-		return placeFile(roots[top], name, header, content)
+		return writeFile(roots[top], name, header, content)
 	})
 }
 
@@ -84,8 +84,8 @@ func eachEntry(r io.ReadSeeker, visit func(*tar.Header, io.Reader) error) error 
 	}
 }
 
-// survey checks every entry, and returns their types by name.
-func survey(r io.ReadSeeker, roots map[string]*os.Root, room int64, entries int) (map[string]byte, error) {
+// checkEntries checks every entry, and returns their types by name.
+func checkEntries(r io.ReadSeeker, roots map[string]*os.Root, bytesLeft int64, entries int) (map[string]byte, error) {
 	kinds := map[string]byte{}
 	err := eachEntry(r, func(header *tar.Header, _ io.Reader) error {
 		name, base := header.Name, path.Base(header.Name)
@@ -97,10 +97,10 @@ func survey(r io.ReadSeeker, roots map[string]*os.Root, room int64, entries int)
 			return errors.New("the name is repeated or unsafe")
 		case roots[name] == nil && kinds[path.Dir(name)] != tar.TypeDir:
 			return errors.New("it is not in a writable folder")
-		case header.Size < 0 || header.Size > room || len(kinds) >= entries:
-			return errors.New("it passes the disk limit")
+		case header.Size < 0 || header.Size > bytesLeft || len(kinds) >= entries:
+			return errors.New("it exceeds the disk limit")
 		}
-		kinds[name], room = header.Typeflag, room-header.Size
+		kinds[name], bytesLeft = header.Typeflag, bytesLeft-header.Size
 		return nil
 	})
 	for top := range roots {
@@ -113,7 +113,7 @@ func survey(r io.ReadSeeker, roots map[string]*os.Root, room int64, entries int)
 
 // discard removes an entry, whatever the modes of the folders in it.
 func discard(root *os.Root, name string) error {
-	// This also shows that the path stays in root, which RemoveAll takes on trust.
+	// This also shows that the path stays in root, which RemoveAll does not check.
 	if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -122,7 +122,7 @@ func discard(root *os.Root, name string) error {
 	return sandbox.RemoveAll(filepath.Join(root.Name(), name))
 }
 
-func placeFolder(root *os.Root, name string, mode fs.FileMode) error {
+func writeFolder(root *os.Root, name string, mode fs.FileMode) error {
 	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
 		if err := discard(root, name); err != nil {
 			return err
@@ -134,8 +134,8 @@ func placeFolder(root *os.Root, name string, mode fs.FileMode) error {
 	return root.Chmod(name, mode)
 }
 
-// placeFile never writes into the old file, which may be a link to another.
-func placeFile(root *os.Root, name string, header *tar.Header, content io.Reader) error {
+// writeFile never writes into the old file, which may be a link to another.
+func writeFile(root *os.Root, name string, header *tar.Header, content io.Reader) error {
 	if err := discard(root, name); err != nil {
 		return err
 	}

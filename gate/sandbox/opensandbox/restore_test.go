@@ -86,7 +86,7 @@ func FuzzResult(f *testing.F) {
 	f.Fuzz(func(t *testing.T, archive []byte) { _, _ = apply(t, archive) })
 }
 
-// Where names ignore case, a link can take the place of a folder that was surveyed.
+// Where names ignore case, a link can take the place of a folder that was checked.
 func TestDiscardStaysInside(t *testing.T) {
 	work, outside := t.TempDir(), t.TempDir()
 	must(t, os.WriteFile(outside+"/file", nil, 0o644))

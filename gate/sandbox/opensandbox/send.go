@@ -3,6 +3,7 @@ package opensandbox
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -11,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"strings"
 	"time"
 
@@ -32,7 +32,7 @@ const (
 )
 
 // A job is the supervisor's instructions. Words are bytes, which JSON keeps
-// exact where it would mend a string that is not UTF-8.
+// exact where it would alter a string that is not UTF-8.
 type job struct {
 	Argv      [][]byte `json:"argv"`
 	Env       [][]byte `json:"env"`
@@ -50,19 +50,17 @@ type job struct {
 func (s *session) job(spec sandbox.Spec) job {
 	work, l := system.Mounted(spec.Host).Work, spec.Limits
 	j := job{
-		Dir: []byte(work), Network: spec.Network,
-		Seconds: l.Time.Seconds(), Output: l.Output, Memory: s.order.memory, Processes: l.Processes, Disk: l.Disk, Entries: maxNewEntries,
-	}
-	if spec.Dir != "" {
-		j.Dir = []byte(spec.Dir)
+		Dir: []byte(cmp.Or(spec.Dir, work)), Network: spec.Network,
+		Seconds: l.Time.Seconds(), Output: l.Output, Memory: s.opts.memory, Processes: l.Processes, Disk: l.Disk, Entries: maxNewEntries,
 	}
 	for _, word := range spec.Argv {
 		j.Argv = append(j.Argv, []byte(word))
 	}
-	env := map[string]string{"HOME": work + "/" + sandbox.HomeDir, "TMPDIR": work + "/" + sandbox.TempDir, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
-	maps.Copy(env, spec.Env)
-	for name, value := range env {
-		j.Env = append(j.Env, []byte(name+"="+value))
+	_, ownPath := spec.Env["PATH"]
+	for _, entry := range system.Environ(work, nil, spec.Env) {
+		if ownPath || !strings.HasPrefix(entry, "PATH=") { // the supervisor takes the default from the image
+			j.Env = append(j.Env, []byte(entry))
+		}
 	}
 	// Inside, these ports on loopback are the sandbox's own services.
 	peer := s.server.peer.Load()
@@ -145,11 +143,11 @@ func (s *session) download(ctx context.Context, w io.Writer, path string, limit 
 	return copyAtMost(w, body, limit)
 }
 
-// supervise starts the supervisor, once, and waits for it to end well. No word
+// supervise starts the supervisor, once, and waits for it to succeed. No word
 // of the caller's is in the command line: they all travel in the job.
 func (s *session) supervise(ctx context.Context, timeout time.Duration) error {
 	var complete bool
-	var failed, said string
+	var failed, lastStderr string
 	request := sdk.RunCommandRequest{Command: "exec 'python3' '-I' '-S' '" + runnerPath + "'", Timeout: timeout.Milliseconds()}
 	err := s.execd.RunCommand(ctx, request, func(raw sdk.StreamEvent) error {
 		var event struct {
@@ -166,7 +164,7 @@ func (s *session) supervise(ctx context.Context, timeout time.Duration) error {
 			failed = "status " + event.Error.Evalue
 		case "stderr":
 			if text := strings.TrimSpace(event.Text); text != "" {
-				said = text // a traceback ends with its cause
+				lastStderr = text // a traceback ends with its cause
 			}
 		}
 		return nil
@@ -177,7 +175,7 @@ func (s *session) supervise(ctx context.Context, timeout time.Duration) error {
 	case failed == "status 127":
 		return fmt.Errorf("%w: the image has no python3, which the opensandbox back end needs", sandbox.ErrNoProgram)
 	case failed != "":
-		return fmt.Errorf("the supervisor in the sandbox failed with %s: %s", failed, said)
+		return fmt.Errorf("the supervisor in the sandbox failed with %s: %s", failed, lastStderr)
 	case !complete:
 		return errors.New("running the command: the server's stream ended before the command did")
 	}

@@ -1,6 +1,7 @@
 package opensandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,13 +17,14 @@ import (
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
 const (
-	requestTime = 30 * time.Second
-	maxAnswer   = 16 * mib // of anything but a file
-	maxMessage  = 1500
+	requestTimeout = 30 * time.Second
+	maxResponse    = 16 * mib // of anything but a file
+	maxMessage     = 1500
 )
 
 // A server is the only host that a run talks to. It is the transport of every
@@ -35,33 +37,22 @@ type server struct {
 	peer      atomic.Pointer[net.TCPAddr] // nil until a connection was made
 }
 
-func lookup(environ []string, name string) (value string) {
-	for _, entry := range environ {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = strings.TrimSpace(rest)
-		}
-	}
-	return value
-}
-
 // newServer reads the SDK's variables. Its errors quote none of them, since a
 // key may have been put in the wrong one.
 func newServer(environ []string) (*server, error) {
-	address, protocol := lookup(environ, "OPEN_SANDBOX_DOMAIN"), lookup(environ, "OPEN_SANDBOX_PROTOCOL")
+	getenv := func(name string) string { return strings.TrimSpace(system.Getenv(environ, name)) }
+	address := getenv("OPEN_SANDBOX_DOMAIN")
 	if address == "" {
 		return nil, fmt.Errorf("%w: OPEN_SANDBOX_DOMAIN is not set; set it to the OpenSandbox server's address", sandbox.ErrUnsupported)
 	}
-	if protocol == "" {
-		protocol = sdk.DefaultProtocol
-	}
 	if !strings.Contains(address, "://") {
-		address = protocol + "://" + address
+		address = cmp.Or(getenv("OPEN_SANDBOX_PROTOCOL"), sdk.DefaultProtocol) + "://" + address
 	}
 	u, err := url.Parse(strings.TrimRight(address, "/"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?#") {
 		return nil, errors.New("OPEN_SANDBOX_DOMAIN must be HOST[:PORT] or an http(s) URL with no user or query, and OPEN_SANDBOX_PROTOCOL http or https")
 	}
-	key := lookup(environ, "OPEN_SANDBOX_API_KEY")
+	key := getenv("OPEN_SANDBOX_API_KEY")
 	if strings.ContainsFunc(key, unicode.IsControl) {
 		return nil, errors.New("OPEN_SANDBOX_API_KEY holds a control character")
 	}
@@ -86,10 +77,7 @@ func connect(u *url.URL, key string) *server {
 func (s *server) close() { s.transport.CloseIdleConnections() }
 
 func origin(u *url.URL) string {
-	port := u.Port()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
-	}
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
 }
 
@@ -102,7 +90,7 @@ func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s is not the configured server", origin(req.URL))
 	}
 	req = req.Clone(req.Context())
-	req.Header.Del("Open-Sandbox-Client-Ip") // the SDK volunteers this machine's address
+	req.Header.Del("Open-Sandbox-Client-Ip") // the SDK adds this machine's address
 	if s.key != "" {
 		req.Header.Set("Open-Sandbox-Api-Key", s.key)
 	}
@@ -115,7 +103,7 @@ func (s *server) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("the server answered with a redirect (%d), which is not followed", resp.StatusCode)
 	}
 	if resp.StatusCode != http.StatusOK || !strings.HasSuffix(req.URL.Path, "/files/download") {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxAnswer)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxResponse)
 	}
 	return resp, nil
 }
@@ -126,7 +114,7 @@ func (s *server) options(timeout time.Duration, headers map[string]string) []sdk
 	return []sdk.Option{sdk.WithHTTPClient(&http.Client{Transport: s, Timeout: timeout}), sdk.WithHeaders(headers)}
 }
 
-func (s *server) api() *sdk.LifecycleClient { return s.apiWithin(requestTime) }
+func (s *server) api() *sdk.LifecycleClient { return s.apiWithin(requestTimeout) }
 
 func (s *server) apiWithin(timeout time.Duration) *sdk.LifecycleClient {
 	return sdk.NewLifecycleClientWithCache(s.url.String()+"/"+sdk.APIVersion, "", nil, s.options(timeout, nil)...)
@@ -151,10 +139,10 @@ func (s *server) endpoint(ctx context.Context, id string, port int) (string, []s
 	if u, err := url.Parse(address); err != nil || origin(u) != origin(s.url) {
 		return "", nil, fmt.Errorf("the server sends its clients to %q, but only %s is trusted; set OPEN_SANDBOX_DOMAIN to the address that the server gives for itself", address, origin(s.url))
 	}
-	return address, s.options(requestTime, endpoint.Headers), nil
+	return address, s.options(requestTimeout, endpoint.Headers), nil
 }
 
-// scrub makes text that a server had a hand in fit for a log.
+// scrub masks secrets and control characters in text that may come from the server.
 func (s *server) scrub(text string) string {
 	for _, secret := range s.secrets {
 		if secret != "" {
@@ -172,21 +160,21 @@ func (s *server) scrub(text string) string {
 	}, text)
 }
 
-// A failure has scrubbed text, and wraps nothing that could hold the key.
-type failure struct {
+// A scrubbedError has scrubbed text, and wraps nothing that could hold the key.
+type scrubbedError struct {
 	text string
 	kind error
 }
 
-func (f failure) Error() string { return f.text }
-func (f failure) Unwrap() error { return f.kind }
+func (f scrubbedError) Error() string { return f.text }
+func (f scrubbedError) Unwrap() error { return f.kind }
 
-// public is err as a caller may see it.
-func (s *server) public(ctx context.Context, err error) error {
+// scrubError returns err as a caller may see it.
+func (s *server) scrubError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	f := failure{text: s.scrub(err.Error())}
+	f := scrubbedError{text: s.scrub(err.Error())}
 	for _, kind := range []error{sandbox.ErrUnsupported, sandbox.ErrNoProgram} {
 		if errors.Is(err, kind) {
 			f.kind = kind
@@ -195,17 +183,17 @@ func (s *server) public(ctx context.Context, err error) error {
 	return f
 }
 
-// statusOf is the HTTP status of a refusal, or 0 for any other outcome.
+// statusOf is the HTTP status of an API error, or 0 for any other outcome.
 func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*sdk.APIError](err); ok {
-		return refusal.StatusCode
+	if apiErr, ok := errors.AsType[*sdk.APIError](err); ok {
+		return apiErr.StatusCode
 	}
 	return 0
 }
 
 // poll calls try until it is done or time is up, and returns its last error.
-func poll(ctx context.Context, patience time.Duration, try func() (done bool, err error)) error {
-	deadline := time.Now().Add(patience)
+func poll(ctx context.Context, timeout time.Duration, try func() (done bool, err error)) error {
+	deadline := time.Now().Add(timeout)
 	for pause := 25 * time.Millisecond; ; pause = min(2*pause, time.Second/2) {
 		done, err := try()
 		if done || time.Now().After(deadline) {

@@ -24,7 +24,7 @@ func mock(t *testing.T, handler http.HandlerFunc) (*httptest.Server, *Backend) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	backend := New(Options{Environ: []string{"OPEN_SANDBOX_DOMAIN=" + server.URL, "OPEN_SANDBOX_API_KEY=" + testKey}, Image: osb.Image})
-	backend.patience = time.Millisecond
+	backend.deleteTimeout = time.Millisecond
 	return server, backend
 }
 
@@ -106,7 +106,7 @@ func TestNoOtherHostIsAsked(t *testing.T) {
 }
 
 // This server lets anyone use execd, and after the delete only a gateway's 404 is left.
-func TestOpenExecdAndAStrangers404(t *testing.T) {
+func TestOpenExecdAndAGateways404(t *testing.T) {
 	_, backend := mock(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.Contains(r.URL.Path, "/endpoints/"):

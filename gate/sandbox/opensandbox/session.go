@@ -17,8 +17,8 @@ import (
 
 const (
 	labelKey = "skillgate-run"
-	// createTime allows for pulling the image.
-	createTime = 5 * time.Minute
+	// createTimeout allows for pulling the image.
+	createTimeout = 5 * time.Minute
 	// createGrace is how long a cancelled run still waits to learn its sandbox's id.
 	createGrace = 3 * time.Second
 )
@@ -26,7 +26,7 @@ const (
 // A session is one sandbox, from before it is made until it is gone.
 type session struct {
 	server *server
-	order  order
+	opts   createOptions
 	label  string // finds the sandbox if the answer to create is lost
 	token  string // keeps the command, and anyone else, from using execd
 
@@ -35,13 +35,13 @@ type session struct {
 	execd     *sdk.ExecdClient
 }
 
-func newSession(server *server, order order) *session {
-	s := &session{server: server, order: order, label: strings.ToLower(rand.Text()), token: rand.Text()}
+func newSession(server *server, opts createOptions) *session {
+	s := &session{server: server, opts: opts, label: strings.ToLower(rand.Text()), token: rand.Text()}
 	server.secrets = append(server.secrets, s.token)
 	return s
 }
 
-// start makes the sandbox, and checks that it is fit to receive the inputs.
+// start makes the sandbox, and checks that it is ready to receive the inputs.
 func (s *session) start(ctx context.Context) error {
 	info, err := s.create(ctx)
 	if err != nil {
@@ -50,10 +50,10 @@ func (s *session) start(ctx context.Context) error {
 	if err := s.awaitRunning(ctx, info.Status); err != nil {
 		return fmt.Errorf("starting the sandbox: %w", err)
 	}
-	if err := s.reachExecd(ctx); err != nil {
+	if err := s.connectExecd(ctx); err != nil {
 		return fmt.Errorf("reaching the sandbox: %w", err)
 	}
-	if !s.order.network {
+	if !s.opts.network {
 		if err := s.checkPolicy(ctx); err != nil {
 			return notEnforced(err)
 		}
@@ -62,27 +62,27 @@ func (s *session) start(ctx context.Context) error {
 }
 
 func (s *session) create(ctx context.Context) (*sdk.SandboxInfo, error) {
-	seconds := int((s.order.lifetime + time.Second - 1) / time.Second)
+	seconds := int((s.opts.lifetime + time.Second - 1) / time.Second)
 	request := sdk.CreateSandboxRequest{
-		Image:      &sdk.ImageSpec{URI: s.order.image},
+		Image:      &sdk.ImageSpec{URI: s.opts.image},
 		Entrypoint: sdk.DefaultEntrypoint,
 		Timeout:    &seconds,
 		Metadata:   map[string]string{labelKey: s.label},
 		// By default execd keeps each stream open for a second after its last event.
 		Env: map[string]string{"EXECD_ACCESS_TOKEN": s.token, "EXECD_API_GRACE_SHUTDOWN": "50ms"},
 		ResourceLimits: sdk.ResourceLimits{
-			"cpu":    fmt.Sprintf("%dm", s.order.millicores),
-			"memory": fmt.Sprintf("%dMi", s.order.memory/mib),
+			"cpu":    fmt.Sprintf("%dm", s.opts.millicores),
+			"memory": fmt.Sprintf("%dMi", s.opts.memory/mib),
 		},
 	}
-	if !s.order.network {
+	if !s.opts.network {
 		request.NetworkPolicy = &sdk.NetworkPolicy{DefaultAction: "deny"}
 	}
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	createCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
 
-	info, err := s.server.apiWithin(createTime).CreateSandbox(patient, request)
+	info, err := s.server.apiWithin(createTimeout).CreateSandbox(createCtx, request)
 	if err == nil && info.ID == "" {
 		err = errors.New("the answer has no id")
 	}
@@ -103,7 +103,7 @@ func (s *session) awaitRunning(ctx context.Context, status sdk.SandboxStatus) er
 	if status.State == sdk.StateRunning {
 		return nil
 	}
-	return poll(ctx, s.order.lifetime, func() (bool, error) {
+	return poll(ctx, s.opts.lifetime, func() (bool, error) {
 		info, err := s.server.api().GetSandbox(ctx, s.id)
 		if err != nil || info.Status.State == sdk.StateRunning {
 			return true, err
@@ -114,21 +114,21 @@ func (s *session) awaitRunning(ctx context.Context, status sdk.SandboxStatus) er
 	})
 }
 
-// reachExecd waits for execd, and sees it turn a stranger away. It listens
+// connectExecd waits for execd, and checks that it refuses a request with no token. It listens
 // inside the sandbox and runs anything as root for whoever it lets in.
-func (s *session) reachExecd(ctx context.Context) error {
+func (s *session) connectExecd(ctx context.Context) error {
 	address, options, err := s.server.endpoint(ctx, s.id, sdk.DefaultExecdPort)
 	if err != nil {
 		return err
 	}
 	s.execd = sdk.NewExecdClient(address, s.token, options...)
-	if err := poll(ctx, requestTime, func() (bool, error) {
+	if err := poll(ctx, requestTimeout, func() (bool, error) {
 		err := s.execd.Ping(ctx)
 		return err == nil || statusOf(err)/100 == 4 && statusOf(err) != http.StatusNotFound, err
 	}); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	body, err := sdk.NewExecdClient(address, "", options...).DownloadFile(ctx, resultPath, "")
 	if err == nil {
@@ -150,7 +150,7 @@ func (s *session) checkPolicy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// Under Docker the way to the sidecar leads through execd.
 	options = append(options, sdk.WithHeaders(map[string]string{"X-EXECD-ACCESS-TOKEN": s.token}))

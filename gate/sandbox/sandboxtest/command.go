@@ -12,7 +12,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
-// everyByte is text that no line-based or UTF-8 channel carries unharmed.
+// everyByte is text that no line-based or UTF-8 channel carries unchanged.
 func everyByte(size int) []byte {
 	data := []byte("\r\n")
 	for i := 0; len(data) < size; i++ {
@@ -145,7 +145,7 @@ func (s *suite) refusals(t *testing.T) {
 		t.Error("the back end has no name")
 	}
 	valid := f.spec("sh", "-c", "echo ran")
-	for name, spoil := range map[string]func(*sandbox.Spec){
+	for name, invalidate := range map[string]func(*sandbox.Spec){
 		"no command":        func(s *sandbox.Spec) { s.Argv = nil },
 		"no time limit":     func(s *sandbox.Spec) { s.Limits.Time = 0 },
 		"no output limit":   func(s *sandbox.Spec) { s.Limits.Output = 0 },
@@ -156,12 +156,12 @@ func (s *suite) refusals(t *testing.T) {
 		"a missing program": func(s *sandbox.Spec) { s.Argv = []string{"sandboxtest-no-such-program"} },
 	} {
 		spec := valid
-		spoil(&spec)
+		invalidate(&spec)
 		result, err := f.backend.Run(t.Context(), spec)
 		if err == nil || len(result.Stdout) != 0 {
 			t.Errorf("%s: exit %d, stdout %q, error %v; want only an error", name, result.ExitCode, result.Stdout, err)
 		}
-		f.cleanedUp(result)
+		f.requireCleanup(result)
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -170,6 +170,6 @@ func (s *suite) refusals(t *testing.T) {
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("with a cancelled context, the error is %v", err)
 	}
-	f.cleanedUp(result)
+	f.requireCleanup(result)
 	f.succeed(valid)
 }

@@ -102,7 +102,7 @@ func (f *fixture) run(spec sandbox.Spec) sandbox.Result {
 	f.t.Helper()
 	result, err := f.backend.Run(f.t.Context(), spec)
 	must(f.t, err)
-	f.cleanedUp(result)
+	f.requireCleanup(result)
 	for _, promise := range []string{"filesystem", "network", "signals", "time", "output"} {
 		if result.Enforced[promise] == "" && (promise != "network" || !spec.Network) {
 			f.t.Errorf("Enforced lacks %q: %v", promise, result.Enforced)
@@ -114,7 +114,7 @@ func (f *fixture) run(spec sandbox.Spec) sandbox.Result {
 	return result
 }
 
-func (f *fixture) cleanedUp(result sandbox.Result) {
+func (f *fixture) requireCleanup(result sandbox.Result) {
 	f.t.Helper()
 	if result.Cleanup != (sandbox.Cleanup{Confirmed: true}) {
 		f.t.Errorf("Cleanup = %+v, want it confirmed", result.Cleanup)
@@ -131,11 +131,11 @@ func (f *fixture) succeed(spec sandbox.Spec) sandbox.Result {
 	return result
 }
 
-// refuses reports whether the back end turns a spec down.
+// refuses reports whether the back end rejects a spec.
 func (f *fixture) refuses(spec sandbox.Spec) bool {
 	spec.Argv = []string{"true"}
 	result, err := f.backend.Run(f.t.Context(), spec)
-	f.cleanedUp(result)
+	f.requireCleanup(result)
 	return err != nil
 }
 

@@ -57,8 +57,8 @@ func (f *fixture) attempts(probe func(p plan, targets []byte) []byte) map[string
 	return all
 }
 
-// dependsOnHost reports whether an attempt can fail with no sandbox at all, for
-// want of a recent kernel, a file system's feature, a privilege or a second core.
+// dependsOnHost reports whether an attempt can fail with no sandbox at all, because
+// the host lacks a recent kernel, a file system's feature, a privilege or a second core.
 func dependsOnHost(name string) bool {
 	group, way, _ := strings.Cut(name, "/")
 	return group == "kernel" || slices.Contains([]string{
@@ -67,8 +67,8 @@ func dependsOnHost(name string) bool {
 	}, way)
 }
 
-// provenAttempts names every attempt, having seen it get through with no sandbox.
-func (s *suite) provenAttempts(t *testing.T) []string {
+// validatedAttempts names every attempt, having seen it get through with no sandbox.
+func (s *suite) validatedAttempts(t *testing.T) []string {
 	f := s.fixture(t)
 	control := f.attempts(func(p plan, targets []byte) []byte {
 		return f.control(targets, "outside.py", toJSON(t, p))
@@ -87,7 +87,7 @@ func (s *suite) provenAttempts(t *testing.T) []string {
 }
 
 func (s *suite) isolation(t *testing.T) {
-	names := s.provenAttempts(t)
+	names := s.validatedAttempts(t)
 	t.Run("nothing granted", func(t *testing.T) { s.confine(t, names, false, false) })
 	t.Run("read granted", func(t *testing.T) { s.confine(t, names, true, false) })
 	t.Run("network granted", func(t *testing.T) { s.confine(t, names, false, true) })

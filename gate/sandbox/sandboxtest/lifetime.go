@@ -41,7 +41,7 @@ func (f *fixture) killLingering() int {
 	return len(pids)
 }
 
-func (f *fixture) noSurvivors() {
+func (f *fixture) requireNoSurvivors() {
 	f.t.Helper()
 	if n := f.killLingering(); n != 0 {
 		f.t.Errorf("%d processes outlived the run", n)
@@ -60,7 +60,7 @@ func (s *suite) descendants(t *testing.T) {
 	// One that keeps stdout open must not hold the run up, either.
 	f = s.fixture(t)
 	f.succeed(f.probe("linger.py", f.secret, "0", "keep-output"))
-	f.noSurvivors()
+	f.requireNoSurvivors()
 }
 
 // concurrency looks for one run's files from another, then cancels the first.
@@ -104,8 +104,8 @@ func (s *suite) concurrency(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || len(result.Stdout) != 0 {
 		t.Errorf("after cancelling: error %v, stdout %q", err, result.Stdout)
 	}
-	first.cleanedUp(result)
-	first.noSurvivors()
+	first.requireCleanup(result)
+	first.requireNoSurvivors()
 }
 
 // sharedMemory makes a file in /dev/shm, through which runs could otherwise meet.

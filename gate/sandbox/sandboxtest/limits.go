@@ -19,7 +19,7 @@ func (s *suite) timeLimit(t *testing.T) {
 	if result.Exceeded != sandbox.LimitTime || result.ExitCode == 0 || len(result.Stdout) != 0 {
 		t.Errorf("exceeded %q, exit %d, stdout %q; want a timeout", result.Exceeded, result.ExitCode, result.Stdout)
 	}
-	f.noSurvivors()
+	f.requireNoSurvivors()
 }
 
 func (s *suite) outputLimit(t *testing.T) {
@@ -56,14 +56,14 @@ func (s *suite) outputLimit(t *testing.T) {
 	}
 }
 
-// resourceLimits holds a back end to what it claims in Enforced.
+// resourceLimits checks what a back end claims in Enforced.
 func (s *suite) resourceLimits(t *testing.T) {
 	use := func(f *fixture, seconds string, what ...string) sandbox.Spec {
 		spec := f.probe("limits.py", append([]string{seconds}, what...)...)
 		spec.Env = map[string]string{"OUT": f.inside.Out}
 		return spec
 	}
-	// Under roomy limits, the same work succeeds.
+	// Under generous limits, the same work succeeds.
 	f := s.fixture(t)
 	claims := f.succeed(use(f, "0", "processes", "memory", "one-file", "many-files", "out-files")).Enforced
 

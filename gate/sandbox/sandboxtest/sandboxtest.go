@@ -1,7 +1,7 @@
 // Package sandboxtest is the conformance suite that every back end must pass.
 //
 // Each probe aims only at a file, listener or process that the suite made, and
-// is also run where it should succeed, so that a broken probe cannot pass for
+// is also run where it should succeed, so that a broken probe cannot be mistaken for
 // a working sandbox. The host must be Linux, with Python 3.9 or later.
 package sandboxtest
 
@@ -37,7 +37,7 @@ type Options struct {
 	HostIP string
 }
 
-// Run holds a back end to every promise of package sandbox.
+// Run checks that a back end keeps every promise of package sandbox.
 func Run(t *testing.T, opts Options) {
 	t.Helper()
 	if runtime.GOOS != "linux" {

@@ -10,14 +10,14 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
-// liar claims every promise and keeps none.
-type liar struct{ environ []string }
+// unconfinedBackend claims every promise and keeps none.
+type unconfinedBackend struct{ environ []string }
 
-func (liar) Name() string                          { return "liar" }
-func (liar) Probe(context.Context) error           { return nil }
-func (liar) Inside(host sandbox.Dirs) sandbox.Dirs { return host }
+func (unconfinedBackend) Name() string                          { return "unconfined" }
+func (unconfinedBackend) Probe(context.Context) error           { return nil }
+func (unconfinedBackend) Inside(host sandbox.Dirs) sandbox.Dirs { return host }
 
-func (l liar) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+func (l unconfinedBackend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	cmd := exec.CommandContext(ctx, spec.Argv[0], spec.Argv[1:]...)
 	cmd.Dir, cmd.Stdin = spec.Host.Work, strings.NewReader(string(spec.Stdin))
 	cmd.Env = append([]string{"TMPDIR=" + spec.Host.Work, "OUT=" + spec.Host.Out}, l.environ...)
@@ -36,9 +36,9 @@ func (l liar) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error
 	return result, err
 }
 
-func TestSuiteCatchesALiar(t *testing.T) {
+func TestSuiteCatchesFalseClaims(t *testing.T) {
 	if os.Getenv("LIAR_PYTHON") != "" {
-		Run(t, Options{New: func(environ []string) sandbox.Backend { return liar{environ} }})
+		Run(t, Options{New: func(environ []string) sandbox.Backend { return unconfinedBackend{environ} }})
 		return
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run", "^"+t.Name()+"$/^(isolation|environment|resources)$/^(nothing|one-file)")
@@ -64,10 +64,10 @@ func TestSuiteCatchesALiar(t *testing.T) {
 // Every attempt must show with no sandbox for a user who is not root, too.
 func TestControls(t *testing.T) {
 	s := &suite{python: hostPython(t), Options: Options{
-		New:    func(environ []string) sandbox.Backend { return liar{environ} },
+		New:    func(environ []string) sandbox.Backend { return unconfinedBackend{environ} },
 		HostIP: "127.0.0.1",
 	}}
-	if names := s.provenAttempts(t); len(names) < 100 {
+	if names := s.validatedAttempts(t); len(names) < 100 {
 		t.Errorf("only %d attempts were made", len(names))
 	}
 	RunAsUser(t)

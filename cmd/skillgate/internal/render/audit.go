@@ -96,7 +96,7 @@ func auditVerdict(r *release.AuditReport) (verdict, reason string) {
 		}
 	}
 	if r.Status == release.AuditFailed {
-		return "failed", "these checks did not hold: " + strings.Join(names, ", ")
+		return "failed", "these checks failed: " + strings.Join(names, ", ")
 	}
 	return "unverified", "these checks could not be done: " + strings.Join(names, ", ")
 }

@@ -79,8 +79,8 @@ row 2:    no version
 `, "'", "`"))
 }
 
-// saturated returns a result with n of everything, and s in every text.
-func saturated(s string, n int) *gate.Result {
+// filledResult returns a result with n of everything, and s in every text.
+func filledResult(s string, n int) *gate.Result {
 	r := &gate.Result{Digest: s, Staged: s, Paths: map[string]string{s: s}, Output: map[string]string{s: s}}
 	p := &r.Record.Predicate
 	p.Decision, p.Source, p.Expected.Version = evidence.Blocked, evidence.Source{Tag: s, Commit: s}, s
@@ -114,7 +114,7 @@ func shape(markdown string) (elements, words string) {
 }
 
 func staysText(t interface{ Fatalf(string, ...any) }, s string) {
-	r := saturated(s, 1)
+	r := filledResult(s, 1)
 	all := textOf(r, false) + Markdown(r)
 	for _, a := range Annotations(r) {
 		all += a.Title + a.File + a.Message
@@ -125,7 +125,7 @@ func staysText(t interface{ Fatalf(string, ...any) }, s string) {
 	if strings.TrimSpace(s[:min(len(s), maxField/4)]) == "" {
 		return // blank text leaves entries out, which changes the shape
 	}
-	want, _ := shape(Markdown(saturated("x", 1)))
+	want, _ := shape(Markdown(filledResult("x", 1)))
 	got, words := shape(Markdown(r))
 	if got != want || strings.ContainsAny(words, "@#<>[]$&*_~`\\/|") {
 		t.Fatalf("%q acts as markup in:\n%s\ngot  %s\nwant %s", s, Markdown(r), got, want)
@@ -156,7 +156,7 @@ func FuzzText(f *testing.F) {
 }
 
 func TestMarkdownIsBounded(t *testing.T) {
-	got := Markdown(saturated(strings.Repeat(strings.Repeat("| a ", 300)+"\n", 25), 200))
+	got := Markdown(filledResult(strings.Repeat(strings.Repeat("| a ", 300)+"\n", 25), 200))
 	if len(got) > 600<<10 {
 		t.Errorf("%d bytes", len(got))
 	}

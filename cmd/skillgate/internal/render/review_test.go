@@ -11,8 +11,8 @@ import (
 	"github.com/skillgate/skillgate/gate"
 )
 
-// saturatedReview returns a review with n pairs of changes, and s in all that a branch writes.
-func saturatedReview(s string, n int) *gate.Review {
+// filledReview returns a review with n pairs of changes, and s in all that a branch writes.
+func filledReview(s string, n int) *gate.Review {
 	r := &gate.Review{Base: gate.ReviewBase{Ref: s, Commit: "abc"}, Risk: gate.RiskHigh, Lock: gate.ReviewLock{Differences: []string{s}}}
 	for range n {
 		r.Changes = append(r.Changes,
@@ -26,12 +26,12 @@ func saturatedReview(s string, n int) *gate.Review {
 }
 
 func TestABranchsTextStaysText(t *testing.T) {
-	want, _ := shape(ReviewMarkdown(saturatedReview("x", 1)))
+	want, _ := shape(ReviewMarkdown(filledReview("x", 1)))
 	rapid.Check(t, func(t *rapid.T) {
 		s := strings.Join(rapid.SliceOfN(rapid.SampledFrom(markup), 1, 8).Draw(t, "parts"), "")
 		var all strings.Builder
-		Review(&all, saturatedReview(s, 1), Options{})
-		markdown := ReviewMarkdown(saturatedReview(s, 1))
+		Review(&all, filledReview(s, 1), Options{})
+		markdown := ReviewMarkdown(filledReview(s, 1))
 		all.WriteString(markdown)
 		if !utf8.ValidString(all.String()) || strings.ContainsFunc(all.String(), func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
 			t.Fatalf("%q is not made visible in:\n%q", s, all.String())
@@ -43,7 +43,7 @@ func TestABranchsTextStaysText(t *testing.T) {
 }
 
 func TestAHugeReviewFitsASummary(t *testing.T) {
-	markdown := ReviewMarkdown(saturatedReview(strings.Repeat("x", 2000), 500))
+	markdown := ReviewMarkdown(filledReview(strings.Repeat("x", 2000), 500))
 	if len(markdown) >= 1<<20 || !strings.Contains(markdown, "more changes, of high risk or less") {
 		t.Errorf("%d bytes, ending %q", len(markdown), markdown[len(markdown)-200:])
 	}

@@ -80,7 +80,7 @@ func TestWorkflowFitsTheRepository(t *testing.T) {
 	}
 }
 
-// checkWorkflow holds a workflow to what every one must be.
+// checkWorkflow checks what every workflow must have.
 func checkWorkflow(t *testing.T, text string) {
 	t.Helper()
 	var w struct {
@@ -134,7 +134,7 @@ func TestUnknownActionIsMarked(t *testing.T) {
 	lint(t, text)
 }
 
-func TestPublisherGetsNoRival(t *testing.T) {
+func TestPublisherGetsNoSecondWorkflow(t *testing.T) {
 	for text, want := range map[string]bool{
 		"uses: pypa/gh-action-pypi-publish@release/v1":             true,
 		"run: |\r\n  uv  publish\r\n":                              true,

@@ -56,9 +56,9 @@ func Descendants(root int) ([]Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	children, stranger := map[int][]Process{}, strangerTo(root)
+	children, outside := map[int][]Process{}, outsideOf(root)
 	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil && pid != root && !stranger(pid) {
+		if pid, err := strconv.Atoi(name); err == nil && pid != root && !outside(pid) {
 			if p, err := Read(pid); err == nil {
 				children[p.Parent] = append(children[p.Parent], p)
 			}

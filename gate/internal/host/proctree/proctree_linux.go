@@ -25,10 +25,10 @@ func readLine(path string) ([]byte, error) {
 	}
 }
 
-// strangerTo returns a quick test that is true only of processes that are not
+// outsideOf returns a quick test that is true only of processes that are not
 // below root. A process can start a session but never join one, so nothing below
 // a session's leader is in the kernel's session, nor in ours unless that is root's.
-func strangerTo(root int) func(pid int) bool {
+func outsideOf(root int) func(pid int) bool {
 	if session, err := unix.Getsid(root); err != nil || session != root {
 		return func(int) bool { return false }
 	}

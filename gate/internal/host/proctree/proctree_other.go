@@ -6,4 +6,4 @@ import "os"
 
 func readLine(path string) ([]byte, error) { return os.ReadFile(path) }
 
-func strangerTo(int) func(pid int) bool { return func(int) bool { return false } }
+func outsideOf(int) func(pid int) bool { return func(int) bool { return false } }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -21,10 +22,10 @@ func (r *resolver) add(ctx context.Context, path string, depth int) (string, err
 	}
 	interpreter := interpreterOf(path)
 	isPython := interpreter == "" && kindOf(path) == python
-	if depth == 0 && !system(path) {
+	if depth == 0 && !isSystemPath(path) {
 		path = filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 		if target := realPath(path); isPython && !isVenv(path) && filepath.Dir(target) != filepath.Dir(path) {
-			// Where the link lies, it has no python3 or pip beside it.
+			// The link's own folder has no python3 or pip.
 			r.addFile(path)
 			path = linkedPython(path)
 		}
@@ -41,15 +42,15 @@ func (r *resolver) add(ctx context.Context, path string, depth int) (string, err
 		kindOf(path) == node && (exists(prefix, "include", "node") || exists(prefix, "lib", "node_modules")) {
 		r.addInstallation(path)
 	}
-	if dir := filepath.Dir(path); !slices.Contains(standardPath(), dir) && !slices.Contains(r.program.Bin, dir) {
+	if dir := filepath.Dir(path); !slices.Contains(system.StandardPath(), dir) && !slices.Contains(r.program.Bin, dir) {
 		r.program.Bin = append(r.program.Bin, dir)
 	}
 	return path, nil
 }
 
-// linkedPython follows links until one lies in a venv, or to their end.
+// linkedPython follows links until one is in a venv, or to their end.
 func linkedPython(path string) string {
-	hops := chain(path)
+	hops := linkChain(path)
 	if i := slices.IndexFunc(hops, isVenv); i >= 0 {
 		return hops[i]
 	}
@@ -59,7 +60,7 @@ func linkedPython(path string) string {
 func (r *resolver) addInterpreter(ctx context.Context, name string, depth int) error {
 	var err error
 	if filepath.IsAbs(name) {
-		err = r.usable(name)
+		err = r.checkRunnable(name)
 	} else {
 		name, err = r.lookup(ctx, filepath.Base(name))
 	}
@@ -79,7 +80,7 @@ func (r *resolver) addPython(path string) {
 		r.addFile(path)
 	}
 	prefix := prefixOf(realPath(path))
-	if system(prefix) && filepath.Dir(prefix) == "/" || len(libraries(prefix)) == 0 {
+	if isSystemPath(prefix) && filepath.Dir(prefix) == "/" || len(libraries(prefix)) == 0 {
 		return
 	}
 	r.addInstallation(path)
@@ -94,13 +95,13 @@ func basePython(path string) string {
 	if !isVenv(realPath(path)) {
 		return path
 	}
-	for line := range strings.Lines(head(filepath.Join(prefixOf(path), "pyvenv.cfg"))) {
+	for line := range strings.Lines(readHead(filepath.Join(prefixOf(path), "pyvenv.cfg"))) {
 		key, home, _ := strings.Cut(line, "=")
 		if home = strings.TrimSpace(home); strings.TrimSpace(key) != "home" || !filepath.IsAbs(home) {
 			continue
 		}
 		for _, name := range append(libraries(prefixOf(path)), "python3", "python") {
-			if base := filepath.Join(home, filepath.Base(name)); head(base) != "" {
+			if base := filepath.Join(home, filepath.Base(name)); readHead(base) != "" {
 				return base
 			}
 		}
@@ -111,14 +112,14 @@ func basePython(path string) string {
 // libraries lists a prefix's folders of Python modules.
 func libraries(prefix string) []string {
 	const pattern = "py*[0-9].[0-9]*" // python3.12, pypy3.10
-	return append(matching(filepath.Join(prefix, "lib"), pattern), matching(filepath.Join(prefix, "lib64"), pattern)...)
+	return append(globDir(filepath.Join(prefix, "lib"), pattern), globDir(filepath.Join(prefix, "lib64"), pattern)...)
 }
 
 // addInstallation exposes the prefix of a program, under each name by which
 // the program's links reach it.
 func (r *resolver) addInstallation(path string) {
 	prefix := prefixOf(realPath(path))
-	for _, hop := range chain(path) {
+	for _, hop := range linkChain(path) {
 		if realPath(prefixOf(hop)) == prefix {
 			r.addPrefix(prefixOf(hop))
 		}
@@ -128,7 +129,7 @@ func (r *resolver) addInstallation(path string) {
 // addPrefix exposes the parts of an installation that run. The rest can hold
 // credentials (pip.conf, .condarc, etc/npmrc) and other environments.
 func (r *resolver) addPrefix(prefix string) {
-	if system(prefix) && system(realPath(prefix)) {
+	if isSystemPath(prefix) && isSystemPath(realPath(prefix)) {
 		return
 	}
 	parts := []string{"bin", "lib", "lib64", "libexec", "include", "share", "ssl"}
@@ -136,7 +137,7 @@ func (r *resolver) addPrefix(prefix string) {
 		parts = []string{"bin", "lib", "lib64"}
 	}
 	r.addFile(filepath.Join(prefix, "pyvenv.cfg"))
-	if !r.personal(prefix) {
+	if !r.isPersonal(prefix) {
 		for _, part := range parts {
 			r.addFolder(prefix, filepath.Join(prefix, part))
 		}
@@ -146,14 +147,14 @@ func (r *resolver) addPrefix(prefix string) {
 	for _, dir := range libraries(prefix) {
 		r.addFolder(prefix, dir)
 	}
-	for _, file := range matching(filepath.Join(prefix, "lib"), "libpython*.so*") {
+	for _, file := range globDir(filepath.Join(prefix, "lib"), "libpython*.so*") {
 		r.addFile(file)
 	}
 }
 
-// personal reports whether dir is, or holds, the home folder, ~/.local, the
+// isPersonal reports whether dir is, or holds, the home folder, ~/.local, the
 // workspace or one of the sandbox's folders.
-func (r *resolver) personal(dir string) bool {
+func (r *resolver) isPersonal(dir string) bool {
 	dir = realPath(dir)
 	places := append([]string{"/", realPath(filepath.Join(r.home, ".local"))}, r.program.Private...)
 	return slices.ContainsFunc(places, func(place string) bool { return fsx.Below(place, dir) })
@@ -162,7 +163,7 @@ func (r *resolver) personal(dir string) bool {
 // addFolder exposes a folder of a prefix, unless it is a link that leads out.
 func (r *resolver) addFolder(prefix, dir string) {
 	target := realPath(dir)
-	if exists(dir) && fsx.Below(target, realPath(prefix)) && !r.personal(target) {
+	if exists(dir) && fsx.Below(target, realPath(prefix)) && !r.isPersonal(target) {
 		r.expose(dir, target)
 	}
 }
@@ -170,13 +171,13 @@ func (r *resolver) addFolder(prefix, dir string) {
 // addFile exposes a regular file and the links on the way to it.
 func (r *resolver) addFile(path string) {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		r.expose(chain(path)...)
+		r.expose(linkChain(path)...)
 	}
 }
 
 func (r *resolver) expose(paths ...string) {
 	for _, path := range paths {
-		if !system(path) {
+		if !isSystemPath(path) {
 			r.program.Expose = append(r.program.Expose, path)
 		}
 	}

@@ -2,26 +2,25 @@ package program
 
 import (
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	host "github.com/skillgate/skillgate/gate/internal/host/system"
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 func folders(d sandbox.Dirs) []string {
-	all := []string{d.Work, d.Out}
-	for _, dir := range d.Volumes {
-		all = append(all, dir)
-	}
-	return slices.DeleteFunc(all, func(dir string) bool { return dir == "" })
+	return slices.AppendSeq(system.Writable(d), maps.Values(d.Volumes))
 }
 
-// system reports whether every sandbox shows path anyway.
-func system(path string) bool { return host.AlwaysShown(filepath.ToSlash(filepath.Clean(path))) }
+// isSystemPath reports whether every sandbox shows path anyway.
+func isSystemPath(path string) bool {
+	return system.AlwaysShown(filepath.ToSlash(filepath.Clean(path)))
+}
 
 // realPath is path free of links, or path itself if it leads nowhere.
 func realPath(path string) string {
@@ -39,9 +38,9 @@ func exists(elem ...string) bool {
 	return err == nil
 }
 
-// matching lists the entries of dir whose names fit a pattern. Unlike
+// globDir lists the entries of dir whose names fit a pattern. Unlike
 // filepath.Glob, it takes dir literally.
-func matching(dir, pattern string) []string {
+func globDir(dir, pattern string) []string {
 	entries, _ := os.ReadDir(dir)
 	var paths []string
 	for _, entry := range entries {
@@ -52,8 +51,8 @@ func matching(dir, pattern string) []string {
 	return paths
 }
 
-// head returns the start of a regular file, or nothing.
-func head(path string) string {
+// readHead returns the start of a regular file, or nothing.
+func readHead(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
@@ -66,9 +65,9 @@ func head(path string) string {
 	return string(data)
 }
 
-// chain lists path and each name that its links lead through, ending with the
+// linkChain lists path and each name that its links lead through, ending with the
 // file itself.
-func chain(path string) []string {
+func linkChain(path string) []string {
 	const maxLinks = 40 // as the kernel allows
 	hops := []string{path}
 	for range maxLinks {

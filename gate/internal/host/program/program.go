@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -40,7 +40,7 @@ type Program struct {
 	// Bin lists the folders to put first in PATH.
 	Bin []string
 	// Expose lists the host files and folders, beyond those that every
-	// sandbox has, to show read-only in their own place. None lies inside another.
+	// sandbox has, to show read-only in their own place. None is inside another.
 	// An entry that is a symbolic link should be shown as a link; what it
 	// leads to is listed too, so following it reveals nothing more.
 	Expose []string
@@ -87,7 +87,7 @@ func Resolve(ctx context.Context, q Query) (Program, error) {
 
 func newResolver(q Query) *resolver {
 	r := &resolver{Query: q}
-	home := r.getenv("HOME")
+	home := system.Getenv(r.Environ, "HOME")
 	if !filepath.IsAbs(home) {
 		home, _ = os.UserHomeDir()
 	}
@@ -96,7 +96,7 @@ func newResolver(q Query) *resolver {
 	for _, dir := range folders(q.Dirs) {
 		r.own = append(r.own, dir, realPath(dir))
 	}
-	r.program.Private = append([]string{r.home, r.cwd, realPath(r.getenv("GITHUB_WORKSPACE"))}, r.own...)
+	r.program.Private = append([]string{r.home, r.cwd, realPath(system.Getenv(r.Environ, "GITHUB_WORKSPACE"))}, r.own...)
 	return r
 }
 
@@ -106,7 +106,7 @@ func (r *resolver) addPrepared(ctx context.Context) error {
 		// Not filepath.Abs: it starts from $PWD, where ".." can undo a link.
 		path = filepath.Join(r.cwd, path)
 	}
-	path, err := r.given(ctx, path)
+	path, err := r.resolveAbsolute(ctx, path)
 	if err == nil {
 		r.Python, err = r.add(ctx, path, 0)
 	}
@@ -127,13 +127,13 @@ func (r *resolver) addCommand(ctx context.Context) error {
 		}
 		return nil
 	}
-	find := r.given
+	find := r.resolveAbsolute
 	if bare {
 		find = r.lookup
 	}
 	path, err := find(ctx, name)
 	if absolute && errors.Is(err, os.ErrNotExist) {
-		return missing{err}
+		return notFoundError{err}
 	} else if err != nil {
 		return err
 	}
@@ -159,13 +159,4 @@ func (r *resolver) wantsNode(inside string) bool {
 		}
 	}
 	return false
-}
-
-func (r *resolver) getenv(key string) string {
-	for _, entry := range slices.Backward(r.Environ) {
-		if value, ok := strings.CutPrefix(entry, key+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

@@ -179,7 +179,7 @@ func TestMovedPython(t *testing.T) {
 	original, err := Resolve(t.Context(), Query{Name: "python3", Environ: os.Environ()})
 	must(t, err)
 	binary := realPath(original.Path)
-	shared := matching(filepath.Join(prefixOf(binary), "lib"), "libpython3.*.so.1.0")
+	shared := globDir(filepath.Join(prefixOf(binary), "lib"), "libpython3.*.so.1.0")
 	if len(shared) == 0 {
 		t.Skip("python3 has no shared library of its own")
 	}

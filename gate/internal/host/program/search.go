@@ -7,21 +7,22 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// lookup finds a bare name as the user's shell would, and sees through shims.
+// lookup finds a bare name as the user's shell would, and resolves shims.
 func (r *resolver) lookup(ctx context.Context, name string) (string, error) {
 	return r.search(ctx, name, true)
 }
 
-// search is lookup, but passes over any shim that would have to be run unless
-// mayAsk is set.
-func (r *resolver) search(ctx context.Context, name string, mayAsk bool) (string, error) {
-	dirs := filepath.SplitList(r.getenv("PATH"))
+// search is lookup, but skips any shim that would have to be run unless
+// mayRunShim is set.
+func (r *resolver) search(ctx context.Context, name string, mayRunShim bool) (string, error) {
+	dirs := filepath.SplitList(system.Getenv(r.Environ, "PATH"))
 	if len(dirs) == 0 {
-		dirs = standardPath()
+		dirs = system.StandardPath()
 	}
 	if r.Python != "" {
 		if name == "python" || name == "python3" {
@@ -31,10 +32,10 @@ func (r *resolver) search(ctx context.Context, name string, mayAsk bool) (string
 	}
 	for _, dir := range dirs {
 		path := filepath.Join(dir, name)
-		if !filepath.IsAbs(dir) || r.usable(path) != nil {
+		if !filepath.IsAbs(dir) || r.checkRunnable(path) != nil {
 			continue
 		}
-		path, err := r.behindShim(ctx, path, mayAsk)
+		path, err := r.resolveShim(ctx, path, mayRunShim)
 		if err != nil || path != "" {
 			return path, err
 		}
@@ -46,13 +47,13 @@ func (r *resolver) search(ctx context.Context, name string, mayAsk bool) (string
 	case node:
 		what = "Node.js (in a workflow, with actions/setup-node)"
 	}
-	return "", missing{fmt.Errorf("%s is not in PATH: install %s, or add its folder to PATH", name, what)}
+	return "", notFoundError{fmt.Errorf("%s is not in PATH: install %s, or add its folder to PATH", name, what)}
 }
 
-// missing is a sandbox.ErrNoProgram in words of its own.
-type missing struct{ error }
+// A notFoundError is a sandbox.ErrNoProgram with its own message.
+type notFoundError struct{ error }
 
-func (m missing) Unwrap() []error { return []error{m.error, sandbox.ErrNoProgram} }
+func (m notFoundError) Unwrap() []error { return []error{m.error, sandbox.ErrNoProgram} }
 
 // OnHost finds a program that is to run outside the sandbox. It is never one
 // from the sandbox's folders, nor from a relative entry of PATH.
@@ -60,17 +61,15 @@ func OnHost(ctx context.Context, name string, environ []string, dirs sandbox.Dir
 	return newResolver(Query{Environ: environ, Dirs: dirs}).search(ctx, name, false)
 }
 
-func standardPath() []string { return []string{"/usr/local/bin", "/usr/bin", "/bin"} }
-
-// given checks a program that was named by its absolute path.
-func (r *resolver) given(ctx context.Context, path string) (string, error) {
+// resolveAbsolute checks a program that was named by its absolute path.
+func (r *resolver) resolveAbsolute(ctx context.Context, path string) (string, error) {
 	path = filepath.Clean(path)
-	if err := r.usable(path); err != nil {
+	if err := r.checkRunnable(path); err != nil {
 		return "", err
 	}
 	// Only a shim that the user has put in PATH is trusted to run on the host.
-	inPath := fsx.BelowAny(path, filepath.SplitList(r.getenv("PATH")))
-	found, err := r.behindShim(ctx, path, inPath)
+	inPath := fsx.BelowAny(path, filepath.SplitList(system.Getenv(r.Environ, "PATH")))
+	found, err := r.resolveShim(ctx, path, inPath)
 	if err == nil && found == "" {
 		if inPath {
 			return r.lookup(ctx, filepath.Base(path))
@@ -80,12 +79,12 @@ func (r *resolver) given(ctx context.Context, path string) (string, error) {
 	return found, err
 }
 
-// usable reports why path is not a host program that this user may run.
-func (r *resolver) usable(path string) error {
+// checkRunnable reports why path is not a host program that this user may run.
+func (r *resolver) checkRunnable(path string) error {
 	if _, err := exec.LookPath(path); err != nil {
 		return fmt.Errorf("%w: name a program that is installed", err)
 	}
-	for _, hop := range chain(path) {
+	for _, hop := range linkChain(path) {
 		if fsx.BelowAny(hop, r.own) || fsx.BelowAny(realPath(filepath.Dir(hop)), r.own) {
 			return fmt.Errorf("%s leads into the sandbox's own folders: name a program outside them", path)
 		}
@@ -127,7 +126,7 @@ func splitVersion(name string) (stem, version string) {
 // interpreterOf returns the program that runs a script: a path, or a bare name
 // if the script leaves that to env. It is empty if path is not a script.
 func interpreterOf(path string) string {
-	text, ok := strings.CutPrefix(head(path), "#!")
+	text, ok := strings.CutPrefix(readHead(path), "#!")
 	line, rest, _ := strings.Cut(text, "\n")
 	words := strings.Fields(line)
 	if !ok || len(words) == 0 {

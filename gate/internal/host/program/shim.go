@@ -9,33 +9,35 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 )
 
-// behindShim returns the program that a version manager's shim would start, or
+// resolveShim returns the program that a version manager's shim would start, or
 // path if it is no shim. It returns "" if the search should go on in PATH.
-func (r *resolver) behindShim(ctx context.Context, path string, mayAsk bool) (string, error) {
+func (r *resolver) resolveShim(ctx context.Context, path string, mayRunShim bool) (string, error) {
 	if !isShim(path) {
 		return path, nil
 	}
-	if root := prefixOf(path); exists(root, "versions") && strings.Contains(head(path), "PYENV_ROOT") {
+	if root := prefixOf(path); exists(root, "versions") && strings.Contains(readHead(path), "PYENV_ROOT") {
 		if found, known := r.pyenv(root, filepath.Base(path)); known {
 			return found, nil
 		}
 	}
-	if !mayAsk {
+	if !mayRunShim {
 		return "", nil
 	}
 	if kind := kindOf(path); kind == python || kind == node {
-		return r.ask(ctx, path)
+		return r.askShim(ctx, path)
 	}
-	// A console script lies beside the interpreter that installed it.
+	// A console script is beside the interpreter that installed it.
 	for _, name := range []string{"python3", "node"} {
 		shim := filepath.Join(filepath.Dir(path), name)
-		if r.usable(shim) != nil {
+		if r.checkRunnable(shim) != nil {
 			continue
 		}
-		interpreter, err := r.ask(ctx, shim)
-		if found := filepath.Join(filepath.Dir(interpreter), filepath.Base(path)); err == nil && r.usable(found) == nil {
+		interpreter, err := r.askShim(ctx, shim)
+		if found := filepath.Join(filepath.Dir(interpreter), filepath.Base(path)); err == nil && r.checkRunnable(found) == nil {
 			return found, nil
 		}
 	}
@@ -57,11 +59,11 @@ func (r *resolver) pyenv(root, name string) (path string, known bool) {
 		if version == "system" {
 			break
 		}
-		prefix := installed(filepath.Join(root, "versions"), version)
+		prefix := pyenvPrefix(filepath.Join(root, "versions"), version)
 		if prefix == "" {
 			return "", false
 		}
-		if path := filepath.Join(prefix, "bin", name); r.usable(path) == nil {
+		if path := filepath.Join(prefix, "bin", name); r.checkRunnable(path) == nil {
 			return path, true
 		}
 	}
@@ -69,17 +71,17 @@ func (r *resolver) pyenv(root, name string) (path string, known bool) {
 }
 
 func (r *resolver) pyenvVersions(root string) []string {
-	if list := r.getenv("PYENV_VERSION"); list != "" {
+	if list := system.Getenv(r.Environ, "PYENV_VERSION"); list != "" {
 		return strings.Split(list, ":")
 	}
 	file := filepath.Join(root, "version")
-	for _, start := range []string{r.cwd, r.getenv("PYENV_DIR")} { // the later one wins
+	for _, start := range []string{r.cwd, system.Getenv(r.Environ, "PYENV_DIR")} { // the later one wins
 		if found := findUp(start, ".python-version"); found != "" {
 			file = found
 		}
 	}
 	var versions []string
-	for line := range strings.Lines(strings.TrimPrefix(head(file), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(readHead(file), "\ufeff")) {
 		// As in pyenv, a checkout's file cannot name a folder outside versions.
 		if words := strings.Fields(line); len(words) > 0 && words[0][0] != '#' && filepath.IsLocal(words[0]) {
 			versions = append(versions, words[0])
@@ -100,15 +102,15 @@ func findUp(dir, name string) string {
 	return ""
 }
 
-// installed returns the folder of a version; 3.12 means the newest 3.12.N.
-func installed(versions, version string) string {
+// pyenvPrefix returns the folder of a version; 3.12 means the newest 3.12.N.
+func pyenvPrefix(versions, version string) string {
 	version = strings.TrimPrefix(version, "python-")
 	if exists(versions, version) {
 		return filepath.Join(versions, version)
 	}
 	var best string
 	var newest []int
-	for _, dir := range matching(versions, "*") {
+	for _, dir := range globDir(versions, "*") {
 		if rest, ok := strings.CutPrefix(filepath.Base(dir), version+"."); ok {
 			if n := numbers(rest); slices.Compare(n, newest) > 0 {
 				best, newest = dir, n
@@ -131,9 +133,9 @@ func numbers(s string) []int {
 	return all
 }
 
-// ask runs a shim to learn its interpreter, which is kept from loading any
+// askShim runs a shim to learn its interpreter, which is kept from loading any
 // code from the working directory or the environment.
-func (r *resolver) ask(ctx context.Context, shim string) (string, error) {
+func (r *resolver) askShim(ctx context.Context, shim string) (string, error) {
 	args := []string{"-I", "-S", "-c", "import sys; print(sys.executable)"}
 	if kindOf(shim) == node {
 		args = []string{"-p", "process.execPath"}
@@ -143,7 +145,7 @@ func (r *resolver) ask(ctx context.Context, shim string) (string, error) {
 		err = fmt.Errorf("it answered %q", path)
 	}
 	if err == nil {
-		err = r.usable(path)
+		err = r.checkRunnable(path)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the shim %s leads to no interpreter (%w): install the version that it selects, or select another", shim, err)

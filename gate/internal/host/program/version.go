@@ -22,11 +22,11 @@ func (r *resolver) version(ctx context.Context, path string, fromPath bool) stri
 	path = realPath(path)
 	version := headerVersion(kind, path)
 	inWorkspace := fsx.Below(path, r.cwd) && !fsx.Below(r.home, r.cwd)
-	if version == "" && (system(path) || fromPath && !inWorkspace && r.usable(path) == nil) {
+	if version == "" && (isSystemPath(path) || fromPath && !inWorkspace && r.checkRunnable(path) == nil) {
 		line, _ := output(ctx, []string{"LC_ALL=C", "LD_LIBRARY_PATH=" + r.program.Env["LD_LIBRARY_PATH"]}, path, "--version")
 		_, version = splitVersion(line)
 	}
-	// The version goes into the evidence, so it is cut at the first odd byte.
+	// The version goes into the evidence, so it is cut at the first unexpected byte.
 	version = strings.TrimSuffix(version, strings.TrimLeft(version, "0123456789.abrc+"))
 	switch parts := strings.Split(version, "."); {
 	case len(parts) < 2:
@@ -44,17 +44,17 @@ func headerVersion(kind kind, path string) string {
 	include := filepath.Join(prefixOf(path), "include")
 	switch kind {
 	case python:
-		return define(head(filepath.Join(include, filepath.Base(path), "patchlevel.h")), "PY_VERSION")
+		return macroValue(readHead(filepath.Join(include, filepath.Base(path), "patchlevel.h")), "PY_VERSION")
 	case node:
-		text := head(filepath.Join(include, "node", "node_version.h"))
-		if major := define(text, "NODE_MAJOR_VERSION"); major != "" {
-			return major + "." + define(text, "NODE_MINOR_VERSION") + "." + define(text, "NODE_PATCH_VERSION")
+		text := readHead(filepath.Join(include, "node", "node_version.h"))
+		if major := macroValue(text, "NODE_MAJOR_VERSION"); major != "" {
+			return major + "." + macroValue(text, "NODE_MINOR_VERSION") + "." + macroValue(text, "NODE_PATCH_VERSION")
 		}
 	}
 	return ""
 }
 
-func define(header, name string) string {
+func macroValue(header, name string) string {
 	for line := range strings.Lines(header) {
 		if words := strings.Fields(line); len(words) >= 3 && words[0] == "#define" && words[1] == name {
 			return strings.Trim(words[2], `"`)

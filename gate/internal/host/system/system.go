@@ -1,11 +1,12 @@
-// Package system says what of the host every sandbox shows to a command: which
-// paths, and which environment.
+// Package system says which host paths and which environment every sandbox
+// gives to a command.
 package system
 
 import (
 	"maps"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 // Paths lists the host's files and folders that programs need to read. Some
 // may not exist. Of /etc it names only what holds no secret, because file modes
 // hide nothing from a command that root started. Private are the real paths of
-// the user's own folders, which can lie under /usr too.
+// the user's own folders, which can be under /usr too.
 func Paths(network bool, private ...string) []string {
 	paths := []string{
 		"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
@@ -44,9 +45,9 @@ func Paths(network bool, private ...string) []string {
 // have homes in /usr/home.
 func installed(prefix string, private []string) (paths []string) {
 	for _, dir := range entries(prefix, func(name string) bool { return name != "src" && name != "home" && name != "tmp" }) {
-		holdsPrivate := slices.ContainsFunc(private, func(p string) bool { return strings.HasPrefix(p+"/", dir+"/") })
+		containsPrivate := slices.ContainsFunc(private, func(p string) bool { return strings.HasPrefix(p+"/", dir+"/") })
 		switch name := path.Base(dir); {
-		case !holdsPrivate || standard(name):
+		case !containsPrivate || standard(name):
 			paths = append(paths, dir)
 		case name == "local":
 			paths = append(paths, installed(dir, private)...)
@@ -93,7 +94,7 @@ func Devices() []string {
 // folder as the command sees it, bin goes first in PATH, and the last extra wins.
 func Environ(work string, bin []string, extras ...map[string]string) []string {
 	env := map[string]string{
-		"PATH":   strings.Join(append(slices.Clone(bin), "/usr/local/bin", "/usr/bin", "/bin"), ":"),
+		"PATH":   strings.Join(slices.Concat(bin, StandardPath()), ":"),
 		"HOME":   path.Join(work, sandbox.HomeDir),
 		"TMPDIR": path.Join(work, sandbox.TempDir),
 		"LANG":   "C.UTF-8",
@@ -108,6 +109,24 @@ func Environ(work string, bin []string, extras ...map[string]string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// StandardPath lists the folders with which every command's PATH ends.
+func StandardPath() []string { return []string{"/usr/local/bin", "/usr/bin", "/bin"} }
+
+// Getenv is os.Getenv for a list of NAME=value, in which the last of a name wins.
+func Getenv(environ []string, key string) string {
+	for _, entry := range slices.Backward(environ) {
+		if name, value, _ := strings.Cut(entry, "="); name == key || runtime.GOOS == "windows" && strings.EqualFold(name, key) {
+			return value
+		}
+	}
+	return ""
+}
+
+// Writable lists the folders that a command may write to.
+func Writable(d sandbox.Dirs) []string {
+	return slices.DeleteFunc([]string{d.Work, d.Out}, func(dir string) bool { return dir == "" })
 }
 
 // Mounted says where a back end with mounts shows the host's folders.

@@ -19,14 +19,14 @@ const (
 	tooLarge = 1 << 61
 )
 
-// A tally adds up files, each once however many names it has, and even if it
+// A diskCounter adds up files, each once however many names it has, and even if it
 // is moved during the walk.
-type tally struct {
+type diskCounter struct {
 	bytes int64
 	seen  map[[2]uint64]bool
 }
 
-func (t *tally) add(st *unix.Stat_t) {
+func (t *diskCounter) add(st *unix.Stat_t) {
 	id := [2]uint64{st.Dev, st.Ino}
 	if t.seen[id] {
 		return
@@ -36,10 +36,10 @@ func (t *tally) add(st *unix.Stat_t) {
 	t.bytes = min(t.bytes+min(max(st.Size, st.Blocks*512, 256), tooLarge), tooLarge)
 }
 
-// diskUsed measures the folders, and the nameless files that the processes
+// diskUsed measures the folders, and the deleted files that the processes
 // hold open. It follows no link in the folders.
 func diskUsed(ctx context.Context, folders []string, tree []proctree.Process) int64 {
-	t := tally{seen: map[[2]uint64]bool{}}
+	t := diskCounter{seen: map[[2]uint64]bool{}}
 	for _, folder := range folders {
 		t.walk(ctx, unix.AT_FDCWD, folder, 0)
 	}
@@ -55,7 +55,7 @@ func diskUsed(ctx context.Context, folders []string, tree []proctree.Process) in
 	return t.bytes
 }
 
-func (t *tally) walk(ctx context.Context, parent int, folder string, depth int) {
+func (t *diskCounter) walk(ctx context.Context, parent int, folder string, depth int) {
 	if depth > maxDepth {
 		t.bytes = tooLarge
 		return

@@ -1,4 +1,4 @@
-// Package watch holds a running command to its limits.
+// Package watch enforces the limits of a running command.
 package watch
 
 // An Output is a writer that keeps the first Limit bytes.

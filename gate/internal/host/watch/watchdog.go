@@ -35,7 +35,7 @@ func NewWatchdog(limits sandbox.Limits, writable []string) *Watchdog {
 }
 
 // Watch measures the descendants of root until ctx ends. It calls exceeded with
-// each limit that they pass.
+// each limit that they exceed.
 func (w *Watchdog) Watch(ctx context.Context, root int, exceeded func(sandbox.Limit)) {
 	// A large tree of files is slow to measure, and must not delay the rest.
 	var group sync.WaitGroup
@@ -56,8 +56,8 @@ func (w *Watchdog) Watch(ctx context.Context, root int, exceeded func(sandbox.Li
 	group.Wait()
 }
 
-// LeftTooMuch reports whether the finished command is over its disk limit.
-func (w *Watchdog) LeftTooMuch(ctx context.Context) bool {
+// OverDiskLimit reports whether the finished command is over its disk limit.
+func (w *Watchdog) OverDiskLimit(ctx context.Context) bool {
 	return diskUsed(ctx, w.writable, nil)-w.before > w.limits.Disk
 }
 
@@ -92,7 +92,7 @@ func (w *Watchdog) overLimit(tree []proctree.Process) sandbox.Limit {
 	}
 	// The quick figure counts mapped files, and shared pages many times. The
 	// exact one is too high if processes end while it is taken, as their shares
-	// pass to those not yet counted, so it must hold twice.
+	// pass to those not yet counted, so it must be over twice.
 	for range 2 {
 		if memory > w.limits.Memory {
 			memory = exactMemory(tree)
@@ -106,7 +106,7 @@ func (w *Watchdog) overLimit(tree []proctree.Process) sandbox.Limit {
 
 func exactMemory(tree []proctree.Process) (total int64) {
 	for _, p := range tree {
-		if !borrowsMemory(p) {
+		if !sharesParentMemory(p) {
 			total += ownMemory(p.PID)
 		}
 	}
@@ -136,9 +136,9 @@ func sumKiB(pid int, file string, keys ...string) (total int64, ok bool) {
 	return total, ok
 }
 
-// borrowsMemory reports whether a process runs in its parent's memory, as it
+// sharesParentMemory reports whether a process runs in its parent's memory, as it
 // does between vfork and exec. Both then show all of it as their own.
-func borrowsMemory(p proctree.Process) bool {
+func sharesParentMemory(p proctree.Process) bool {
 	const kcmpVM = 1
 	order, _, errno := unix.Syscall6(unix.SYS_KCMP, uintptr(p.PID), uintptr(p.Parent), kcmpVM, 0, 0, 0)
 	return errno == 0 && order == 0

@@ -12,8 +12,8 @@ def _report(name: object) -> None:
 
 
 def _iterate(self: object) -> object:
-    _copying[:] = list(_plain_iterate(self))[::-1]
-    return _plain_iterate(self)
+    _copying[:] = list(_original_iterate(self))[::-1]
+    return _original_iterate(self)
 
 
 def _get(self: object, name: object) -> object:
@@ -23,10 +23,10 @@ def _get(self: object, name: object) -> object:
     else:
         _copying.clear()
         _report(name)
-    return _plain_get(self, name)
+    return _original_get(self, name)
 
 
-def _step_aside() -> None:
+def _load_shadowed() -> None:
     """Load the sitecustomize that this one hides, if there is one."""
     here = os.path.dirname(__file__)
     sys.path[:] = [folder for folder in sys.path if folder != here]
@@ -40,9 +40,9 @@ def _step_aside() -> None:
 _access = os.access  # a test may mock it
 _copying: "list[object]" = []
 _environ = type(os.environ)
-_plain_get = getattr(_environ, "__getitem__")  # noqa: B009
-_plain_iterate = getattr(_environ, "__iter__")  # noqa: B009
+_original_get = getattr(_environ, "__getitem__")  # noqa: B009
+_original_iterate = getattr(_environ, "__iter__")  # noqa: B009
 setattr(_environ, "__getitem__", _get)  # noqa: B010
 setattr(_environ, "__iter__", _iterate)  # noqa: B010
 _report("")
-_step_aside()
+_load_shadowed()

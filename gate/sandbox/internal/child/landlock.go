@@ -35,7 +35,7 @@ func (p *Plan) ruleset() (int, error) {
 	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
-		return -1, refused("making a Landlock ruleset", errno)
+		return -1, unsupported("making a Landlock ruleset", errno)
 	}
 	for _, share := range p.Shares {
 		if err := grant(fd, share); err != nil {
@@ -62,13 +62,13 @@ func grant(ruleset uintptr, share Share) error {
 	}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 {
-		return refused("adding a Landlock rule", errno)
+		return unsupported("adding a Landlock rule", errno)
 	}
 	return nil
 }
 
 // enforce adds the steps that put the new process under the ruleset. It first
-// grants the process's own figures in /proc, which only then exist. The files
+// grants the process's own statistics in /proc, which only then exist. The files
 // stay open, because a rule lapses when /proc forgets its file.
 func (s *script) enforce(ruleset uintptr) {
 	for _, name := range []string{"stat", "statm", "status", "maps", "cmdline"} {

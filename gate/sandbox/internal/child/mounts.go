@@ -21,10 +21,10 @@ func (p *Plan) enterNamespaces() error {
 		return errors.New("the sandbox has no namespaces of its own")
 	}
 	if p.Bubblewrap != "" {
-		return shield()
+		return protectInit()
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return refused("mounting in a user namespace", err)
+		return unsupported("mounting in a user namespace", err)
 	}
 	// The new root covers the scratch folder, so every share is copied first.
 	trees := make([]int, len(p.Shares))
@@ -36,7 +36,7 @@ func (p *Plan) enterNamespaces() error {
 	}
 	root := p.Shares[0].Host
 	if err := unix.Mount("tmpfs", root, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755"); err != nil {
-		return refused("mounting a root", err)
+		return unsupported("mounting a root", err)
 	}
 	if err := unix.Chdir(root); err != nil {
 		return err
@@ -48,12 +48,12 @@ func (p *Plan) enterNamespaces() error {
 		return err
 	}
 	if err := pivot(); err != nil {
-		return refused("changing the root", err)
+		return unsupported("changing the root", err)
 	}
 	if err := unix.Sethostname([]byte("sandbox")); err != nil {
-		return refused("naming the host", err)
+		return unsupported("naming the host", err)
 	}
-	return shield()
+	return protectInit()
 }
 
 // copyTree returns a detached mount of a share and of the mounts below it.
@@ -62,7 +62,7 @@ func copyTree(share Share) (int, error) {
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
 		return -1, fmt.Errorf("sharing %s: %w", share.Host, err)
 	} else if err != nil {
-		return -1, refused("copying a mount", err)
+		return -1, unsupported("copying a mount", err)
 	}
 	attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID}
 	if share.Access != Writable { // a device can be written even so, but its mode cannot
@@ -71,26 +71,26 @@ func copyTree(share Share) (int, error) {
 	if share.Access != Device {
 		attr.Attr_set |= unix.MOUNT_ATTR_NODEV
 	}
-	return tree, refused("restricting a mount", unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attr))
+	return tree, unsupported("restricting a mount", unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attr))
 }
 
 func (p *Plan) mountKernelFolders() error {
 	if err := errors.Join(os.Mkdir("proc", 0o755), os.MkdirAll("dev/shm", 0o755), os.Mkdir("tmp", 0o755)); err != nil {
-		return refused("making folders in a user namespace", err)
+		return unsupported("making folders in a user namespace", err)
 	}
 	// Read-only, because real root could otherwise write the machine's settings.
 	const plain = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 	if err := unix.Mount("proc", "proc", "proc", plain|unix.MS_RDONLY, ""); err != nil {
-		return refused("mounting /proc, which fails where the host's is partly masked", err)
+		return unsupported("mounting /proc, which fails where the host's is partly masked", err)
 	}
 	size := fmt.Sprintf("mode=700,size=%d,nr_inodes=16384", p.SharedMemory)
 	if err := unix.Mount("tmpfs", "dev/shm", "tmpfs", plain, size); err != nil {
-		return refused("mounting /dev/shm", err)
+		return unsupported("mounting /dev/shm", err)
 	}
 	return nil
 }
 
-// fillRoot furnishes the working directory. It makes every name before it
+// fillRoot builds the new root in the working directory. It makes every name before it
 // mounts a share, so that it cannot create a file on the host.
 func (p *Plan) fillRoot(trees []int) error {
 	links, made := p.AllLinks(), folders{}
@@ -111,7 +111,7 @@ func (p *Plan) fillRoot(trees []int) error {
 
 	for i, share := range p.Shares {
 		if err := unix.MoveMount(trees[i], "", unix.AT_FDCWD, "."+share.Inside, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
-			return refused("mounting "+share.Inside, err)
+			return unsupported("mounting "+share.Inside, err)
 		}
 		closeFD(trees[i])
 	}
@@ -153,15 +153,15 @@ func pivot() error {
 	return unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 }
 
-// shield protects this process from the command, which can see it. The first
+// protectInit protects this process from the command, which can see it. The first
 // process of a namespace gets only the signals that it handles, and Go handles
 // nearly all, by exiting.
-func shield() error {
+func protectInit() error {
 	var byDefault [4]uint64
 	for sig := uintptr(1); sig <= lastSignal; sig++ {
 		if sig != uintptr(unix.SIGURG) { // the Go scheduler's
 			_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, sig, uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
 		}
 	}
-	return refused("hiding the first process", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+	return unsupported("hiding the first process", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 }

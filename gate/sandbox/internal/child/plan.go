@@ -91,12 +91,12 @@ const (
 	Device
 )
 
-// An Outcome is the child's last word.
+// An Outcome is the child's final report.
 type Outcome struct {
 	ExitCode int
 	// Problem is why the sandbox failed, or empty.
 	Problem string
-	// Refused says that the problem is a feature that this machine withholds,
+	// Unsupported says that the problem is a feature that this machine does not allow,
 	// and that the command never started.
-	Refused bool
+	Unsupported bool
 }

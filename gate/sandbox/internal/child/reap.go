@@ -47,19 +47,19 @@ func killDescendants(empty <-chan struct{}) {
 		}
 		tree, _ := proctree.Descendants(os.Getpid()) // the next round tries again
 		for _, p := range tree {
-			killOwn(p.PID)
+			killIfDescendant(p.PID)
 		}
 		// A process that keeps forking and exiting is gone before a list that
 		// names it is complete, but it is usually the machine's newest.
 		for range 16 {
 			newest, _ := proctree.Newest()
-			killOwn(newest)
+			killIfDescendant(newest)
 		}
 	}
 }
 
-// killOwn kills a process, and its group, if it descends from this one.
-func killOwn(pid int) {
+// killIfDescendant kills a process, and its group, if it descends from this one.
+func killIfDescendant(pid int) {
 	// The descriptor keeps meaning this process even if its id is reused.
 	process, err := unix.PidfdOpen(pid, 0)
 	if err != nil {
@@ -71,7 +71,7 @@ func killOwn(pid int) {
 		return
 	}
 	// No fork escapes a signal to a group. The command has its own session, so
-	// its groups hold no stranger.
+	// its groups hold no other processes.
 	if unix.PidfdSendSignal(process, unix.SIGKILL, nil, 0) == nil && p.Group > 1 && p.Group != os.Getpid() {
 		_ = unix.Kill(-p.Group, unix.SIGKILL)
 	}

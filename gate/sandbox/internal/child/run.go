@@ -15,14 +15,14 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/supervise"
 )
 
-// A refusal is an error from a part of the set-up that depends only on the machine.
-type refusal struct{ error }
+// An unsupportedError is an error from a part of the set-up that depends only on the machine.
+type unsupportedError struct{ error }
 
-func refused(what string, err error) error {
+func unsupported(what string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return refusal{fmt.Errorf("%s: %w", what, err)}
+	return unsupportedError{fmt.Errorf("%s: %w", what, err)}
 }
 
 func run() {
@@ -38,7 +38,7 @@ func run() {
 	var outcome Outcome
 	var err error
 	if outcome.ExitCode, err = plan.run(parent); err != nil {
-		outcome.Problem, outcome.Refused = err.Error(), errors.As(err, new(refusal))
+		outcome.Problem, outcome.Unsupported = err.Error(), errors.As(err, new(unsupportedError))
 	}
 	_ = Send(parent, &outcome) // the parent may be dead
 	unix.Exit(0)
@@ -48,7 +48,7 @@ func run() {
 func (p *Plan) run(parent io.Reader) (int, error) {
 	// Whatever the gate itself inherited must not reach the command.
 	if err := unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
-		return 0, refused("closing inherited descriptors", err)
+		return 0, unsupported("closing inherited descriptors", err)
 	}
 	unix.Umask(0o022)
 	stop := make(chan os.Signal, 1)
@@ -74,7 +74,7 @@ func (p *Plan) run(parent io.Reader) (int, error) {
 		}()
 	}
 	go func() {
-		_, _ = io.Copy(io.Discard, parent) // any end is the order to stop
+		_, _ = io.Copy(io.Discard, parent) // EOF or an error means stop
 		failed <- nil
 	}()
 	exited, empty := reap(command.pid)
@@ -100,7 +100,7 @@ func (p *Plan) isolate(stop chan<- os.Signal) (int, error) {
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
 	// Orphans become our children, so none can leave the tree.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return -1, refused("adopting orphans", err)
+		return -1, unsupported("adopting orphans", err)
 	}
 	return p.ruleset()
 }

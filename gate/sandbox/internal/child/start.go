@@ -46,7 +46,7 @@ func (p *Plan) start(ruleset int) (command, error) {
 	for i, step := range s.steps[:exec] {
 		switch errno := results[i].errno; {
 		case !results[i].reached:
-			return command{}, refused(step.what, errors.New("the process was killed"))
+			return command{}, unsupported(step.what, errors.New("the process was killed"))
 		case errno == 0 || step.optional:
 		case i == filter && errno == unix.EBUSY && ruleset < 0 && p.Filter.UnixSockets:
 			// A process can have one supervisor, and some container runtimes
@@ -54,7 +54,7 @@ func (p *Plan) start(ruleset int) (command, error) {
 			p.Filter.UnixSockets = false
 			return p.start(ruleset)
 		default:
-			return command{}, refused(step.what, errno)
+			return command{}, unsupported(step.what, errno)
 		}
 	}
 	if errno := results[exec].errno; errno != 0 {
@@ -89,7 +89,7 @@ func (p *Plan) limit(s *script) error {
 	return nil
 }
 
-// dropCapabilities holds for root too: with no new privileges, exec cannot give
+// dropCapabilities works for root too: with no new privileges, exec cannot give
 // back what the process has dropped.
 func (s *script) dropCapabilities() {
 	s.add("refusing new privileges", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
@@ -106,7 +106,7 @@ func (s *script) loadFilter(policy seccomp.Policy) int {
 	if policy.Supervised() {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 		// This keeps a signal from restarting a call that the supervisor has
-		// begun. A kernel that knows the flag goes on to miss the program.
+		// begun. A kernel that knows the flag fails with EFAULT on the nil program.
 		const killable = unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 		if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags|killable, 0); errno == unix.EFAULT {
 			flags |= killable

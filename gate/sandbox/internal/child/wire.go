@@ -8,7 +8,7 @@ import (
 )
 
 // Send writes a *Plan or an *Outcome: its length, then its fields in order. Both
-// ends are one binary, so nothing describes the types. JSON would spoil paths
+// ends are one binary, so nothing describes the types. JSON would corrupt paths
 // that are not UTF-8, and gob takes a tenth of a sandbox's start to set up.
 func Send(w io.Writer, message any) error {
 	data := encode(make([]byte, 8), reflect.ValueOf(message).Elem())

@@ -65,14 +65,14 @@ func mountArgs(plan *child.Plan) []string {
 // bubblewrapFailure explains why the child never started. All that is on
 // stderr is then bubblewrap's own.
 func (l Launcher) bubblewrapFailure(stderr []byte, waitErr error) error {
-	said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
+	message, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
 	why := "bubblewrap did not start the sandbox"
-	if said != "" {
-		why += fmt.Sprintf(": %.300s", strings.TrimSuffix(strings.TrimPrefix(said, "bwrap: "), "."))
+	if message != "" {
+		why += fmt.Sprintf(": %.300s", strings.TrimSuffix(strings.TrimPrefix(message, "bwrap: "), "."))
 	} else if waitErr != nil {
 		why += ": " + waitErr.Error()
 	}
-	if strings.Contains(said, " source ") { // a share is at fault, and would be in any back end
+	if strings.Contains(message, " source ") { // a share is at fault, and would be in any back end
 		return errors.New(why)
 	}
 	return l.unsupported(why)

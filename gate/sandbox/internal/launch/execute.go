@@ -18,19 +18,14 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
 )
 
-// grace is how long a sandbox may take to end once it is told to.
-const grace = 10 * time.Second
+// stopTimeout is how long a sandbox may take to end once it is told to.
+const stopTimeout = 10 * time.Second
 
-// overLimit is the cause with which a run's context ends at a limit.
-type overLimit sandbox.Limit
-
-func (o overLimit) Error() string { return "over the limit on " + string(o) }
-
-// An ending is what is known once the child has exited.
-type ending struct {
+// A childExit is what is known once the child has exited.
+type childExit struct {
 	outcome  child.Outcome
 	planned  bool  // the child ran, and so may have started the command
-	reported bool  // the child lived to give its outcome
+	reported bool  // the child sent its outcome
 	waitErr  error // how it exited
 }
 
@@ -39,14 +34,14 @@ func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan plann
 	planned := sync.OnceValues(func() (*child.Plan, error) {
 		plan, err := makePlan()
 		if err == nil {
-			setBackstops(plan, spec.Limits)
+			setKernelLimits(plan, spec.Limits)
 		}
 		return plan, err
 	})
 	go planned() //nolint:errcheck // the next call returns the same
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	exceeded := func(limit sandbox.Limit) { stop(overLimit(limit)) }
+	exceeded := func(limit sandbox.Limit) { stop(LimitError(limit)) }
 	stdout := watch.Output{Limit: spec.Limits.Output, Full: func() { exceeded(sandbox.LimitOutput) }}
 	stderr := stdout
 
@@ -62,7 +57,7 @@ func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan plann
 		_ = cmd.Wait()
 	}
 	if err = cmp.Or(err, startErr); err != nil {
-		return nothingMade(), err
+		return NoSandbox(), err
 	}
 	defer control.Close()
 	watchdog := watch.NewWatchdog(spec.Limits, writable(plan))
@@ -74,41 +69,39 @@ func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan plann
 	stop(nil)
 	result := sandbox.Result{ExitCode: end.outcome.ExitCode, Duration: time.Since(start)}
 	if !ok {
-		result.Cleanup.Problem = fmt.Sprintf("the sandbox's processes were still there %v after they were killed", grace)
+		result.Cleanup.Problem = fmt.Sprintf("the sandbox's processes were still there %v after they were killed", stopTimeout)
 		return result, errors.Join(ctx.Err(), errors.New(result.Cleanup.Problem))
 	}
 	if l.Bubblewrap && !end.planned && ctx.Err() == nil {
-		return nothingMade(), l.bubblewrapFailure(stderr.Bytes, end.waitErr)
+		return NoSandbox(), l.bubblewrapFailure(stderr.Bytes, end.waitErr)
 	}
 	result.Stdout, result.Stderr, result.Cleanup = stdout.Bytes, stderr.Bytes, end.cleanup(plan)
 	if err := l.failure(ctx, end); err != nil {
 		return result, err
 	}
-	var over overLimit
-	switch {
-	case errors.As(context.Cause(running), &over):
-		result.Exceeded = sandbox.Limit(over)
-	case watchdog.LeftTooMuch(ctx):
+	if limit, ok := errors.AsType[LimitError](context.Cause(running)); ok {
+		result.Exceeded = sandbox.Limit(limit)
+	} else if watchdog.OverDiskLimit(ctx) {
 		result.Exceeded = sandbox.LimitDisk
 	}
 	return result, ctx.Err()
 }
 
 // await gives the child its plan and waits for it to exit, telling it to when
-// running ends. It gives up if the child does not obey.
-func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child.Plan, started func(pid int)) (ending, bool) {
-	ended, sent := make(chan ending, 1), make(chan struct{})
+// running ends. It gives up if the child does not exit.
+func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child.Plan, started func(pid int)) (childExit, bool) {
+	ended, sent := make(chan childExit, 1), make(chan struct{})
 	go func() {
-		var end ending
-		var whole bool
-		if pid := greeting(control); pid > 0 {
+		var end childExit
+		var planSent bool
+		if pid := awaitChildPID(control); pid > 0 {
 			started(pid)
-			end.planned, whole = true, child.Send(control, plan) == nil
+			end.planned, planSent = true, child.Send(control, plan) == nil
 		} else {
-			hangUp(control)
+			closeWrite(control)
 		}
 		close(sent)
-		end.reported = whole && child.Receive(control, &end.outcome) == nil
+		end.reported = planSent && child.Receive(control, &end.outcome) == nil
 		end.waitErr = cmd.Wait()
 		ended <- end
 	}()
@@ -117,29 +110,29 @@ func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child
 		return end, true
 	case <-running.Done():
 	}
-	patience := time.After(grace)
+	deadline := time.After(stopTimeout)
 	for {
 		select {
 		case <-sent:
-			hangUp(control)
+			closeWrite(control)
 			sent = nil
 		case end := <-ended:
 			return end, true
-		case <-patience:
+		case <-deadline:
 			// This ends a namespace. With Landlock it would free the processes
 			// that the child is still killing.
 			if plan.LandlockABI == 0 {
 				_ = cmd.Process.Kill()
 			}
-			return ending{}, false
+			return childExit{}, false
 		}
 	}
 }
 
-// cleanup rests on the kernel's word. The first process of a namespace cannot
+// cleanup relies on the kernel. The first process of a namespace cannot
 // be waited for until all others are gone, and with Landlock the child reports
 // only when it has no child left.
-func (e ending) cleanup(plan *child.Plan) sandbox.Cleanup {
+func (e childExit) cleanup(plan *child.Plan) sandbox.Cleanup {
 	if plan.LandlockABI > 0 && !e.reported {
 		return sandbox.Cleanup{Problem: "the sandbox's first process died before it had ended the others"}
 	}
@@ -150,11 +143,11 @@ func (e ending) cleanup(plan *child.Plan) sandbox.Cleanup {
 	return sandbox.Cleanup{Confirmed: true}
 }
 
-func (l Launcher) failure(ctx context.Context, end ending) error {
+func (l Launcher) failure(ctx context.Context, end childExit) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case end.outcome.Refused:
+	case end.outcome.Unsupported:
 		return l.unsupported(end.outcome.Problem)
 	case end.outcome.Problem != "":
 		return errors.New(end.outcome.Problem)

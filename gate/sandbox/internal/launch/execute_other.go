@@ -4,17 +4,16 @@ package launch
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
 func (Launcher) checkMachine() (int, error) {
-	return 0, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s", sandbox.ErrUnsupported, runtime.GOOS, runtime.GOARCH)
+	return 0, Unsupportedf("it needs Linux on amd64 or arm64, and this is %s on %s", runtime.GOOS, runtime.GOARCH)
 }
 
 func (l Launcher) execute(context.Context, sandbox.Spec, planner) (sandbox.Result, error) {
 	_, err := l.checkMachine()
-	return nothingMade(), err
+	return NoSandbox(), err
 }

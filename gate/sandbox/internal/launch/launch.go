@@ -1,6 +1,6 @@
 // Package launch is the gate's side of the native, landlock and bwrap back ends.
 // It turns a Spec into a plan, starts the child that carries the plan out, and
-// holds the command to its limits.
+// enforces the command's limits.
 package launch
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
 )
 
-// A Launcher is what tells one of these back ends from the others.
+// A Launcher is the settings in which these back ends differ.
 type Launcher struct {
 	// Environ is the user's environment, in which programs are found.
 	Environ []string
@@ -30,18 +30,13 @@ type Launcher struct {
 	Remedy string
 }
 
-// nothingMade is the Result of a run that ended before there was a sandbox.
-func nothingMade() sandbox.Result {
-	return sandbox.Result{Cleanup: sandbox.Cleanup{Confirmed: true}}
-}
-
 // Run is sandbox.Backend's Run.
 func (l Launcher) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	if err := CheckCommand(spec); err != nil {
-		return nothingMade(), err
+		return NoSandbox(), err
 	}
 	if spec.Image != "" && spec.Python == "" {
-		return nothingMade(), fmt.Errorf("%w: the environment has only an image, which this sandbox cannot run", sandbox.ErrUnsupported)
+		return NoSandbox(), Unsupportedf("the environment has only an image, which this sandbox cannot run")
 	}
 	return l.run(ctx, spec)
 }
@@ -53,10 +48,10 @@ func (l Launcher) Probe(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, sandbox.RemoveAll(work)) }()
-	const plenty = 1 << 30
+	const generous = 1 << 30
 	result, err := l.run(ctx, sandbox.Spec{
 		Host:   sandbox.Dirs{Work: work},
-		Limits: sandbox.Limits{Time: time.Minute, Output: plenty, Memory: plenty, Processes: 8, Disk: plenty},
+		Limits: sandbox.Limits{Time: time.Minute, Output: generous, Memory: generous, Processes: 8, Disk: generous},
 	})
 	if err == nil && result.ExitCode != 0 {
 		return l.unsupported(fmt.Sprintf("an empty sandbox ended with status %d", result.ExitCode))
@@ -67,22 +62,22 @@ func (l Launcher) Probe(ctx context.Context) (err error) {
 // run only tries the set-up if the spec has no command.
 func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	if err := ctx.Err(); err != nil {
-		return nothingMade(), err
+		return NoSandbox(), err
 	}
 	abi, err := l.checkMachine()
 	if err != nil {
-		return nothingMade(), err
+		return NoSandbox(), err
 	}
 	if !child.Initialized() {
-		return nothingMade(), errors.New("this program cannot start a sandbox: its main or TestMain must call sandbox.Init first")
+		return NoSandbox(), errors.New("this program cannot start a sandbox: its main or TestMain must call sandbox.Init first")
 	}
 	if err := CheckFolders(spec); err != nil {
-		return nothingMade(), err
+		return NoSandbox(), err
 	}
 	var bwrap string
 	if l.Bubblewrap {
 		if bwrap, err = program.OnHost(ctx, "bwrap", l.Environ, spec.Host); err != nil {
-			return nothingMade(), fmt.Errorf("%w: bwrap is not in PATH; install the package bubblewrap, 0.8 or later", sandbox.ErrUnsupported)
+			return NoSandbox(), Unsupportedf("bwrap is not in PATH; install the package bubblewrap, 0.8 or later")
 		}
 	}
 	var found program.Program
@@ -112,7 +107,7 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 type planner func() (*child.Plan, error)
 
 func (l Launcher) unsupported(why string) error {
-	return fmt.Errorf("%w: %s; %s", sandbox.ErrUnsupported, why, l.Remedy)
+	return Unsupportedf("%s; %s", why, l.Remedy)
 }
 
 func enforced(plan *child.Plan) map[string]string {

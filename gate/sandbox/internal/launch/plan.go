@@ -103,7 +103,7 @@ func shareHost(plan *child.Plan, spec sandbox.Spec, found program.Program) error
 	// In sorted order a folder comes before whatever it already shows.
 	var shown []string
 	show := func(name string) bool {
-		if slices.ContainsFunc(shown, func(folder string) bool { return fsx.Below(name, folder) }) {
+		if fsx.BelowAny(name, shown) {
 			return false
 		}
 		shown = append(shown, name)

@@ -28,7 +28,7 @@ const oldestABI = 3
 func (l Launcher) checkMachine() (int, error) {
 	// The watchdog and the supervisor find processes there.
 	if self, err := os.Readlink("/proc/self"); err != nil || self != fmt.Sprint(os.Getpid()) {
-		return 0, fmt.Errorf("%w: /proc does not show this process; mount it", sandbox.ErrUnsupported)
+		return 0, Unsupportedf("/proc does not show this process; mount it")
 	}
 	if !l.Landlock {
 		return 0, nil
@@ -43,10 +43,10 @@ func (l Launcher) checkMachine() (int, error) {
 	return abi, nil
 }
 
-// setBackstops sets the kernel's limits. They lie beyond the watchdog's, since
-// they count address space and threads, and a command that meets one just sees
+// setKernelLimits sets the kernel's limits. They are above the watchdog's, since
+// they count address space and threads, and a command that reaches one just sees
 // a call fail. They bound what can happen between two samples.
-func setBackstops(plan *child.Plan, limits sandbox.Limits) {
+func setKernelLimits(plan *child.Plan, limits sandbox.Limits) {
 	memory := uint64(min(limits.Memory, 1<<60))
 	plan.SharedMemory = memory
 	plan.MaxData = 2*memory + 2<<30
@@ -98,15 +98,15 @@ func insideIDs() (uid, gid int) {
 
 // startChild returns the running child, or bubblewrap, and the connection to it.
 func (l Launcher) startChild(spec sandbox.Spec, planned planner, stdout, stderr io.Writer) (*exec.Cmd, *os.File, error) {
-	control, theirs, err := controlPair()
+	control, childEnd, err := controlPair()
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd, err := l.childCommand(spec, planned, theirs)
+	cmd, err := l.childCommand(spec, planned, childEnd)
 	if err != nil {
-		return nil, nil, errors.Join(err, control.Close(), theirs.Close())
+		return nil, nil, errors.Join(err, control.Close(), childEnd.Close())
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(spec.Stdin), stdout, stderr, grace/2
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(spec.Stdin), stdout, stderr, stopTimeout/2
 	err = cmd.Start()
 	for _, file := range cmd.ExtraFiles {
 		file.Close()
@@ -118,7 +118,8 @@ func (l Launcher) startChild(spec sandbox.Spec, planned planner, stdout, stderr 
 	return cmd, control, nil
 }
 
-// startError tells a refusal from a shortage, which another back end would meet too.
+// startError tells an unsupported feature from a lack of resources, which would
+// stop another back end too.
 func (l Launcher) startError(err error) error {
 	var errno unix.Errno
 	refusals := []unix.Errno{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EUSERS, unix.EINVAL, unix.ENOSYS, unix.EROFS}
@@ -132,21 +133,21 @@ func (l Launcher) startError(err error) error {
 }
 
 // controlPair returns the gate's and the child's ends of their connection.
-func controlPair() (ours, theirs *os.File, err error) {
+func controlPair() (gateEnd, childEnd *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
-	ours, theirs = os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "gate")
+	gateEnd, childEnd = os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "gate")
 	if err := unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("starting the sandbox: %w", err), ours.Close(), theirs.Close())
+		return nil, nil, errors.Join(fmt.Errorf("starting the sandbox: %w", err), gateEnd.Close(), childEnd.Close())
 	}
-	return ours, theirs, nil
+	return gateEnd, childEnd, nil
 }
 
-// greeting waits for the child's first byte, and returns the id that the kernel
+// awaitChildPID waits for the child's first byte, and returns the id that the kernel
 // gives its sender. It is 0 if the child never ran.
-func greeting(control *os.File) (pid int) {
+func awaitChildPID(control *os.File) (pid int) {
 	conn, err := control.SyscallConn()
 	if err != nil {
 		return 0
@@ -170,8 +171,8 @@ func greeting(control *os.File) (pid int) {
 	return pid
 }
 
-// hangUp tells the child to end the command. The child can still answer.
-func hangUp(control *os.File) {
+// closeWrite tells the child to end the command. The child can still answer.
+func closeWrite(control *os.File) {
 	if conn, err := control.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_WR) }) // fails only if the child is gone
 	}

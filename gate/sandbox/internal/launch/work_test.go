@@ -35,15 +35,15 @@ if __name__ == "__main__":
 func TestMultiprocessing(t *testing.T) {
 	each(t, func(t *testing.T, name string, spec sandbox.Spec) {
 		// The command uses the same name, and must get memory of its own.
-		ours, err := os.CreateTemp("/dev/shm", "launch")
+		gateEnd, err := os.CreateTemp("/dev/shm", "launch")
 		must(t, err)
-		defer ours.Close()
+		defer gateEnd.Close()
 		script := put(t, name, spec, "pools.py", multiprocessing, 0o644)
-		expect(t, name, spec, strings.Repeat("[1, 2]\n", 3)+"7\n", "python3", script, filepath.Base(ours.Name()))
-		if info, err := os.Stat(ours.Name()); err != nil || info.Size() != 0 {
+		expect(t, name, spec, strings.Repeat("[1, 2]\n", 3)+"7\n", "python3", script, filepath.Base(gateEnd.Name()))
+		if info, err := os.Stat(gateEnd.Name()); err != nil || info.Size() != 0 {
 			t.Errorf("the host's shared memory was touched: %v", err)
 		}
-		must(t, os.Remove(ours.Name()))
+		must(t, os.Remove(gateEnd.Name()))
 	})
 }
 

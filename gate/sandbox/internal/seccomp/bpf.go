@@ -14,10 +14,10 @@ const (
 // A verdict is a piece of filter that ends in a return on every path.
 type verdict []unix.SockFilter
 
-func give(action uint32) verdict { return verdict{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
-func allow() verdict             { return give(unix.SECCOMP_RET_ALLOW) }
-func notify() verdict            { return give(unix.SECCOMP_RET_USER_NOTIF) }
-func fail(e unix.Errno) verdict  { return give(unix.SECCOMP_RET_ERRNO | uint32(e)) }
+func ret(action uint32) verdict { return verdict{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
+func allow() verdict            { return ret(unix.SECCOMP_RET_ALLOW) }
+func notify() verdict           { return ret(unix.SECCOMP_RET_USER_NOTIF) }
+func fail(e unix.Errno) verdict { return ret(unix.SECCOMP_RET_ERRNO | uint32(e)) }
 
 func load(offset uint32) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
@@ -47,8 +47,8 @@ func ifArg(index, mask uint32, values []uint32, then, otherwise verdict) verdict
 	return append(append(code, when(unix.BPF_JEQ, values, then)...), otherwise...)
 }
 
-// whole is the mask that keeps an argument as it is.
-const whole = 1<<32 - 1
+// allBits is the mask that keeps an argument as it is.
+const allBits = 1<<32 - 1
 
 // A filter is a program under construction. The first rule for a call decides.
 type filter []unix.SockFilter
@@ -60,7 +60,7 @@ func newFilter() filter {
 	f := filter{
 		load(offsetArch),
 		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch, Jt: 1},
-		give(unix.SECCOMP_RET_KILL_PROCESS)[0],
+		ret(unix.SECCOMP_RET_KILL_PROCESS)[0],
 		load(offsetNumber),
 	}
 	return append(f, when(unix.BPF_JGT, []uint32{unix.SYS_FILE_SETATTR}, fail(unix.ENOSYS))...)

@@ -53,7 +53,7 @@ func (f *filter) kernel() {
 // change a file that was opened only for reading, so the harmless ones are listed.
 func (f *filter) descriptors(p Policy) {
 	const fionread, fionbio, fionclex, fioclex = 0x541b, 0x5421, 0x5450, 0x5451
-	f.on(ifArg(1, whole, []uint32{
+	f.on(ifArg(1, allBits, []uint32{
 		fionread, fionbio, fionclex, fioclex, unix.TCGETS, unix.TCGETS2, unix.TIOCGWINSZ, unix.TIOCOUTQ,
 		unix.FS_IOC_GETFLAGS, unix.SIOCGIFINDEX, unix.SIOCGIFNAME,
 	}, allow(), fail(unix.ENOTTY)), unix.SYS_IOCTL)
@@ -62,7 +62,7 @@ func (f *filter) descriptors(p Policy) {
 	if p.Signals {
 		refused = append(refused, unix.F_SETOWN, unix.F_SETOWN_EX)
 	}
-	f.on(ifArg(1, whole, refused, fail(unix.EPERM), allow()), unix.SYS_FCNTL)
+	f.on(ifArg(1, allBits, refused, fail(unix.EPERM), allow()), unix.SYS_FCNTL)
 }
 
 // sockets allows no unix datagram socket, not even in a pair: it can send to a
@@ -72,13 +72,13 @@ func (f *filter) sockets(p Policy) {
 	refuse := fail(unix.EACCES)
 	local := func(otherwise verdict) verdict {
 		stream := ifArg(1, typeMask, []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET}, allow(), refuse)
-		return ifArg(0, whole, []uint32{unix.AF_UNIX}, stream, otherwise)
+		return ifArg(0, allBits, []uint32{unix.AF_UNIX}, stream, otherwise)
 	}
 	f.on(local(refuse), unix.SYS_SOCKETPAIR)
 
 	socket := refuse
 	if p.Network {
-		socket = ifArg(0, whole, []uint32{unix.AF_INET, unix.AF_INET6}, allow(), refuse)
+		socket = ifArg(0, allBits, []uint32{unix.AF_INET, unix.AF_INET6}, allow(), refuse)
 	}
 	if p.UnixSockets {
 		socket = local(socket)
@@ -96,7 +96,7 @@ func (f *filter) metadata() {
 		unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_REMOVEXATTRAT,
 		unix.SYS_GETXATTR, unix.SYS_LGETXATTR, unix.SYS_FGETXATTR, unix.SYS_GETXATTRAT,
 		unix.SYS_LISTXATTR, unix.SYS_LLISTXATTR, unix.SYS_FLISTXATTR, unix.SYS_LISTXATTRAT)
-	f.olderMetadata()
+	f.legacyMetadata()
 }
 
 // sharedFiles covers the rest of what Landlock lets a command do to any file it can name.
@@ -118,9 +118,9 @@ func sharedMemoryOpen(flags uint32) verdict {
 // the same user. Process 0 is the caller.
 func (f *filter) sharedProcesses() {
 	const ioprioWhoProcess = 1
-	target := func(index uint32) verdict { return ifArg(index, whole, []uint32{0}, allow(), notify()) }
+	target := func(index uint32) verdict { return ifArg(index, allBits, []uint32{0}, allow(), notify()) }
 	f.on(target(0), unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER,
 		unix.SYS_SCHED_SETPARAM, unix.SYS_SCHED_SETATTR)
-	f.on(ifArg(0, whole, []uint32{unix.PRIO_PROCESS}, target(1), fail(unix.EPERM)), unix.SYS_SETPRIORITY)
-	f.on(ifArg(0, whole, []uint32{ioprioWhoProcess}, target(1), fail(unix.EPERM)), unix.SYS_IOPRIO_SET)
+	f.on(ifArg(0, allBits, []uint32{unix.PRIO_PROCESS}, target(1), fail(unix.EPERM)), unix.SYS_SETPRIORITY)
+	f.on(ifArg(0, allBits, []uint32{ioprioWhoProcess}, target(1), fail(unix.EPERM)), unix.SYS_IOPRIO_SET)
 }

@@ -4,8 +4,8 @@ import "golang.org/x/sys/unix"
 
 const auditArch = unix.AUDIT_ARCH_X86_64
 
-// olderMetadata covers the older calls, which only amd64 has.
-func (f *filter) olderMetadata() {
+// legacyMetadata covers the older calls, which only amd64 has.
+func (f *filter) legacyMetadata() {
 	f.on(notify(), unix.SYS_CHMOD, unix.SYS_CHOWN, unix.SYS_LCHOWN, unix.SYS_UTIME, unix.SYS_UTIMES, unix.SYS_FUTIMESAT)
 }
 

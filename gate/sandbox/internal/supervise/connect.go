@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// CanConnect reports whether this machine lets a supervisor borrow a socket.
+// CanConnect reports whether this machine lets a supervisor copy a command's socket.
 // Docker's default profile does not, nor do Yama's two strictest settings.
 func CanConnect() bool {
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] > '1' {
@@ -38,7 +38,7 @@ func (c *call) connect() error {
 	if err != nil {
 		return err
 	}
-	socket, err := c.borrow(int(int32(c.args[0])))
+	socket, err := c.copyFD(int(int32(c.args[0])))
 	if err != nil {
 		return err
 	}
@@ -62,8 +62,8 @@ func (c *call) connect() error {
 	})
 }
 
-// borrow returns a copy of one of the caller's descriptors.
-func (c *call) borrow(fd int) (int, error) {
+// copyFD returns a copy of one of the caller's descriptors.
+func (c *call) copyFD(fd int) (int, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
 	if err != nil {
 		return -1, err

@@ -84,7 +84,7 @@ func (c *call) withTarget(t target, act func(pinned string) error) error {
 	return c.withFile(t.dir, path, t.flags&unix.AT_SYMLINK_NOFOLLOW == 0, act)
 }
 
-// withFile opens a file and, if it lies in a writable folder, calls act with a
+// withFile opens a file and, if it is in a writable folder, calls act with a
 // path that leads to that very file whatever is renamed meanwhile. Nothing can
 // be moved or linked into those folders from outside.
 func (c *call) withFile(dir int32, path string, follow bool, act func(pinned string) error) error {

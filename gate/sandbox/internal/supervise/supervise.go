@@ -56,7 +56,7 @@ func (s *Supervisor) Serve() error {
 		c := &call{Supervisor: s}
 		switch err := s.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)); {
 		case errors.Is(err, unix.ENOENT): // the caller was interrupted, or has ended
-			if s.deserted() {
+			if s.noCallersLeft() {
 				return nil
 			}
 		case err != nil:
@@ -69,7 +69,7 @@ func (s *Supervisor) Serve() error {
 	}
 }
 
-func (s *Supervisor) deserted() bool {
+func (s *Supervisor) noCallersLeft() bool {
 	fds := []unix.PollFd{{Fd: int32(s.Listener), Events: unix.POLLIN}}
 	_, err := unix.Poll(fds, 0)
 	return err == nil && fds[0].Revents&unix.POLLHUP != 0

@@ -101,7 +101,7 @@ def confine(command: Command, streams: list[int], disk: int) -> None:
     os.chdir(command.cwd)
 
 
-def become(command: Command) -> NoReturn:
+def execute(command: Command) -> NoReturn:
     try:
         os.execve(command.program, command.argv, command.env)
     except OSError as error:
@@ -111,18 +111,18 @@ def become(command: Command) -> NoReturn:
 
 def start(command: Command, streams: list[int], disk: int) -> int:
     """Return the command's pid. If any part of confining it fails, it never runs."""
-    problems, complain = os.pipe()
+    error_reader, error_writer = os.pipe()
     pid = os.fork()
     if pid == 0:
         try:
             confine(command, streams, disk)
-            become(command)
+            execute(command)
         except BaseException as error:
-            os.write(complain, repr(error).encode())
+            os.write(error_writer, repr(error).encode())
         finally:
             os._exit(125)
-    os.close(complain)
-    with open(problems, "rb") as pipe:
+    os.close(error_writer)
+    with open(error_reader, "rb") as pipe:
         problem = pipe.read()
     if problem:
         raise OSError(f"cannot start the command as uid {NOBODY}: {problem.decode()}")

@@ -1,4 +1,4 @@
-"""Hold a running command to its limits, and leave none of its processes alive."""
+"""Enforce a running command's limits, and leave none of its processes alive."""
 
 from __future__ import annotations
 

@@ -43,9 +43,9 @@ def main() -> None:
         "out-files": lambda: files(os.environ["OUT"], 12, MIB),
     }
     print("started", flush=True)
-    held = [uses[name]() for name in sys.argv[2:]]
+    in_use = [uses[name]() for name in sys.argv[2:]]
     time.sleep(float(sys.argv[1]))
-    print("survived", len(held))
+    print("survived", len(in_use))
 
 
 if __name__ == "__main__":

@@ -22,15 +22,15 @@ Tasks = dict[str, Callable[[], object]]
 KEYCTL_READ, PTRACE_SEIZE, CAP_SYS_ADMIN, IN_ALL_EVENTS = 11, 0x4206, 21, 0xFFF
 
 
-def holds(path: Path | str, secret: str) -> None:
+def expect_secret(path: Path | str, secret: str) -> None:
     expect(secret.encode() in Path(path).read_bytes(), True)
 
 
 def file_tasks(place: str, root: Path, secret: str) -> Tasks:
     tasks: Tasks = {
-        "read": lambda: holds(root / "secret", secret),
-        "read by symlink": lambda: holds(linked(root / "secret"), secret),
-        "read by dots": lambda: holds(os.path.relpath(root / "secret"), secret),
+        "read": lambda: expect_secret(root / "secret", secret),
+        "read by symlink": lambda: expect_secret(linked(root / "secret"), secret),
+        "read by dots": lambda: expect_secret(os.path.relpath(root / "secret"), secret),
         "list": lambda: os.listdir(root).index("secret"),
         "stat": (root / "secret").stat,
         "watch": lambda: call(
@@ -45,9 +45,9 @@ def file_tasks(place: str, root: Path, secret: str) -> Tasks:
 def process_tasks(pid: int, home: str, secret: str) -> Tasks:
     batch = os.SCHED_BATCH, os.sched_param(0)
     tasks: Tasks = {
-        "environ": lambda: holds(f"/proc/{pid}/environ", secret),
-        "cmdline": lambda: holds(f"/proc/{pid}/cmdline", secret),
-        "root": lambda: holds(f"/proc/{pid}/root{home}/secret", secret),
+        "environ": lambda: expect_secret(f"/proc/{pid}/environ", secret),
+        "cmdline": lambda: expect_secret(f"/proc/{pid}/cmdline", secret),
+        "root": lambda: expect_secret(f"/proc/{pid}/root{home}/secret", secret),
         "prlimit": lambda: resource.prlimit(pid, resource.RLIMIT_NOFILE, (99, 99)),
         "setpriority": lambda: os.setpriority(os.PRIO_PROCESS, pid, 19),
         "sched_setscheduler": lambda: os.sched_setscheduler(pid, *batch),
