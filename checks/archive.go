@@ -23,7 +23,7 @@ func archiveRules() []Rule {
 	}, {
 		ID: "archive-policy", Severity: Error,
 		Summary: "An archive is packed in a way that PyPI accepts",
-		Doc:     "The archive is sound, but uses a feature that PyPI refuses, such as a zip's data descriptors. `index: private` lifts this rule.",
+		Doc:     "The archive is valid, but uses a feature that PyPI refuses, such as a zip's data descriptors. `index: private` lifts this rule.",
 		Fix:     "let the build backend write the file, or repack a wheel with python -m wheel pack",
 		check:   eachArchive(faultsOf(dist.Policy)),
 		skip:    onPrivateIndex,
@@ -49,7 +49,7 @@ func faultsOf(kind dist.FaultKind) func(*release, *dist.Archive) []Finding {
 }
 
 // checkDamage also blocks an archive that was left unread for a reason that
-// can be lifted or waived: the other rules keep quiet about what was not read.
+// can be lifted or waived: the other rules report nothing about what was not read.
 func checkDamage(r *release, a *dist.Archive) []Finding {
 	if isBroken(a) {
 		return faultsOf(dist.Damaged)(r, a)

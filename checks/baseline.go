@@ -27,7 +27,7 @@ func baselineRules() []Rule {
 	}, {
 		ID: "baseline-version", Severity: Error,
 		Summary: "Each package's version is higher than in the baseline",
-		Doc: "An index refuses a version that it already has, and installers pass over a lower one. " +
+		Doc: "An index refuses a version that it already has, and installers ignore a lower one. " +
 			"If the baseline has several versions of a package, the highest counts.",
 		Fix:   "bump the version; for a fix to an older series, use that series' last release as the baseline",
 		check: eachBaselinePair(checkBaselineVersion), needs: needs(baselinePairs), skip: withoutBaseline,
@@ -59,12 +59,7 @@ func baselineRules() []Rule {
 	}}
 }
 
-func withoutBaseline(r *release) string {
-	if r.Baseline == nil {
-		return "no baseline was given"
-	}
-	return ""
-}
+func withoutBaseline(r *release) string { return skipIf(r.Baseline == nil, "no baseline was given") }
 
 // A baselinePair is the newest build of one package on each side.
 type baselinePair struct{ before, now build }
@@ -209,20 +204,20 @@ func checkBaselineSizes(before, now build) []Finding {
 	return findings
 }
 
-// A baselineAudience is who can install a file, whatever their system's version.
-type baselineAudience struct{ python, system string }
+// An installTarget is a Python and a system, of any version, that can install a file.
+type installTarget struct{ python, system string }
 
-func baselineAudiences(b build) map[baselineAudience]string {
-	all := map[baselineAudience]string{}
+func installTargets(b build) map[installTarget]string {
+	all := map[installTarget]string{}
 	for _, a := range b.archives {
 		name, err := parseFilename(a)
 		if a.Kind == dist.Sdist {
-			all[baselineAudience{}] = "an sdist"
+			all[installTarget{}] = "an sdist"
 		} else if err == nil && name.Tags.Count() <= maxWheelTags {
 			for _, tag := range name.Tags.Expand() {
 				parts := strings.Split(tag, "-")
 				for _, system := range baselineSystems(parts[2]) {
-					all[baselineAudience{parts[0] + "-" + parts[1], system}] = tag
+					all[installTarget{parts[0] + "-" + parts[1], system}] = tag
 				}
 			}
 		}
@@ -241,7 +236,7 @@ func baselineSystems(tag string) []string {
 	return systems
 }
 
-func (a baselineAudience) includes(old baselineAudience) bool {
+func (a installTarget) includes(old installTarget) bool {
 	if a == old || a.system == "" || old.system == "" || a.system != old.system && a.system != "any" {
 		return a == old
 	}
@@ -257,10 +252,10 @@ func (a baselineAudience) includes(old baselineAudience) bool {
 }
 
 func checkBaselinePlatforms(before, now build) []Finding {
-	served := slices.Collect(maps.Keys(baselineAudiences(now)))
+	served := slices.Collect(maps.Keys(installTargets(now)))
 	lost := map[string]bool{}
-	for old, tag := range baselineAudiences(before) {
-		if !slices.ContainsFunc(served, func(a baselineAudience) bool { return a.includes(old) }) {
+	for old, tag := range installTargets(before) {
+		if !slices.ContainsFunc(served, func(a installTarget) bool { return a.includes(old) }) {
 			lost[tag] = true
 		}
 	}

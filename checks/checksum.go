@@ -15,12 +15,7 @@ import (
 const MaxChecksumSize = 1 << 20
 
 func checksumRules() []Rule {
-	noFiles := func(r *release) string {
-		if len(r.Checksums) == 0 {
-			return "the build wrote no checksum file"
-		}
-		return ""
-	}
+	noFiles := func(r *release) string { return skipIf(len(r.Checksums) == 0, "the build wrote no checksum file") }
 	pass := derive(checkChecksums)
 	return []Rule{{
 		ID: "checksum-invalid", Severity: Error,
@@ -50,7 +45,7 @@ func checksumRules() []Rule {
 	}}
 }
 
-// A checksumCheck holds checksum files against the candidate.
+// A checksumCheck compares checksum files with the candidate.
 type checksumCheck struct {
 	exact, folded map[string]*dist.Archive
 	covered       map[*dist.Archive]bool
@@ -58,9 +53,9 @@ type checksumCheck struct {
 }
 
 func checkChecksums(r *release) []Finding {
-	c := checksumCheck{exact: map[string]*dist.Archive{}, folded: map[string]*dist.Archive{}, covered: map[*dist.Archive]bool{}}
+	c := checksumCheck{exact: byFileName(r.Archives), folded: map[string]*dist.Archive{}, covered: map[*dist.Archive]bool{}}
 	for _, a := range r.Archives {
-		c.exact[a.Name], c.folded[strings.ToLower(a.Name)] = a, a
+		c.folded[strings.ToLower(a.Name)] = a
 	}
 	overall := ""
 	for _, file := range r.Checksums {

@@ -24,6 +24,7 @@ func checksumCases() []ruleCase {
 		{rule: "checksum-invalid", name: "a bare checksum", in: sums("linux/"+own, strings.ToUpper(whl)+"\r\n")},
 		{rule: "checksum-invalid", name: "empty", in: sums(all, "\n# nothing\n"), fires: fires("error SHA256SUMS::0: the file holds no checksum")},
 		{rule: "checksum-invalid", name: "MD5", in: sums(all, whlLine+wrong[:32]+"  x.whl\n"), fires: fires("SHA256SUMS::2: expected a SHA-256")},
+		{rule: "checksum-invalid", name: "several bad lines", in: sums(all, whlLine+"one\ntwo\n"), fires: fires("SHA256SUMS::2: expected a SHA-256")},
 		{rule: "checksum-invalid", name: "no name", in: sums(all, whl), fires: fires("no file name")},
 		{rule: "checksum-invalid", name: "another file's", in: sums(own, whl+"  notes.txt"), fires: fires("is for notes.txt")},
 		{rule: "checksum-invalid", name: "too large", in: sums(all, whlLine+strings.Repeat("\n", MaxChecksumSize)), fires: fires("limit of 1 MiB")},
@@ -32,6 +33,11 @@ func checksumCases() []ruleCase {
 		{rule: "checksum-mismatch", name: "wrong", in: sums(all, wrong+" *dist/"+demoWheel), fires: fires("error " + demoWheel + "::0: the file's SHA-256 is " + whl + ", but line 1 of SHA256SUMS")},
 		{rule: "checksum-mismatch", name: "wrong and bare", in: sums(own, wrong), fires: fires("says " + wrong)},
 		{rule: "checksum-mismatch", name: "wrong, in upper case", in: sums(all, wrong+"  "+strings.ToUpper(demoWheel)), fires: fires("says " + wrong)},
+		{
+			rule: "checksum-mismatch", name: "names that differ only in case", also: []string{"filename-policy", "upload-duplicate", "checksum-unlisted"},
+			files: files{wheel{}, rawFile{"Demo" + demoWheel[4:], wheel{Stored: true}.Bytes()}},
+			in:    sums(all, whl+"  Demo"+demoWheel[4:]), fires: fires("error Demo-"),
+		},
 		{rule: "checksum-mismatch", name: "right and then wrong", in: sums(all, whlLine+wrong+"  "+demoWheel), fires: fires("line 2 of")},
 
 		{

@@ -46,8 +46,5 @@ func (c *Contents) facts() *facts.Store {
 
 // withoutContents is the skip function of a rule that needs members' bytes.
 func withoutContents(r *release) string {
-	if r.Contents == nil {
-		return "the members' contents were not inspected"
-	}
-	return ""
+	return skipIf(r.Contents == nil, "the members' contents were not inspected")
 }

@@ -111,12 +111,12 @@ func checkSiblingPins(r *release) []Finding {
 		}
 	}
 	var findings []Finding
-	told := map[[2]string]bool{}
+	reported := map[[2]string]bool{}
 	for _, a := range r.Archives {
-		for _, l := range contradictedPins(dependencyLines.get(r)[a], released) {
+		for _, l := range unmetPins(dependencyLines.get(r)[a], released) {
 			name := pep440.NormalName(l.Name)
-			if key := [2]string{identity(a).key().Name, name + " " + l.Specifiers.Key()}; !told[key] {
-				told[key] = true
+			if key := [2]string{identity(a).key().Name, name + " " + l.Specifiers.Key()}; !reported[key] {
+				reported[key] = true
 				findings = append(findings, found("it requires %s, but this release has %s", text.Quote(l.Name+l.Specifiers.String()), showPackage(released[name])).
 					inFile(a.Name, 0).atField(a, l.field))
 			}
@@ -125,7 +125,7 @@ func checkSiblingPins(r *release) []Finding {
 	return findings
 }
 
-func contradictedPins(lines []dependencyLine, released map[string]Package) []dependencyLine {
+func unmetPins(lines []dependencyLine, released map[string]Package) []dependencyLine {
 	var unmet []dependencyLine
 	metSomewhere := map[string]bool{}
 	for _, l := range lines {
@@ -165,22 +165,22 @@ func checkDependenciesAgree(r *release) []Finding {
 	for _, p := range r.projects {
 		for _, b := range p.builds {
 			if len(b.archives) > 1 {
-				findings = append(findings, dependencyDissent(r, b, "Requires-Python", pythonVersionsSaid)...)
-				findings = append(findings, dependencyDissent(r, b, "Requires-Dist", dependenciesSaid)...)
+				findings = append(findings, dependencyMismatches(r, b, "Requires-Python", statedPythonVersions)...)
+				findings = append(findings, dependencyMismatches(r, b, "Requires-Dist", statedDependencies)...)
 			}
 		}
 	}
 	return findings
 }
 
-// dependencyDissent holds each file against what most files say. The function
+// dependencyMismatches compares each file with what most files say. The function
 // said returns nil for a field that cannot be read.
-func dependencyDissent(r *release, b build, field string, said func(*release, *dist.Archive) map[string][]dist.Field) []Finding {
+func dependencyMismatches(r *release, b build, field string, said func(*release, *dist.Archive) map[string][]dist.Field) []Finding {
 	var groups [][]dependencyClaim
 	place := map[string]int{}
 	for _, a := range b.archives {
 		claim := dependencyClaim{a, said(r, a)}
-		if claim.says == nil || !bindsField(a, field) {
+		if claim.says == nil || !isFieldReliable(a, field) {
 			continue
 		}
 		key := strings.Join(slices.Sorted(maps.Keys(claim.says)), "\n")
@@ -194,8 +194,8 @@ func dependencyDissent(r *release, b build, field string, said func(*release, *d
 	for _, group := range groups[min(1, len(groups)):] {
 		for _, claim := range group {
 			usual := groups[0][0]
-			own, line := claim.beyond(usual)
-			other, _ := usual.beyond(claim)
+			own, line := claim.missingFrom(usual)
+			other, _ := usual.missingFrom(claim)
 			findings = append(findings, found("%s differs: this file has %s where %s has %s", field, own, text.Word(usual.archive.Name), other).
 				inFile(claim.archive.Name, 0).inMember(claim.archive.Metadata.Member, line))
 		}
@@ -203,14 +203,14 @@ func dependencyDissent(r *release, b build, field string, said func(*release, *d
 	return findings
 }
 
-// bindsField reports whether installers may rely on what the file says in a field.
-func bindsField(a *dist.Archive, field string) bool {
+// isFieldReliable reports whether installers may rely on what the file says in a field.
+func isFieldReliable(a *dist.Archive, field string) bool {
 	dynamic := func(f dist.Field) bool { return strings.EqualFold(strings.TrimSpace(f.Value), field) }
 	return fieldsReadable(a) && (a.Kind == dist.Wheel || metadataVersionFrom(a, "2.2") && !slices.ContainsFunc(statedFields(a, "Dynamic"), dynamic))
 }
 
-// beyond shows the values that other lacks, and gives the line of the first.
-func (c dependencyClaim) beyond(other dependencyClaim) (shown string, line int) {
+// missingFrom shows the values that other lacks, and gives the line of the first.
+func (c dependencyClaim) missingFrom(other dependencyClaim) (shown string, line int) {
 	var fields []dist.Field
 	for key, lines := range c.says {
 		if other.says[key] == nil {
@@ -224,7 +224,7 @@ func (c dependencyClaim) beyond(other dependencyClaim) (shown string, line int) 
 	return listOf(slices.Compact(fields), func(f dist.Field) string { return text.Quote(f.Value) }), fields[0].Line
 }
 
-func pythonVersionsSaid(_ *release, a *dist.Archive) map[string][]dist.Field {
+func statedPythonVersions(_ *release, a *dist.Archive) map[string][]dist.Field {
 	says := map[string][]dist.Field{}
 	for _, f := range statedFields(a, "Requires-Python") {
 		specifiers, err := pep508.ParseSpecifiers(f.Value)
@@ -236,9 +236,9 @@ func pythonVersionsSaid(_ *release, a *dist.Archive) map[string][]dist.Field {
 	return says
 }
 
-// dependenciesSaid merges the lines on one package under one condition, so that
+// statedDependencies merges the lines on one package under one condition, so that
 // it does not matter how a build backend splits them.
-func dependenciesSaid(r *release, a *dist.Archive) map[string][]dist.Field {
+func statedDependencies(r *release, a *dist.Archive) map[string][]dist.Field {
 	type demand struct {
 		specifiers pep508.Specifiers
 		extras     []string // and any URL

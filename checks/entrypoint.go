@@ -13,31 +13,27 @@ import (
 func entryPointRules() []Rule {
 	pass := derive(eachSiteTree(checkEntryPoints), siteTrees)
 	return []Rule{{
-		ID:      "entry-point-syntax",
+		ID: "entry-point-syntax", Severity: Error,
 		Summary: "entry_points.txt is well formed",
 		Doc: "Fires when `entry_points.txt` is not UTF-8, is not strict INI with `=`, or repeats a group or a name. PyPI refuses such a wheel. " +
 			"It also fires when a command's value is not `module:function`, which pip cannot install. " +
 			"In other groups a value that is no object reference only warns, since some plug-in systems give values their own meaning.",
-		Fix:      "write each entry once, as name = package.module:object",
-		Severity: Error,
-		shared:   pass,
+		Fix:    "write each entry once, as name = package.module:object",
+		shared: pass,
 	}, {
-		ID:       "entry-point-name",
-		Summary:  "A command's name is one that PyPI accepts",
-		Doc:      "Fires when a name in `console_scripts` or `gui_scripts` has anything but letters, digits, `_`, `.` and `-`. PyPI refuses such a wheel. For a private index, it fires only on a name that is a path.",
-		Fix:      "rename the command",
-		Severity: Error,
-		shared:   pass,
+		ID: "entry-point-name", Severity: Error,
+		Summary: "A command's name is one that PyPI accepts",
+		Doc:     "Fires when a name in `console_scripts` or `gui_scripts` has anything but letters, digits, `_`, `.` and `-`. PyPI refuses such a wheel. For a private index, it fires only on a name that is a path.",
+		Fix:     "rename the command",
+		shared:  pass,
 	}, {
-		ID:      "entry-point-module",
+		ID: "entry-point-module", Severity: Error,
 		Summary: "The module of each entry point is shipped",
 		Doc: "Fires when an entry point names a module that is not in the wheel, in another project's wheel of this release, or in the standard library. " +
 			"It only warns where a dependency or an import hook could supply the module. A dependency cannot supply one under the wheel's own regular package, " +
 			"nor one that was left behind in the sdist.",
-		Fix:      "correct the entry point, or add its module to the wheel",
-		Severity: Error,
-		needs:    needs(siteTrees, facts.Python),
-		check:    eachSiteTree(checkEntryModules),
+		Fix:   "correct the entry point, or add its module to the wheel",
+		check: eachSiteTree(checkEntryModules), needs: needs(siteTrees, facts.Python),
 	}}
 }
 
@@ -46,7 +42,7 @@ func checkEntryPoints(r *release, t *site.Tree) []Finding {
 	if problem != nil {
 		return []Finding{found("entry_points.txt %s", problem.Message).under("entry-point-syntax").inMember(t.EntryPointsMember(), problem.Line)}
 	}
-	var all cappedFindings
+	var all findingList
 	for _, e := range file.Entries {
 		add := func(rule string, f Finding) { all.add(f.under(rule).inMember(t.EntryPointsMember(), e.Line)) }
 		command := entrypoints.IsScripts(e.Group)
@@ -65,7 +61,7 @@ func checkEntryPoints(r *release, t *site.Tree) []Finding {
 
 func checkEntryModules(r *release, t *site.Tree) []Finding {
 	file, _ := t.EntryPoints()
-	var all cappedFindings
+	var all findingList
 	for _, e := range file.Entries {
 		if module, object, ok := e.Reference(); ok && (object != "" || !entrypoints.IsScripts(e.Group)) {
 			if f, missing := missingEntryModule(r, t, e, module); missing {

@@ -7,7 +7,7 @@ func evidenceRules() []Rule {
 	return []Rule{{
 		ID: ruleid.EvidenceInvalid, Severity: Error,
 		Summary: "The evidence is whole, and of a known type",
-		Doc:     "`gate.json` is missing, unreadable, of an unknown type or at odds with itself, or a file that it lists has changed or gone.",
+		Doc:     "`gate.json` is missing, unreadable, of an unknown type or inconsistent, or a file that it lists has changed or gone.",
 		Fix:     "pass the evidence folder of the check as it was written, or check again",
 	}, {
 		ID: ruleid.EvidenceDecision, Severity: Error,

@@ -19,7 +19,7 @@ func fieldRules() []Rule {
 		ID: "field-version", Severity: Error,
 		Summary: "The Metadata-Version exists, and has the fields that are used",
 		Doc: "`Metadata-Version` must be 1.0 to 1.2, or 2.1 to 2.5, and no field may be newer than it. A later version warns, since PyPI may take it by now. " +
-			"`License-File` is let through below 2.4, where twine leaves it out of the upload. A private index may take 2.0.",
+			"`License-File` is allowed below 2.4, where twine leaves it out of the upload. A private index may take 2.0.",
 		Fix:   "build again with a current build backend",
 		check: eachArchive(checkMetadataVersion),
 	}, {
@@ -32,7 +32,7 @@ func fieldRules() []Rule {
 		check: eachArchive(checkFieldForms),
 	}, {
 		ID: "field-policy", Severity: Error,
-		Summary: "Metadata fields keep to PyPI's own limits",
+		Summary: "Metadata fields are within PyPI's own limits",
 		Doc: "PyPI refuses a `Summary` above 512 characters, an invalid e-mail address, a link that is not http or https, a `Project-URL` label that is empty " +
 			"or above 32 characters, and `License` together with `License-Expression`.",
 		Fix:   "correct the field in the project's metadata and build again, or set index: private if this is not for PyPI",
@@ -92,7 +92,7 @@ func coreFieldNamed(name string) (coreField, bool) {
 	return coreFields[i], true
 }
 
-// fieldsReadable is false where metadata-missing or metadata-invalid has spoken.
+// fieldsReadable is false where metadata-missing or metadata-invalid has a finding.
 func fieldsReadable(a *dist.Archive) bool { return a.Metadata != nil && len(a.Metadata.Problems) == 0 }
 
 // statedFields returns the fields with these names, or all of them, less those
@@ -159,10 +159,10 @@ func checkMetadataVersion(r *release, a *dist.Archive) []Finding {
 		return fieldExpected(a, declared, "1.0 to 1.2, or 2.1 to "+newestMetadataVersion)
 	}
 	var findings []Finding
-	told := map[string]bool{"License-File": true}
+	reported := map[string]bool{"License-File": true}
 	for _, f := range statedFields(a) {
-		if core, _ := coreFieldNamed(f.Name); core.since > declared.Value && !told[f.Name] {
-			told[f.Name] = true
+		if core, _ := coreFieldNamed(f.Name); core.since > declared.Value && !reported[f.Name] {
+			reported[f.Name] = true
 			findings = append(findings, found("%s needs Metadata-Version %s, but the file declares %s", f.Name, core.since, declared.Value).atField(a, f))
 		}
 	}

@@ -46,13 +46,13 @@ func fieldCases() []ruleCase {
 		{rule: "version-local", name: "private", files: files{wheel{Version: "1.2.3+cpu"}}, in: private, skipped: true},
 
 		{rule: "field-classifier", name: "known", files: meta("Classifier: Typing :: Typed")},
-		{rule: "field-classifier", name: "a slip", files: meta("Classifier: Programming Language :: Pyhton :: 3"), fires: fires(`did you mean "Programming Language :: Python :: 3"?`)},
+		{rule: "field-classifier", name: "a typo", files: meta("Classifier: Programming Language :: Pyhton :: 3"), fires: fires(`did you mean "Programming Language :: Python :: 3"?`)},
 		{rule: "field-classifier", name: "new", files: meta("Classifier: Programming Language :: Python :: 3.19"), fires: fires("warning ")},
 		{rule: "field-classifier", name: "refused", files: meta("Classifier: Framework :: Django CMS :: 4.2", "Classifier: Private :: Do Not Upload"), fires: fires("deprecated", "error ")},
 		{rule: "field-classifier", name: "private", files: meta("Classifier: Private :: Do Not Upload"), in: private, skipped: true},
 
 		{rule: "license-expression", name: "valid", files: meta("License-Expression: mit OR (Apache-2.0 WITH LLVM-exception AND LicenseRef-Ours)")},
-		{rule: "license-expression", name: "a slip", files: meta("License-Expression: Apache 2.0"), fires: fires("did you mean Apache-2.0?")},
+		{rule: "license-expression", name: "a typo", files: meta("License-Expression: Apache 2.0"), fires: fires("did you mean Apache-2.0?")},
 		{rule: "license-expression", name: "new", files: meta("License-Expression: Apache-3.0"), fires: fires("warning ")},
 
 		{rule: "license-file", name: "present", files: files{

@@ -28,16 +28,19 @@ type Finding struct {
 	Hint    string `json:"hint,omitempty"`
 }
 
-// Blocks reports whether the finding stands in the way of a release.
+// Blocks reports whether the finding blocks a release.
 func (f Finding) Blocks() bool { return f.Severity != Warning && f.Severity != Waived }
 
 // maxListed bounds the findings of one rule and severity for one archive.
 const maxListed = 1000
 
-// A findingCap bounds a list of findings. What it leaves out is counted under
+// A findingList is a bounded list of findings. What it leaves out is counted under
 // its own rule and severity, with no member, so that neither warnings nor waived
 // findings can hide an error.
-type findingCap struct{ kinds []findingCount }
+type findingList struct {
+	listed []Finding
+	kinds  []findingCount
+}
 
 type findingCount struct {
 	rule     string
@@ -45,8 +48,8 @@ type findingCount struct {
 	n        int
 }
 
-// admits counts a finding, and reports whether there is room to list it.
-func (c *findingCap) admits(f Finding) bool {
+// hasRoomFor counts a finding, and reports whether there is room to list it.
+func (c *findingList) hasRoomFor(f Finding) bool {
 	i := slices.IndexFunc(c.kinds, func(k findingCount) bool { return k.rule == f.Rule && k.severity == f.Severity })
 	if i < 0 {
 		i, c.kinds = len(c.kinds), append(c.kinds, findingCount{f.Rule, f.Severity, 0})
@@ -55,9 +58,9 @@ func (c *findingCap) admits(f Finding) bool {
 	return c.kinds[i].n <= maxListed
 }
 
-// rest returns the findings that count what was not admitted.
-func (c *findingCap) rest() []Finding {
-	var all []Finding
+// list returns the listed findings, and then those that count the rest.
+func (c *findingList) list() []Finding {
+	all := c.listed
 	for _, k := range c.kinds {
 		if k.n > maxListed {
 			f := found("%d more findings of this kind are not listed", k.n-maxListed).under(k.rule)
@@ -68,18 +71,11 @@ func (c *findingCap) rest() []Finding {
 	return all
 }
 
-// cappedFindings is a list of findings with a findingCap.
-type cappedFindings struct {
-	listed []Finding
-	limit  findingCap
-}
-
-func (c *cappedFindings) add(findings ...Finding) {
+// add appends the findings that there is room for.
+func (c *findingList) add(findings ...Finding) {
 	for _, f := range findings {
-		if c.limit.admits(f) {
+		if c.hasRoomFor(f) {
 			c.listed = append(c.listed, f)
 		}
 	}
 }
-
-func (c *cappedFindings) list() []Finding { return append(c.listed, c.limit.rest()...) }

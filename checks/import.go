@@ -13,7 +13,7 @@ import (
 
 func importRules() []Rule {
 	return []Rule{{
-		ID:      "import-missing",
+		ID: "import-missing", Severity: Error,
 		Summary: "A package ships every module that it always imports from itself",
 		Doc: "Fires when a top-level import statement names a module of the wheel's own package that the wheel does not have, " +
 			"or a top-level module that was left behind in the sdist and that no dependency is named after. " +
@@ -23,11 +23,9 @@ func importRules() []Rule {
 			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen. " +
 			"With no sdist to show the module, it also only warns in a package that loads an import hook, and of a private module that only the Python fallback of a private extension needs. " +
 			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
-		Fix:      "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
-		Severity: Error,
-		needs:    needs(siteTrees, facts.Python),
-		check:    checkImports,
-		skip:     withoutContents,
+		Fix:   "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
+		check: checkImports, needs: needs(siteTrees, facts.Python),
+		skip: withoutContents,
 	}}
 }
 
@@ -43,18 +41,17 @@ func checkImports(r *release) []Finding {
 // its most severe imports.
 func checkSelfImports(r *release, t *site.Tree) []Finding {
 	g := site.NewGraph(t, pythonScan(r, t))
-	var all []Finding
-	var limit findingCap
+	var all findingList
 	index := map[string]int{}
 	for _, importer := range g.Names {
 		for _, imp := range g.Scan(t.Modules[importer]).Imports {
-			if f, ok := escapingImport(g, importer, imp); ok && limit.admits(f) {
-				all = append(all, f)
+			if f, ok := escapingImport(g, importer, imp); ok {
+				all.add(f)
 			}
 			for _, absent := range g.Missing(importer, imp) {
 				severity := severityOf(g, site.Origin{Module: importer, Line: imp.Line}, absent)
 				at, reported := index[absent]
-				if severity == "" || reported && (severity == Warning || all[at].Severity == Error) || !limit.admits(Finding{Severity: severity}) {
+				if severity == "" || reported && (severity == Warning || all.listed[at].Severity == Error) || !all.hasRoomFor(Finding{Severity: severity}) {
 					continue
 				}
 				f := found("%s imports %s, which the wheel does not have", text.Word(site.Dotted(importer)), text.Word(site.Dotted(absent)))
@@ -64,14 +61,14 @@ func checkSelfImports(r *release, t *site.Tree) []Finding {
 				f = f.inMember(t.Modules[importer].Source.Name, imp.Line)
 				f.Severity = severity
 				if reported {
-					all[at] = f
+					all.listed[at] = f
 				} else {
-					index[absent], all = len(all), append(all, f)
+					index[absent], all.listed = len(all.listed), append(all.listed, f)
 				}
 			}
 		}
 	}
-	return append(all, limit.rest()...)
+	return all.list()
 }
 
 // escapingImport finds a relative import that leaves the top-level package, in a module

@@ -13,51 +13,41 @@ import (
 
 func layoutRules() []Rule {
 	return append([]Rule{{
-		ID:      "wheel-empty",
+		ID: "wheel-empty", Severity: Error,
 		Summary: "A wheel holds the project's code",
 		Doc: "Fires when a wheel has no code though its sdist has some, or when it has no files, no dependencies and no sdist to explain that. " +
 			"It only warns when the sdist has no code either, or when a wheel with dependencies leaves out only loose scripts or sources to compile. " +
 			"Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but empty files, stubs, a version module or a `.pth` file do not stand in for the sdist's code. " +
 			"An sdist's build scripts, tests and documentation do not count as its code, nor does that of a dependency or of a subfolder with its own `pyproject.toml`.",
-		Fix:      "tell the build backend where the package is, and build again",
-		Severity: Error,
-		needs:    needs(siteTrees),
-		check:    eachSiteTree(checkEmptyWheel),
+		Fix:   "tell the build backend where the package is, and build again",
+		check: eachSiteTree(checkEmptyWheel), needs: needs(siteTrees),
 	}, {
-		ID:       "typed-marker",
-		Summary:  "A py.typed in the sdist's package is in the wheel too",
-		Doc:      "Fires when a package has `py.typed` in the sdist but not in the wheel. Without it, type checkers ignore the installed package's annotations.",
-		Fix:      "add py.typed to the package data, and build again",
-		Severity: Error,
-		needs:    needs(siteTrees),
-		check:    eachSiteTree(checkTypedMarker),
+		ID: "typed-marker", Severity: Error,
+		Summary: "A py.typed in the sdist's package is in the wheel too",
+		Doc:     "Fires when a package has `py.typed` in the sdist but not in the wheel. Without it, type checkers ignore the installed package's annotations.",
+		Fix:     "add py.typed to the package data, and build again",
+		check:   eachSiteTree(checkTypedMarker), needs: needs(siteTrees),
 	}, {
-		ID:      "files-left-out",
+		ID: "files-left-out", Severity: Warning,
 		Summary: "The files of the sdist's package are in the wheel",
 		Doc: "Fires when a package's folder in the sdist has modules or data that no wheel has. " +
 			"Tests, documentation, hidden files, build files and the sources of compiled code are not expected in a wheel.",
-		Fix:      "if the package needs them when it runs, add them to its packages or package data",
-		Severity: Warning,
-		needs:    needs(siteTrees),
-		check:    eachSiteTree(checkLeftOut),
+		Fix:   "if the package needs them when it runs, add them to its packages or package data",
+		check: eachSiteTree(checkLeftOut), needs: needs(siteTrees),
 	}, {
-		ID:      "top-level-name",
+		ID: "top-level-name", Severity: Error,
 		Summary: "A wheel installs no top-level tests, docs or the like",
 		Doc: "Fires when a wheel installs a top-level name such as `tests`, `docs`, `examples`, `src`, `build` or `setup.py`, unless that is the project's own name. " +
 			"All projects share one `site-packages`, so such files overwrite each other and hide the user's own. " +
 			"Names that may be meant, such as `utils`, `app` or `demo_tests`, only warn.",
-		Fix:      "exclude it from package discovery, or move it into the package",
-		Severity: Error,
-		needs:    needs(siteTrees),
-		check:    eachSiteTree(checkTopLevelNames),
+		Fix:   "exclude it from package discovery, or move it into the package",
+		check: eachSiteTree(checkTopLevelNames), needs: needs(siteTrees),
 	}, {
-		ID:       "wheel-bytecode",
-		Summary:  "A wheel holds no bytecode",
-		Doc:      "Fires when a wheel has `.pyc` or `.pyo` files. Installers compile their own, and packed ones suit one Python version and may be stale.",
-		Fix:      "build from a clean checkout, or exclude __pycache__",
-		Severity: Warning,
-		needs:    needs(siteTrees),
-		check:    eachSiteTree(checkBytecode),
+		ID: "wheel-bytecode", Severity: Warning,
+		Summary: "A wheel holds no bytecode",
+		Doc:     "Fires when a wheel has `.pyc` or `.pyo` files. Installers compile their own, and packed ones suit one Python version and may be stale.",
+		Fix:     "build from a clean checkout, or exclude __pycache__",
+		check:   eachSiteTree(checkBytecode), needs: needs(siteTrees),
 	}}, entryPointRules()...)
 }
 
@@ -116,13 +106,7 @@ var siteTrees = derive(func(r *release) []*site.Tree {
 // eachSiteTree is eachWheel for a check of what the wheel installs.
 func eachSiteTree(check func(*release, *site.Tree) []Finding) func(*release) []Finding {
 	return func(r *release) []Finding {
-		return slices.Concat(inParallel(siteTrees.get(r), func(t *site.Tree) (all []Finding) {
-			for _, f := range check(r, t) {
-				f.File = t.Wheel.Name
-				all = append(all, f)
-			}
-			return all
-		})...)
+		return slices.Concat(inParallel(siteTrees.get(r), func(t *site.Tree) []Finding { return inArchive(t.Wheel, check(r, t)) })...)
 	}
 }
 
@@ -180,15 +164,15 @@ func unshippedCode(t *site.Tree, useless bool) (sure, unsure []string) {
 		return nil, nil // a package of data
 	}
 	// A wheel with a purpose of its own may come with code that is not for installing.
-	purposeless := !hasData && !hasType(".py") && !hasType(".pyi")
+	noOwnContent := !hasData && !hasType(".py") && !hasType(".pyi")
 	for _, name := range t.Source.Paths {
 		kind, installed := classify(t.Source, name, t.Project)
-		if kind == noCode || !useless && needNotShip(t, name, installed) {
+		if kind == noCode || !useless && mayBeLeftOut(t, name, installed) {
 			continue
 		}
 		top, _, _ := strings.Cut(installed, "/")
 		switch {
-		case useless, kind == namedCode, kind >= packagedCode && (purposeless || t.Modules[top].Importable()):
+		case useless, kind == namedCode, kind >= packagedCode && (noOwnContent || t.Modules[top].Importable()):
 			sure = append(sure, name)
 		case kind == looseCode:
 			unsure = append(unsure, name)
@@ -197,9 +181,9 @@ func unshippedCode(t *site.Tree, useless bool) (sure, unsure []string) {
 	return sure, unsure
 }
 
-// needNotShip reports whether a module of the sdist is too slight to count, or
+// mayBeLeftOut reports whether a module of the sdist is too trivial to count, or
 // is a dependency's.
-func needNotShip(t *site.Tree, name, installed string) bool {
+func mayBeLeftOut(t *site.Tree, name, installed string) bool {
 	if t.Source.Files[name].Size == 0 && (path.Base(name) == "__init__.py" || t.Files[installed] != nil) || isVersionModule(name) {
 		return true
 	}
@@ -222,15 +206,15 @@ func inSubproject(s *site.Source, name string) bool {
 // maxNamedDepth is how many folders of a path are searched for a project.
 const maxNamedDepth = 8
 
-// A codeKind says how plainly a file of an sdist is meant for installing.
+// A codeKind says how clearly a file of an sdist is meant for installing.
 type codeKind uint8
 
 const (
 	noCode       codeKind = iota
 	looseCode             // a module at the top, or a source to compile
 	packagedCode          // in a package where builds look for one
-	buriedCode            // it bears the project's name, in some other folder
-	namedCode             // it bears that name where builds look for it
+	nestedCode            // it has the project's name, in some other folder
+	namedCode             // it has that name where builds look for it
 )
 
 // classify also returns where a wheel would have the file.
@@ -240,18 +224,18 @@ func classify(s *site.Source, name, project string) (kind codeKind, installed st
 		root, rest = "", name
 	}
 	top, _, nested := strings.Cut(rest, "/")
-	aside := commonTopLevel(top) == Error && top != "src" || root != "src" && forBuilding(top)
-	if slices.Contains([]string{".c", ".cc", ".cpp", ".pyx", ".rs", ".f90"}, path.Ext(name)) && !aside && !site.IsTestOrDoc(name) {
+	excluded := commonTopLevel(top) == Error && top != "src" || root != "src" && isBuildTooling(top)
+	if slices.Contains([]string{".c", ".cc", ".cpp", ".pyx", ".rs", ".f90"}, path.Ext(name)) && !excluded && !site.IsTestOrDoc(name) {
 		return looseCode, rest
 	} else if path.Ext(name) != ".py" {
 		return noCode, ""
 	}
-	switch from := namedFrom(name, func(spelt string) bool { return spelt == project }); {
+	switch from := namedFrom(name, func(candidate string) bool { return candidate == project }); {
 	case from == rest:
 		return namedCode, from
-	case from != "" && !aside && !site.IsVendored(strings.TrimSuffix(name, from)):
-		return buriedCode, from
-	case aside || site.IsTestOrDoc(rest) || !site.IsImportable(strings.TrimSuffix(rest, ".py")):
+	case from != "" && !excluded && !site.IsVendored(strings.TrimSuffix(name, from)):
+		return nestedCode, from
+	case excluded || site.IsTestOrDoc(rest) || !site.IsImportable(strings.TrimSuffix(rest, ".py")):
 		return noCode, ""
 	case root == "src" || s.Files[path.Join(root, top, "__init__.py")] != nil:
 		return packagedCode, rest
@@ -281,8 +265,8 @@ func namedFrom(name string, wanted func(project string) bool) (from string) {
 	return from
 }
 
-// forBuilding reports whether a name at the top of an sdist serves its build or upkeep.
-func forBuilding(top string) bool {
+// isBuildTooling reports whether a name at the top of an sdist is for building or maintaining it.
+func isBuildTooling(top string) bool {
 	stem, isModule := strings.CutSuffix(top, ".py")
 	switch strings.Trim(stem, "_") {
 	case "tools", "ci", "tasks", "versioneer", "fabfile", "toxfile", "dodo", "manage",

@@ -47,7 +47,7 @@ func layoutCases() []ruleCase {
 		{rule: "wheel-empty", name: "an editable build", files: files{wheel{Files: texts{"_demo.pth": "/src"}}, sdist{}}, fires: fires("error")},
 		{rule: "wheel-empty", name: "an empty package", files: files{wheel{Files: texts{"demo/__init__.py": ""}}, sdist{}}, fires: fires("error"), also: []string{"files-left-out"}},
 		{rule: "wheel-empty", name: "the sdist has code", files: files{wheel{Files: none}, sdist{}}, fires: fires(`the sdist has "demo/__init__.py"`)},
-		{rule: "wheel-empty", name: "dependencies are no excuse", files: files{wheel{Files: none, Meta: dependency}, sdist{Files: texts{"src/named/a.py": "a = 1"}, Meta: dependency}}, fires: fires("error")},
+		{rule: "wheel-empty", name: "despite dependencies", files: files{wheel{Files: none, Meta: dependency}, sdist{Files: texts{"src/named/a.py": "a = 1"}, Meta: dependency}}, fires: fires("error")},
 		{rule: "wheel-empty", name: "only the data came", files: files{wheel{Files: texts{"demo/a.json": ""}}, sdist{}}, fires: fires("error"), also: []string{"files-left-out"}},
 		{rule: "wheel-empty", name: "nothing at all", files: files{wheel{Files: none}}, fires: fires("error")},
 		{rule: "wheel-empty", name: "a placeholder", files: files{wheel{Files: none}, sdist{Files: texts{"setup.py": ""}}}, fires: fires("warning")},

@@ -8,12 +8,7 @@ import (
 )
 
 func manifestRules() []Rule {
-	noManifest := func(r *release) string {
-		if r.Manifest == nil {
-			return "no manifest was given"
-		}
-		return ""
-	}
+	noManifest := func(r *release) string { return skipIf(r.Manifest == nil, "no manifest was given") }
 	return []Rule{{
 		ID: "manifest-invalid", Severity: Error,
 		Summary: "The manifest gives each package once, with its version",

@@ -153,7 +153,7 @@ func checkMemberCollisions(_ *release, a *dist.Archive) []Finding {
 			p.Type != dist.Directory && strings.HasPrefix(q.key, p.key+"\x00"):
 			f = found("this and %s need one name to be both a folder and a file or link", text.Quote(p.Name))
 		case same && p.Type != dist.Directory:
-			f = memberClash(p, q)
+			f = memberConflict(p, q)
 		default:
 			one, other := memberMergingFolders(p.path, q.path)
 			if one == "" || merged[memberFold(one)] {
@@ -167,7 +167,7 @@ func checkMemberCollisions(_ *release, a *dist.Archive) []Finding {
 	return findings
 }
 
-func memberClash(p, q memberPlace) Finding {
+func memberConflict(p, q memberPlace) Finding {
 	alike := p.Type == q.Type && p.Link == q.Link && p.SHA256 == q.SHA256 || q.Type == dist.Hardlink && q.Link == p.Name
 	switch {
 	case p.Name == q.Name && alike:
@@ -339,7 +339,7 @@ func compareWheelTags(named distname.Tags, lines []dist.Field) Finding {
 		}
 	}
 	inName, inFile := wheelTagSet(named), wheelTagSet(listed...)
-	onlyName, onlyFile := wheelTagsBeyond(inName, inFile), wheelTagsBeyond(inFile, inName)
+	onlyName, onlyFile := wheelTagsMissingFrom(inName, inFile), wheelTagsMissingFrom(inFile, inName)
 	switch {
 	case onlyName != "" && onlyFile != "":
 		return found("the file name says %s, but WHEEL says %s", onlyName, onlyFile)
@@ -363,7 +363,7 @@ func wheelTagSet(sets ...distname.Tags) map[string]string {
 	return all
 }
 
-func wheelTagsBeyond(these, those map[string]string) string {
+func wheelTagsMissingFrom(these, those map[string]string) string {
 	these = maps.Clone(these)
 	maps.DeleteFunc(these, func(key, _ string) bool { return those[key] != "" })
 	return listOf(slices.Sorted(maps.Values(these)), text.Word)

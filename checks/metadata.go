@@ -33,7 +33,7 @@ func metadataRules() []Rule {
 	}}
 }
 
-func describingFiles(a *dist.Archive) []string {
+func metadataFiles(a *dist.Archive) []string {
 	if a.Kind == dist.Wheel {
 		return []string{"METADATA", "WHEEL", "RECORD"}
 	}
@@ -58,7 +58,7 @@ func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
 		return []Finding{found("the sdist's files share no top folder; expected one, with PKG-INFO")}
 	}
 	var findings []Finding
-	for _, name := range describingFiles(a) {
+	for _, name := range metadataFiles(a) {
 		if m := a.Member(a.Root + "/" + name); m == nil || m.Type != dist.Regular {
 			findings = append(findings, found("%s has no file %s", text.Quote(a.Root), name))
 		}
@@ -77,7 +77,7 @@ func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
 	} else if a.Metadata != nil {
 		findings = append(checkIdentityField(a, "Name", pep440.ValidName, "letters and digits, with . _ - between them"),
 			checkIdentityField(a, "Version", pep440.Valid, "a PEP 440 version such as 1.2.3")...)
-	} else if m := rootFile(a, describingFiles(a)[0]); m != nil && !isBroken(a) {
+	} else if m := rootFile(a, metadataFiles(a)[0]); m != nil && !isBroken(a) {
 		findings = append(findings, found("the metadata cannot be read; expected UTF-8 headers such as Name and Version").inMember(m.Name, 0))
 	}
 	if m := rootFile(a, "WHEEL"); a.Kind == dist.Wheel && m != nil && !isBroken(a) {

@@ -15,27 +15,27 @@ import (
 )
 
 func nativeRules() []Rule {
-	const spare = " It passes if Python would take another build of the module that fits, and warns if that is in another folder or a `.py` file would be taken."
+	const fallbackDoc = " It passes if Python would take another build of the module that fits, and warns if that is in another folder or a `.py` file would be taken."
 	pass := derive(eachWheel(checkNativeModules), facts.ExtensionHeader)
 	return []Rule{{
 		ID: "native-pure", Severity: Error,
 		Summary: "A wheel for any platform has no extension module",
 		Doc: "Installers give an `any` wheel to every system, where a compiled module cannot be imported. This warns if the module looks optional: " +
 			"a `.py` file of the same name stands in, or the wheel has modules for several systems. " +
-			"Programs and libraries that Python does not import are no fault.",
+			"Programs and libraries that Python does not import are not reported.",
 		Fix:    "declare the extension to the build backend so that the wheel gets platform tags, or leave the file out",
 		shared: pass, skip: withoutContents,
 	}, {
 		ID: "native-platform", Severity: Error,
 		Summary: "Extension modules are compiled for every platform in the wheel's tags",
-		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64. A file with no such header is not judged." + spare,
+		Doc:     "A module's ELF, Mach-O or PE header names another system or architecture than a platform tag. `universal2` needs both x86_64 and arm64. A file with no such header is not checked." + fallbackDoc,
 		Fix:     "clear build/ between platforms and check the cross-compiler's target, or correct the wheel's tags",
 		shared:  pass, skip: withoutContents,
 	}, {
 		ID: "native-abi", Severity: Error,
 		Summary: "The Pythons in a wheel's tags can import its extension modules",
 		Doc: "Python imports only modules with its own suffix. So an `abi3` wheel may not have a module for one version, " +
-			"and no wheel may have one whose suffix names another Python or platform than its tags." + spare,
+			"and no wheel may have one whose suffix names another Python or platform than its tags." + fallbackDoc,
 		Fix:    "clear build/ and compile with the Python that the tags name; for abi3, set py_limited_api on each extension",
 		shared: pass, skip: withoutContents,
 	}}
@@ -91,8 +91,8 @@ func checkNativeModules(r *release, a *dist.Archive) []Finding {
 			fault = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure")
 			optional = manySystems || sources[f.Module]
 		} else if taken, t, ok := selectedButUnloadable(builds, name.Tags); ok {
-			// A folder for each machine is no excuse where the suffix names this one.
-			fault, optional = taken.unfitFor(t), elsewhere[path.Base(f.Module)] && !strings.Contains(taken.Tag, "-linux") && !strings.Contains(taken.Tag, "-win")
+			// A folder for each machine does not make it optional if the suffix names this machine.
+			fault, optional = taken.platformMismatch(t), elsewhere[path.Base(f.Module)] && !strings.Contains(taken.Tag, "-linux") && !strings.Contains(taken.Tag, "-win")
 		}
 		if optional {
 			fault = fault.asWarning()
@@ -130,17 +130,17 @@ func selectedButUnloadable(builds []nativeFile, tags distname.Tags) (nativeFile,
 	return nativeFile{}, platform.Target{}, false
 }
 
-func (f nativeFile) unfitFor(t platform.Target) Finding {
+func (f nativeFile) platformMismatch(t platform.Target) Finding {
 	need := objfile.Header{Format: t.Format, Machines: strings.Fields(t.Machine)}
 	return found("the extension module is %s, but the tag %s needs %s", f.header, text.Word(t.Tag), need).inMember(f.member, 0).under("native-platform")
 }
 
-// nativeFault returns the first promise of the tags that no build of a module keeps.
+// nativeFault returns the first target of the tags on which no build of a module loads.
 func nativeFault(builds []nativeFile, tags distname.Tags) Finding {
 	for _, t := range targetsOf(tags) {
 		running := slices.DeleteFunc(slices.Clone(builds), func(f nativeFile) bool { return !f.runsOn(t) })
 		if len(running) == 0 {
-			return builds[0].unfitFor(t)
+			return builds[0].platformMismatch(t)
 		}
 		if slices.ContainsFunc(running, func(f nativeFile) bool { return f.NamedFor(t) && f.ImportedBy(tags) }) {
 			continue

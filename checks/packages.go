@@ -18,7 +18,7 @@ func Packages(archives []*dist.Archive) []Package {
 // A project is all the archives of one package.
 type project struct {
 	key    string  // the normal name
-	builds []build // oldest first; a sound release has one
+	builds []build // oldest first; a valid release has one
 }
 
 // A build is the archives of one version of a package.

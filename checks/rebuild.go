@@ -11,12 +11,7 @@ import (
 )
 
 func rebuildRules() []Rule {
-	skip := func(r *release) string {
-		if r.Rebuild == nil {
-			return "no rebuild was given"
-		}
-		return ""
-	}
+	skip := func(r *release) string { return skipIf(r.Rebuild == nil, "no rebuild was given") }
 	return []Rule{{
 		ID: "rebuild-files", Severity: Error,
 		Summary: "A second build gives the same set of files",
@@ -33,7 +28,7 @@ func rebuildRules() []Rule {
 	}}
 }
 
-func rebuildByName(archives []*dist.Archive) map[string]*dist.Archive {
+func byFileName(archives []*dist.Archive) map[string]*dist.Archive {
 	byName := map[string]*dist.Archive{}
 	for _, a := range archives {
 		byName[a.Name] = a
@@ -46,7 +41,7 @@ func checkRebuildFiles(r *release) []Finding {
 		return []Finding{found("the rebuild has no distributions; expected the same files as the release")}
 	}
 	var findings []Finding
-	first, second := rebuildByName(r.Archives), rebuildByName(r.Rebuild.Archives)
+	first, second := byFileName(r.Archives), byFileName(r.Rebuild.Archives)
 	for _, a := range r.Archives {
 		if second[a.Name] == nil {
 			findings = append(findings, found("the file is not in the rebuild").inFile(a.Name, 0))
@@ -61,7 +56,7 @@ func checkRebuildFiles(r *release) []Finding {
 }
 
 func checkRebuildBytes(r *release) []Finding {
-	second := rebuildByName(r.Rebuild.Archives)
+	second := byFileName(r.Rebuild.Archives)
 	return eachArchive(func(_ *release, a *dist.Archive) []Finding {
 		b := second[a.Name]
 		if b == nil || a.SHA256 == b.SHA256 {
@@ -117,7 +112,7 @@ func rebuildMemberChanges(a, b *dist.Archive) []Finding {
 	add(extra, "adds", "build from a clean checkout both times")
 	add(content, "differs in the content of", "")
 	add(mode, "differs in the mode of", "use the same umask for both checkouts and builds")
-	add(times, "differs in the time of", "set SOURCE_DATE_EPOCH to the commit's time, and use a build backend that heeds it")
+	add(times, "differs in the time of", "set SOURCE_DATE_EPOCH to the commit's time, and use a build backend that supports it")
 	return findings
 }
 

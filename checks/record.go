@@ -20,7 +20,7 @@ func recordRules() []Rule {
 		ID: "record-invalid", Severity: Error,
 		Summary: "RECORD is well formed, with a strong hash for every file",
 		Doc: "A wheel's `RECORD` is UTF-8 CSV with a path, a hash and a size in each row. The hash must be sha256 or stronger. " +
-			"Harmless slips only warn: a repeated row, a right hash in the wrong encoding, or a missing or hashed row for `RECORD` itself.",
+			"Harmless mistakes only warn: a repeated row, a right hash in the wrong encoding, or a missing or hashed row for `RECORD` itself.",
 		Fix:    "update the tool that wrote the wheel, or repack it with python -m wheel pack",
 		shared: pass,
 	}, {
@@ -39,11 +39,10 @@ func recordRules() []Rule {
 	}}
 }
 
-// A recordCheck holds one wheel's RECORD against its members.
+// A recordCheck compares one wheel's RECORD with its members.
 type recordCheck struct {
 	self     string // RECORD's own name
-	partial  bool
-	members  map[string]*dist.Member
+	wheel    *dist.Archive
 	listed   map[string]record.Row
 	findings []Finding
 }
@@ -57,13 +56,7 @@ func checkRecord(_ *release, a *dist.Archive) []Finding {
 	if fault != nil {
 		return []Finding{found("%s", fault.Message).inMember(file.Name, fault.Line).under("record-invalid")}
 	}
-	c := recordCheck{
-		self: file.Name, partial: a.Partial,
-		members: make(map[string]*dist.Member, len(a.Members)), listed: make(map[string]record.Row, len(rows)),
-	}
-	for i, m := range a.Members {
-		c.members[m.Name] = &a.Members[i] // of two with one name, unpacking leaves the last
-	}
+	c := recordCheck{wheel: a, self: file.Name, listed: make(map[string]record.Row, len(rows))}
 	for _, row := range rows {
 		c.checkRow(row)
 	}
@@ -93,11 +86,11 @@ func (c *recordCheck) checkListed(m *dist.Member) {
 }
 
 func (c *recordCheck) checkRow(row record.Row) {
-	if c.members[row.Path] == nil {
+	if c.wheel.Member(row.Path) == nil {
 		row.Path = strings.ReplaceAll(row.Path, `\`, "/") // as some tools write it on Windows
 	}
-	m := c.members[row.Path]
-	if strings.HasSuffix(row.Path, "/") || m == nil && c.members[row.Path+"/"] != nil {
+	m := c.wheel.Member(row.Path)
+	if strings.HasSuffix(row.Path, "/") || m == nil && c.wheel.Member(row.Path+"/") != nil {
 		return
 	}
 	first, repeated := c.listed[row.Path]
@@ -107,7 +100,7 @@ func (c *recordCheck) checkRow(row record.Row) {
 	}
 	c.listed[row.Path] = row
 	switch {
-	case m == nil && !c.partial:
+	case m == nil && !c.wheel.Partial:
 		c.add("record-members", found("line %d of RECORD lists this file, but it is not in the wheel", row.Line).inMember(row.Path, 0))
 	case row.Path == c.self && row.Hash != "":
 		c.add("record-invalid", found("RECORD gives a hash for itself, which cannot be right").inMember(c.self, row.Line).asWarning())
@@ -136,7 +129,7 @@ func (c *recordCheck) checkContent(row record.Row, m *dist.Member) {
 	case !m.Read:
 	case actual == nil:
 		invalid(found("%s is hashed with %s, which cannot be checked; expected sha256", text.Quote(row.Path), text.Quote(algorithm)))
-	case written != proper && !spells(written, actual):
+	case written != proper && !encodesDigest(written, actual):
 		c.add("record-hash", found("the file's %s is %s, but line %d of RECORD says %s",
 			text.Word(algorithm), proper, row.Line, text.Word(written)).inMember(m.Name, 0))
 	case row.Size != "" && int64(size) != m.Size:
@@ -146,8 +139,8 @@ func (c *recordCheck) checkContent(row record.Row, m *dist.Member) {
 	}
 }
 
-// spells reports whether written is digest, in any encoding that tools have used.
-func spells(written string, digest []byte) bool {
+// encodesDigest reports whether written is digest, in any encoding that tools have used.
+func encodesDigest(written string, digest []byte) bool {
 	if bare := strings.TrimRight(written, "="); bare == base64.RawURLEncoding.EncodeToString(digest) || bare == base64.RawStdEncoding.EncodeToString(digest) {
 		return true
 	}

@@ -38,6 +38,7 @@ func recordCases() []ruleCase {
 		{rule: "record-invalid", name: "a comma in a name", files: files{wheel{Add: texts{`demo/a,"b".txt`: "x"}}}},
 		{rule: "record-invalid", name: "no size", files: withRow("demo/a.py," + hash + ",")},
 		{rule: "record-invalid", name: "empty", files: files{wheel{Info: texts{"RECORD": "\n"}}}, fires: fires("RECORD is empty")},
+		{rule: "record-invalid", name: "not kept, with no fault to say why", edit: func(a *dist.Archive) { a.Member(demoInfo + "RECORD").Content = nil }, fires: fires("RECORD is empty")},
 		{rule: "record-invalid", name: "not UTF-8", files: withRow("\xff,,"), fires: fires("not UTF-8")},
 		{rule: "record-invalid", name: "two fields", files: withRow("demo/a.py," + hash), fires: fires("the row has 2")},
 		{rule: "record-invalid", name: "no hash", files: withHash(""), fires: fires(`"demo/a.py" has no hash`)},
@@ -56,6 +57,7 @@ func recordCases() []ruleCase {
 		{rule: "record-members", name: "backslashes", files: editRecord("demo/a.py", `demo\a.py`, nil)},
 		{rule: "record-members", name: "added later", files: files{wheel{Unrecorded: texts{"demo/late.py": ""}}}, fires: fires("error " + demoWheel + ":demo/late.py:0: the file is in the wheel, but not")},
 		{rule: "record-members", name: "a signature elsewhere", files: files{wheel{Unrecorded: texts{"demo/RECORD.jws": ""}}}, fires: fires(":demo/RECORD.jws:")},
+		{rule: "record-members", name: "not a signature", files: files{wheel{Unrecorded: texts{demoInfo + "RECORD.py": ""}}}, fires: fires("RECORD.py:0: the file is in the wheel, but not")},
 		{rule: "record-members", name: "removed later", files: withRow(row + "\ndemo/gone.py," + hash + ",6"), fires: fires(":demo/gone.py:0: line ")},
 		{
 			rule: "record-members", name: "absent from a partial archive", files: withRow(row + "\ndemo/gone.py," + hash + ",6"),
@@ -65,6 +67,12 @@ func recordCases() []ruleCase {
 		{rule: "record-hash", name: "sha512", files: withHash("sha512=" + b64(long[:]))},
 		{rule: "record-hash", name: "a wrong sha512", files: withHash("sha512=" + b64(wrong[:])), fires: fires("the file's sha512 is " + b64(long[:]))},
 		{rule: "record-hash", name: "edited", files: editRecord(row, row, texts{"demo/a.py": "x = 2\n"}), fires: fires("error " + demoWheel + ":demo/a.py:0: the file's sha256")},
+		{rule: "record-hash", name: "a wrong hash in hex", files: withHash(fmt.Sprintf("sha256=%x", sha256.Sum256(nil))), fires: fires("error " + demoWheel + ":demo/a.py:0: the file's sha256")},
+		{rule: "record-hash", name: "a second row with a wrong size", files: withRow(row + "\n" + row + "0"), fires: fires("has 6 bytes, but")},
+		{
+			rule: "record-hash", name: "a signature with a wrong hash", fires: fires("RECORD.jws:0: the file's sha256"),
+			files: editRecord(row, row+"\n"+demoInfo+"RECORD.jws,"+hash+",6", texts{demoInfo + "RECORD.jws": "x = 2\n"}),
+		},
 		{rule: "record-hash", name: "a wrong size", files: withRow(row + "0"), fires: fires("has 6 bytes, but")},
 		{rule: "record-hash", name: "a second row that is wrong", files: withRow(row + "\ndemo/a.py,sha256=AAAA,6"), fires: fires("says AAAA")},
 	}

@@ -58,13 +58,17 @@ func eachArchive(check func(*release, *dist.Archive) []Finding) func(*release) [
 	return func(r *release) []Finding {
 		var all []Finding
 		for _, a := range r.Archives {
-			for _, f := range check(r, a) {
-				f.File = a.Name
-				all = append(all, f)
-			}
+			all = append(all, inArchive(a, check(r, a))...)
 		}
 		return all
 	}
+}
+
+func inArchive(a *dist.Archive, findings []Finding) []Finding {
+	for i := range findings {
+		findings[i].File = a.Name
+	}
+	return findings
 }
 
 // eachWheel is eachArchive for wheels only.
@@ -78,9 +82,12 @@ func eachWheel(check func(*release, *dist.Archive) []Finding) func(*release) []F
 }
 
 // onPrivateIndex is the skip function of a rule that is only PyPI's policy.
-func onPrivateIndex(r *release) string {
-	if r.PrivateIndex {
-		return "the index is private"
+func onPrivateIndex(r *release) string { return skipIf(r.PrivateIndex, "the index is private") }
+
+// skipIf returns the reason to skip a rule, or "".
+func skipIf(skip bool, reason string) string {
+	if skip {
+		return reason
 	}
 	return ""
 }

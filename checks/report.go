@@ -36,7 +36,7 @@ func ParseReport(output []byte) (any, error) { return strictjson.Parse(output) }
 // candidate. A helper can make up any number of entries.
 const maxReportFindings = 1000
 
-// Report holds the output of a step with "report: packages" against the
+// Report compares the output of a step with "report: packages" with the
 // candidate, and returns everything that is wrong with it.
 func Report(output []byte, archives []*dist.Archive) []Finding {
 	c := reportCheck{invalid: lookup(ruleid.ReportInvalid), mismatch: lookup(ruleid.ReportMismatch)}
@@ -100,10 +100,10 @@ func (form listForm) normal(c claim) claim {
 	return claim{form.normalName(c.name), form.normalValue(c.value)}
 }
 
-func (c *reportCheck) checkList(report map[string]any, form listForm, truths []claim) {
+func (c *reportCheck) checkList(report map[string]any, form listForm, actualEntries []claim) {
 	claims, whole := c.readList(report, form)
 	actual, isTrue := map[string]string{}, map[claim]bool{}
-	for _, t := range truths {
+	for _, t := range actualEntries {
 		actual[form.normalName(t.name)], isTrue[form.normal(t)] = t.value, true
 	}
 	seen, contradicted := map[claim]bool{}, map[string]bool{}
@@ -120,7 +120,7 @@ func (c *reportCheck) checkList(report map[string]any, form listForm, truths []c
 		}
 		seen[key] = true
 	}
-	for _, t := range truths {
+	for _, t := range actualEntries {
 		if key := form.normal(t); whole && !seen[key] && !contradicted[key.name] {
 			c.add(c.mismatch, "the report leaves %s (%s %s) out of %s", text.Word(t.name), form.valueKey, text.Word(t.value), form.key)
 		}

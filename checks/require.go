@@ -19,7 +19,7 @@ func requireRules() []Rule {
 		Doc:     "Each glob in `require.files` must match the name of one file at least. This catches a job of the build matrix that delivered nothing.",
 		Fix:     "check that every build job ran and uploaded its files, or correct require.files",
 		check:   checkRequiredFiles,
-		skip:    func(r *release) string { return requireUnset("require.files", len(r.RequireFiles)) },
+		skip:    func(r *release) string { return skipIf(len(r.RequireFiles) == 0, "require.files is not set") },
 	}, {
 		ID: "require-members", Severity: Error,
 		Summary: "Each archive has the members that the configuration requires",
@@ -28,15 +28,8 @@ func requireRules() []Rule {
 			"An sdist's members match with or without its top folder, and a wheel's also by the path at which they are installed.",
 		Fix:   "include the file in the build backend's settings, or correct require.members",
 		check: checkRequiredMembers,
-		skip:  func(r *release) string { return requireUnset("require.members", len(r.RequireMembers)) },
+		skip:  func(r *release) string { return skipIf(len(r.RequireMembers) == 0, "require.members is not set") },
 	}}
-}
-
-func requireUnset(key string, entries int) string {
-	if entries == 0 {
-		return key + " is not set"
-	}
-	return ""
 }
 
 // requireMatch takes a glob that is not valid to match nothing.

@@ -13,7 +13,7 @@ import (
 func secretRules() []Rule {
 	pass := derive(eachArchive(secretFindings), facts.Secrets)
 	return []Rule{{
-		ID:      "secret-token",
+		ID: "secret-token", Severity: Error,
 		Summary: "No member holds a live-looking token",
 		Doc: "Fires on a token of PyPI, TestPyPI, GitHub, GitLab, Slack, Stripe (live), npm, OpenAI, Anthropic, Hugging Face, " +
 			"Docker Hub, DigitalOcean or SendGrid, an AWS key ID with its secret key nearby, a Google service account key or " +
@@ -21,27 +21,25 @@ func secretRules() []Rule {
 			"No checksum is verified, and no provider is asked.\n\n" +
 			"Every member is scanned to its end, binaries and UTF-16 text too. Not scanned: archives and compressed data " +
 			"inside a member, encoded or split tokens, UTF-16 strings inside a binary, and members' names.",
-		Fix:      "revoke the token now, remove it from the source or the build, and build again",
-		Severity: Error,
-		shared:   pass,
-		skip:     withoutContents,
+		Fix:    "revoke the token now, remove it from the source or the build, and build again",
+		shared: pass,
+		skip:   withoutContents,
 	}, {
-		ID:      "secret-file",
+		ID: "secret-file", Severity: Error,
 		Summary: "No member is a private key or a file of credentials",
 		Doc: "Fires on a PEM, OpenSSH, PGP or PuTTY private key in any member, and on a live-looking value in the first 128 KiB of " +
 			"`.pypirc`, `.netrc`, `.git-credentials`, `.git/config`, `secrets.toml`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.kube/config`, `.pgpass`, `.env` and the like. " +
 			"Templates such as `.env.example` pass. DER and PKCS #12 keys are not recognised.\n\n" +
 			"It only warns, once for a member, about those whose folder or name says test, example or documentation, " +
 			"keys under a passphrase, and keys inside binaries, where cryptographic libraries keep them for self-tests.",
-		Fix:      "revoke or replace the credential now, exclude the file from the build, and build again",
-		Severity: Error,
-		shared:   pass,
-		skip:     withoutContents,
+		Fix:    "revoke or replace the credential now, exclude the file from the build, and build again",
+		shared: pass,
+		skip:   withoutContents,
 	}, obfuscationRule()}
 }
 
 func secretFindings(r *release, a *dist.Archive) []Finding {
-	var all cappedFindings
+	var all findingList
 	for m, hits := range facts.Secrets.In(r.scope, a) {
 		all.add(memberSecretFindings(a, m.Name, hits)...)
 	}
@@ -58,7 +56,7 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 	if project := strings.ToLower(strings.ReplaceAll(a.Project, "-", "_")); !strings.Contains(project, "vectors") {
 		inner = strings.Replace(strings.ToLower(inner), project+"/", "", 1)
 	}
-	var errs, mild []Finding
+	var errs, warnings []Finding
 	for _, h := range hits {
 		f := found("holds a credential (%s)", h.Kind).inMember(name, h.Line).under("secret-file")
 		switch {
@@ -68,9 +66,9 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 			// The token's own finding says more.
 		case secrets.TestPlace(inner):
 			f.Message += ", which by its place is for tests or examples"
-			mild = append(mild, f.asWarning())
+			warnings = append(warnings, f.asWarning())
 		case h.Class == secrets.LockedKey || h.Line == 0:
-			mild = append(mild, f.asWarning())
+			warnings = append(warnings, f.asWarning())
 		default:
 			errs = append(errs, f)
 		}
@@ -78,18 +76,17 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 	if errs != nil {
 		return errs
 	}
-	return []Finding{mild[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}
+	return []Finding{warnings[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}
 }
 
 func obfuscationRule() Rule {
 	return Rule{
-		ID:      "code-obfuscated",
+		ID: "code-obfuscated", Severity: Error,
 		Summary: "No module is encrypted with PyArmor or SourceDefender",
 		Doc: "PyPI refuses a file in which a `.py` or `.pye` member of up to 5 MiB has the marks that PyArmor or " +
 			"SourceDefender leaves, even in a string or a comment. `index: private` lifts this rule.",
-		Fix:      "publish the plain source, or publish to a private index",
-		Severity: Error,
-		needs:    needs(facts.Obfuscator),
+		Fix:   "publish the plain source, or publish to a private index",
+		needs: needs(facts.Obfuscator),
 		check: eachArchive(func(r *release, a *dist.Archive) []Finding {
 			var all []Finding
 			for i := range a.Members {

@@ -37,7 +37,7 @@ func stepRules() []Rule {
 	}, {
 		ID: ruleid.HelperOutput, Severity: Error,
 		Summary: "A helper's output is within the limit",
-		Doc:     "The helper wrote more than the gate keeps. A report that is not whole is not judged.",
+		Doc:     "The helper wrote more than the gate keeps. A report that is incomplete is not checked.",
 		Fix:     "print only the report on standard output, and keep logging short",
 	}, {
 		ID: ruleid.HelperLimit, Severity: Error,
@@ -52,7 +52,7 @@ func stepRules() []Rule {
 	}, {
 		ID: ruleid.HelperControl, Severity: Error,
 		Summary: "A step rejects each of its controls",
-		Doc:     "A control is an input that is known to be bad. A step rejects it by an exit code from 1 to 125, by `valid: false`, or by an `expect` that does not hold. A step that passes it cannot fail, so its pass means nothing. A crash, an exhausted limit and an unreadable report are no rejection.",
+		Doc:     "A control is an input that is known to be bad. A step rejects it by an exit code from 1 to 125, by `valid: false`, or by an `expect` that does not hold. A step that passes it cannot fail, so its pass means nothing. A crash, an exhausted limit and an unreadable report do not count as a rejection.",
 		Fix:     "make the helper fail on this input, or add an expect that does",
 	}, {
 		ID: ruleid.InstallSkipped, Severity: Warning,

@@ -22,16 +22,13 @@ func versionRules() []Rule {
 		ID: "version-tag", Severity: Error,
 		Summary: "The version that was built is the one that was tagged",
 		Doc: "The expected version is `--release-version`, or else the tag's. Tags may look like `v1.2.3`, `1.2.3`, `v1.2.3-rc.1`, " +
-			"`pkg==1.2.3`, `pkg-v1.2.3` or `libs/pkg/v1.2.3`. A tag that names a package binds that package; otherwise one package " +
+			"`pkg==1.2.3`, `pkg-v1.2.3` or `libs/pkg/v1.2.3`. A tag that names a package applies to that package; otherwise one package " +
 			"at least must have the version. A local part such as `+cpu` counts only if both sides have one. A tag with no version in it warns. " +
 			"So does one such as `v1.2.3-python`, unless no package has its numbers, which blocks.",
 		Fix:   "bump the version before tagging, or clear dist/ and build again",
 		check: func(r *release) []Finding { return checkTag(r, "give the expected version with --release-version") },
 		skip: func(r *release) string {
-			if r.Tag == "" && r.ReleaseVersion == "" {
-				return "no tag or release version was given, so no version was expected"
-			}
-			return ""
+			return skipIf(r.Tag == "" && r.ReleaseVersion == "", "no tag or release version was given, so no version was expected")
 		},
 	}, placeholderRule()}
 }
@@ -48,7 +45,7 @@ func ExpectedVersion(tag, releaseVersion string, packages []Package) string {
 	return ""
 }
 
-// TagFindings holds a tag against a release's packages, as version-tag does.
+// TagFindings compares a tag with a release's packages, as version-tag does.
 func TagFindings(tag string, packages []Package) []Finding {
 	if tag == "" {
 		return nil
@@ -71,7 +68,7 @@ func parseTag(tag string, packages []Package) tags.Tag {
 func checkOneVersion(r *release) []Finding {
 	var findings []Finding
 	for _, p := range r.projects {
-		// A version that is none has its own finding.
+		// An invalid version has its own finding.
 		builds := slices.DeleteFunc(slices.Clone(p.builds), func(b build) bool { return !pep440.Valid(b.Version) })
 		if len(builds) < 2 {
 			continue
@@ -89,7 +86,7 @@ func checkTag(r *release, giveVersion string) []Finding {
 	tag, shown := parseTag(r.Tag, r.packages), text.Word(strings.TrimPrefix(r.Tag, "refs/tags/"))
 	source := "the tag " + shown
 	if r.ReleaseVersion != "" {
-		tag.Version, tag.Stranger, source = r.ReleaseVersion, "", "--release-version"
+		tag.Version, tag.UnknownPackage, source = r.ReleaseVersion, "", "--release-version"
 	}
 	want, ok := pep440.Parse(tag.Version)
 	switch {
@@ -106,8 +103,8 @@ func checkTag(r *release, giveVersion string) []Finding {
 			withHint(giveVersion).asWarning()}
 	case len(r.packages) == 0:
 		return nil
-	case tag.Stranger != "":
-		return []Finding{found("%s is for %s, but the release has %s", source, text.Word(tag.Stranger), listOf(r.packages, showPackage)).
+	case tag.UnknownPackage != "":
+		return []Finding{found("%s is for %s, but the release has %s", source, text.Word(tag.UnknownPackage), listOf(r.packages, showPackage)).
 			withHint("build the package that the tag names, or " + giveVersion)}
 	}
 	bound := slices.DeleteFunc(slices.Clone(r.packages), func(p Package) bool {
@@ -195,5 +192,5 @@ func Prerelease(version string) bool {
 }
 
 // CompareVersions returns -1, 0 or 1 as a is older than, equal to or newer than
-// b. Text that is no version comes first.
+// b. Text that is not a version comes first.
 func CompareVersions(a, b string) int { return pep440.Compare(a, b) }

@@ -104,7 +104,7 @@ type Member struct {
 	Content []byte
 }
 
-// A FaultKind groups the ways in which an archive can be unsound.
+// A FaultKind groups the ways in which an archive can be invalid.
 type FaultKind uint8
 
 // The kinds of fault.
@@ -113,7 +113,7 @@ const (
 	Damaged FaultKind = iota
 	// Structure: readable, but framed so that two readers could disagree.
 	Structure
-	// Policy: sound, but framed in a way that PyPI refuses.
+	// Policy: valid, but framed in a way that PyPI refuses.
 	Policy
 	// Limit: past a limit of this reader.
 	Limit

@@ -1,7 +1,7 @@
 // Package dist reads wheels and sdists, inflating each member once and
 // trusting no size that an archive declares.
 //
-// A wheel is sound when every zip reader must see the same members in it:
+// A wheel is valid when every zip reader must see the same members in it:
 //
 //   - From byte 0 it is members, the central directory and the end records,
 //     with no gap, no overlap and nothing after them, and it is not also a tar.
@@ -15,7 +15,7 @@
 // PyPI also refuses data descriptors, comments on members, unusual ZIP64 fields
 // and very high compression. Those are [Policy] faults: the members are read.
 //
-// An sdist is sound when:
+// An sdist is valid when:
 //
 //   - It is one or more whole gzip streams, each with the right CRC and length,
 //     followed by nothing but zeros, and it is not also a zip.
@@ -26,5 +26,5 @@
 //
 // Both must keep within limits of size and number, listed in limits.go. What is
 // wrong with an archive is a [Fault], never an error. Whether its paths, links,
-// metadata and RECORD are acceptable is for the caller to judge.
+// metadata and RECORD are acceptable is for the caller to decide.
 package dist

@@ -41,7 +41,7 @@ func Extract(ctx context.Context, f File, dir *os.Root) error {
 	}
 	for _, fault := range archives[0].Faults {
 		if fault.Kind != Policy {
-			return x.unsound(fault.Member, fault.Message)
+			return x.refuse(fault.Member, fault.Message)
 		}
 	}
 	for _, m := range archives[0].Members {
@@ -68,7 +68,7 @@ type extraction struct {
 	made map[string]MemberType
 }
 
-func (x *extraction) unsound(member, why string) error {
+func (x *extraction) refuse(member, why string) error {
 	if member != "" {
 		why = fmt.Sprintf("%q: %s", member, why)
 	}
@@ -78,10 +78,10 @@ func (x *extraction) unsound(member, why string) error {
 func (x *extraction) localName(member string) (string, error) {
 	name, parts := path.Clean(member), strings.Split(member, "/")
 	if !filepath.IsLocal(name) || strings.ContainsAny(member, "\\\x00") || slices.Contains(parts, "..") {
-		return "", x.unsound(member, "its path could leave the folder")
+		return "", x.refuse(member, "its path could leave the folder")
 	}
 	if slices.ContainsFunc(parts, func(part string) bool { return len(part) > maxPart }) {
-		return "", x.unsound(member, fmt.Sprintf("a part of its path is longer than the %d bytes that file systems allow", maxPart))
+		return "", x.refuse(member, fmt.Sprintf("a part of its path is longer than the %d bytes that file systems allow", maxPart))
 	}
 	return name, nil
 }
@@ -110,11 +110,11 @@ func (x *extraction) create(m *Member) (*os.File, error) {
 	}
 	if earlier, ok := x.made[name]; ok {
 		if earlier == Directory {
-			return nil, x.unsound(name, "is both a file and a folder")
+			return nil, x.refuse(name, "is both a file and a folder")
 		}
 		// In a tar, a later member replaces an earlier one.
 		if kind, _, _ := ParseName(x.archive); kind != Sdist {
-			return nil, x.unsound(name, "two members have this path")
+			return nil, x.refuse(name, "two members have this path")
 		}
 		if err := x.dir.Remove(name); err != nil {
 			return nil, err
@@ -131,15 +131,15 @@ func (x *extraction) create(m *Member) (*os.File, error) {
 func (x *extraction) makeFolder(name string) error {
 	if earlier, ok := x.made[name]; ok {
 		if earlier != Directory {
-			return x.unsound(name, "is both a file and a folder")
+			return x.refuse(name, "is both a file and a folder")
 		}
 		return nil
 	}
 	if strings.Count(name, "/") >= maxDepth {
-		return x.unsound(name, fmt.Sprintf("is nested deeper than the limit of %d folders", maxDepth))
+		return x.refuse(name, fmt.Sprintf("is nested deeper than the limit of %d folders", maxDepth))
 	}
 	if len(x.made) > 2*maxMembers {
-		return x.unsound("", fmt.Sprintf("makes more than the limit of %d files and folders", 2*maxMembers))
+		return x.refuse("", fmt.Sprintf("makes more than the limit of %d files and folders", 2*maxMembers))
 	}
 	if err := x.makeFolder(path.Dir(name)); err != nil {
 		return err

@@ -149,8 +149,8 @@ func (s *scan) stop(f *Fault) {
 	s.Partial = true
 }
 
-// admit adds a member to the list, unless that passes a limit.
-func (s *scan) admit(m Member) *Fault {
+// addMember adds a member to the list, unless that passes a limit.
+func (s *scan) addMember(m Member) *Fault {
 	if len(s.Members) == maxMembers {
 		return tooManyMembers()
 	}

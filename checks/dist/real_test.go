@@ -16,7 +16,7 @@ import (
 	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
-// agreeWithArchiveZip holds a sound wheel's members against a second reader.
+// agreeWithArchiveZip compares a valid wheel's members with a second reader.
 func agreeWithArchiveZip(t *testing.T, a *Archive, data []byte) {
 	t.Helper()
 	other, err := zip.NewReader(bytes.NewReader(data), a.Size)

@@ -79,7 +79,7 @@ func (t *tarLister) readMember(member Member, sparse bool) *Fault {
 		return tooLarge(t.Size)
 	}
 	t.declared += member.Size
-	if f := t.admit(member); f != nil {
+	if f := t.addMember(member); f != nil {
 		return f
 	}
 	m := &t.Members[len(t.Members)-1]

@@ -17,10 +17,10 @@ func (s *scan) readWheel(w *worker) {
 	}
 	s.Root = s.wheelRoot()
 	if s.Root != "" {
-		s.planDigests(s.readDescriptive(w, "RECORD", maxRecordSize))
-		s.readDescriptive(w, "WHEEL", maxMetadataSize)
-		s.readDescriptive(w, "entry_points.txt", maxMetadataSize)
-		s.readDescriptive(w, "METADATA", maxMetadataSize)
+		s.planDigests(s.readMetadataFile(w, "RECORD", maxRecordSize))
+		s.readMetadataFile(w, "WHEEL", maxMetadataSize)
+		s.readMetadataFile(w, "entry_points.txt", maxMetadataSize)
+		s.readMetadataFile(w, "METADATA", maxMetadataSize)
 		s.setMetadata(s.Member(s.Root + "/METADATA"))
 	}
 	s.scheduleMembers()
@@ -46,7 +46,7 @@ func (s *scan) wheelRoot() string {
 	return found
 }
 
-func (s *scan) readDescriptive(w *worker, name string, limit int64) []byte {
+func (s *scan) readMetadataFile(w *worker, name string, limit int64) []byte {
 	i, ok := s.byName[s.Root+"/"+name]
 	if !ok || !s.entries[i].pending {
 		return nil

@@ -101,8 +101,8 @@ func (w *worker) begin(s *scan, m *Member, keep bool) *sink {
 	return &w.sink
 }
 
-// Write refuses to pass the declared size, which is what the limits were held
-// against.
+// Write refuses to pass the declared size, which is what the limits were
+// checked on.
 func (k *sink) Write(p []byte) (int, error) {
 	if k.size += int64(len(p)); k.size > k.member.Size {
 		return 0, errOverrun
@@ -125,9 +125,9 @@ func (k *sink) Write(p []byte) (int, error) {
 }
 
 // end completes the member.
-func (k *sink) end(sound bool) {
+func (k *sink) end(valid bool) {
 	m := k.member
-	if sound {
+	if valid {
 		m.Read, m.Content = true, k.content
 		k.sha256.Sum(m.SHA256[:0])
 		if k.digests != nil {

@@ -37,23 +37,23 @@ type zipEntry struct {
 type zipLister struct {
 	*scan
 	window
-	descriptors, comments tally
+	descriptors, comments featureCount
 }
 
-// A tally counts the members that share a habit of the zip's writer, which
-// deserves one fault and not one each.
-type tally struct {
+// A featureCount counts the members that use one feature of the zip format, so
+// that they get one fault and not one each.
+type featureCount struct {
 	first string
 	count int
 }
 
-func (t *tally) add(member string) {
+func (t *featureCount) add(member string) {
 	if t.count++; t.count == 1 {
 		t.first = member
 	}
 }
 
-func (t tally) fault(what string) *Fault {
+func (t featureCount) fault(what string) *Fault {
 	switch t.count {
 	case 0:
 		return nil
@@ -133,12 +133,12 @@ func (z *zipLister) addEntry(b []byte, shift int64) *Fault {
 	mode := uint32(u16(b[40:]))
 	m := Member{Name: name, Type: zipType(name, mode), Mode: mode & 0o7777, ModTime: dosTime(u16(b[14:]), u16(b[12:])), Size: u32(b[24:])}
 	e := zipEntry{flags: uint16(u16(b[8:])), method: uint16(u16(b[10:])), crc: uint32(u32(b[16:])), packed: u32(b[20:]), header: u32(b[42:])}
-	if f := z.admit(m); f != nil {
+	if f := z.addMember(m); f != nil {
 		return f
 	}
 	size := &z.Members[len(z.Members)-1].Size
 	zip64 := z.readExtra(name, b[centralSize+len(name):][:u16(b[30:])])
-	if !widen(zip64, size, &e.packed, &e.header) {
+	if !applyZip64(zip64, size, &e.packed, &e.header) {
 		return faultf(Structure, name, "its central directory entry refers to a ZIP64 value that it lacks")
 	}
 	e.header += shift

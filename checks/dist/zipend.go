@@ -22,8 +22,8 @@ const (
 	endSize     = 22
 )
 
-// In a size or an offset, see64 says that the value is in a ZIP64 field.
-const see64 = math.MaxUint32
+// In a size or an offset, zip64Marker says that the value is in a ZIP64 field.
+const zip64Marker = math.MaxUint32
 
 func u16(b []byte) int64 { return int64(binary.LittleEndian.Uint16(b)) }
 func u32(b []byte) int64 { return int64(binary.LittleEndian.Uint32(b)) }
@@ -116,7 +116,7 @@ func (z *zipLister) readEnd() (zipEnd, *Fault) {
 	return end, nil
 }
 
-// readEnd64 insists that the record is both where the locator says and right
+// readEnd64 requires that the record is both where the locator says and right
 // before it, because some readers look in one place and some in the other.
 func (z *zipLister) readEnd64(short zipEnd) (zipEnd, *Fault) {
 	at := short.at - locatorSize - end64Size
@@ -130,7 +130,7 @@ func (z *zipLister) readEnd64(short zipEnd) (zipEnd, *Fault) {
 	}
 	agree := func(short, long, see int64) bool { return short == long || short == see }
 	if !agree(short.count, end.count, math.MaxUint16) || !agree(short.countHere, end.countHere, math.MaxUint16) ||
-		!agree(short.size, end.size, see64) || !agree(short.offset, end.offset, see64) {
+		!agree(short.size, end.size, zip64Marker) || !agree(short.offset, end.offset, zip64Marker) {
 		z.faults.addf(Structure, "", "its end record and its ZIP64 end record describe different central directories")
 	}
 	return end, nil

@@ -37,11 +37,11 @@ func (z *zipLister) readExtra(name string, extra []byte) (zip64 []byte) {
 	return zip64
 }
 
-// widen replaces each value that says see64 with the next one of a ZIP64 field.
+// applyZip64 replaces each value that is zip64Marker with the next one of a ZIP64 field.
 // It reports whether the field had enough.
-func widen(zip64 []byte, values ...*int64) bool {
+func applyZip64(zip64 []byte, values ...*int64) bool {
 	for _, v := range values {
-		if *v != see64 {
+		if *v != zip64Marker {
 			continue
 		}
 		if len(zip64) < 8 {
@@ -52,7 +52,7 @@ func widen(zip64 []byte, values ...*int64) bool {
 	return true
 }
 
-// checkLocalZip64 holds a local ZIP64 field against the header's sizes. Some
+// checkLocalZip64 compares a local ZIP64 field with the header's sizes. Some
 // readers take the field by position, whether or not the header refers to it.
 func (z *zipLister) checkLocalZip64(name string, zip64 []byte, h localHeader) {
 	switch n := len(zip64); {

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// A localHeader is what a reader that streams a zip believes of a member.
+// A localHeader is what a reader that streams a zip sees of a member.
 type localHeader struct {
 	size, packed  int64
 	crc           uint32
 	method, flags uint16
 }
 
-// walk goes through the file from byte 0 to the central directory, and holds
-// what it meets against the directory. No byte is given to two members.
+// walk goes through the file from byte 0 to the central directory, and compares
+// what it finds with the directory. No byte is given to two members.
 func (z *zipLister) walk(directory int64) {
 	order := make([]int, len(z.entries))
 	for i := range order {
@@ -71,7 +71,7 @@ func (z *zipLister) readLocal(m *Member, e *zipEntry, directory int64) (int64, *
 	}
 	h := localHeader{flags: uint16(u16(b[6:])), method: uint16(u16(b[8:])), crc: uint32(u32(b[14:])), packed: u32(b[18:]), size: u32(b[22:])}
 	zip64 := z.readExtra(m.Name, b[localSize+nameSize:])
-	if widen(zip64, &h.size, &h.packed) {
+	if applyZip64(zip64, &h.size, &h.packed) {
 		z.checkLocalZip64(m.Name, zip64, h)
 		z.compareLocal(m, e, h)
 	} else {

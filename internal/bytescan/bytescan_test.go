@@ -10,7 +10,7 @@ import (
 
 var words = strings.Fields("ghp_ gho_ glpat- xoxb xapp sk- SG. AKIA ASIA tp:/ -BEG PuTT npm_ dckr \xff\x80\x00\x01")
 
-// compare holds the quick ways against the plainest, from every start.
+// compare compares the fast searches with the simplest, from every start.
 func compare(t *testing.T, set *Set, data []byte) {
 	t.Helper()
 	stops := &Stops{0: 0xff, '\n' & 15: '\n', '#' & 15: '#', '}' & 15: '}'}

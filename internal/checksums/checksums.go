@@ -34,7 +34,7 @@ func Parse(data []byte) (entries []Entry, bad []BadLine) {
 		case line == "-----BEGIN PGP SIGNATURE-----":
 			// It is a bad line until its end is found, or it would hide the rest.
 			skipUntil, bad = "-----END PGP SIGNATURE-----", append(bad, BadLine{number, line})
-		case isRemark(line):
+		case isComment(line):
 		default:
 			if name, sum := splitLine(line); isSHA256(sum) {
 				entries = append(entries, Entry{number, baseName(name), strings.ToLower(sum)})
@@ -46,8 +46,8 @@ func Parse(data []byte) (entries []Entry, bad []BadLine) {
 	return entries, bad
 }
 
-// isRemark knows comments, and the lines that gpg and certutil put around checksums.
-func isRemark(line string) bool {
+// isComment recognises comments, and the lines that gpg and certutil put around checksums.
+func isComment(line string) bool {
 	for _, prefix := range []string{"#", "-----BEGIN PGP SIGNED MESSAGE-----", "Hash: SHA", "SHA256 hash of ", "CertUtil: "} {
 		if strings.HasPrefix(line, prefix) {
 			return true

@@ -8,7 +8,7 @@ import (
 
 // Parse reads a version in any spelling that PEP 440 allows.
 func Parse(s string) (Version, bool) {
-	folded := []byte(strings.TrimFunc(s, isSpace))
+	folded := []byte(strings.TrimFunc(s, IsSpace))
 	for i, c := range folded {
 		folded[i] = lower(c)
 	}
@@ -109,5 +109,5 @@ func skipSeparator(s string) string {
 func trimZeros(digits string) string { return cmp.Or(strings.TrimLeft(digits, "0"), "0") }
 func allDigits(s string) bool        { return strings.Trim(s, "0123456789") == "" }
 
-// isSpace is Python's idea of white space, which has four more control characters than Go's.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+// IsSpace reports whether r is white space to Python, which has four more control characters than Go's.
+func IsSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }

@@ -141,7 +141,7 @@ func envLine(line string) bool {
 	if key == "aws_secret_access_key" && len(value) == 40 { // which may look like a path
 		return livePassword(value)
 	}
-	// Many a "key" is a name, such as CACHE_KEY.
+	// A "key" is often a name, such as CACHE_KEY.
 	if strings.HasSuffix(key, "_key") && !containsAny(key, "secret", "api", "access", "private") && (len(value) < 24 || !random(value)) {
 		return false
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/skillgate/skillgate/internal/bytescan"
 )
 
-// A match is judged on this much text around its start and no more, so that a
+// A match is decided on this much text around its start and no more, so that a
 // stream needs only a window. The longest private keys fit.
 const (
 	lookBehind = 512

@@ -87,7 +87,7 @@ func keyBody(data []byte, i, lead, least int) []span {
 	return merged
 }
 
-// joined reports whether only a line break, perhaps escaped, parts a from b.
+// joined reports whether only a line break, perhaps escaped, separates a from b.
 func joined(data []byte, a, b span) bool {
 	return a.end <= b.start && len(bytes.Trim(data[a.end:b.start], " \t\r\n\\nr")) == 0
 }

@@ -18,7 +18,7 @@ func containsAny(s string, parts ...string) bool {
 }
 
 // random reports whether s could have come from a generator, and is not words
-// or a filler. It leans to yes: a real token must all but never fail it.
+// or a filler. When in doubt it says yes: a real token must almost never fail it.
 func random(s string) bool {
 	var digits, upper int
 	for _, c := range []byte(s) {
@@ -35,7 +35,7 @@ func random(s string) bool {
 		!containsAny("^"+s, "^fake", "^FAKE", "^Fake", "^test", "^TEST", "^Test") && !documented(s)
 }
 
-// documented knows values from providers' manuals that look like any other.
+// documented recognises values from providers' manuals that look like any other.
 func documented(s string) bool {
 	return containsAny(s, "16C7e42F292c69", "1B4a2e77838347")
 }

@@ -18,7 +18,7 @@ type form struct {
 	proof func(body []byte) bool
 	// anchor is where to index the prefix, if its first bytes are common.
 	anchor int
-	// shape judges what follows the prefix. If nil, it must be random.
+	// shape validates what follows the prefix. If nil, it must be random.
 	shape func(body string) bool
 	// custom, if set, takes the place of all but prefix and anchor.
 	custom func(data []byte, at int) match

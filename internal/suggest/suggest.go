@@ -3,9 +3,9 @@ package suggest
 
 import "strings"
 
-// Nearest returns the known word that is fewest slips away, if it is near
-// enough to be a typing mistake: one slip, or two in a word of eight bytes or
-// more. A slip adds, drops or changes a byte, or swaps two; letter case is free.
+// Nearest returns the known word that is fewest edits away, if it is near
+// enough to be a typing mistake: one edit, or two in a word of eight bytes or
+// more. An edit adds, drops or changes a byte, or swaps two; letter case is ignored.
 // Of equally near words, the first wins.
 func Nearest(word string, known []string) (best string, ok bool) {
 	word = strings.ToLower(word)
@@ -20,15 +20,15 @@ func Nearest(word string, known []string) (best string, ok bool) {
 		if max(len(k)-len(word), len(word)-len(k)) > allowed {
 			continue
 		}
-		if d := slips(word, strings.ToLower(k)); d <= allowed {
+		if d := editDistance(word, strings.ToLower(k)); d <= allowed {
 			best, ok, allowed = k, true, d-1
 		}
 	}
 	return best, ok
 }
 
-// slips is the optimal string alignment distance.
-func slips(a, b string) int {
+// editDistance is the optimal string alignment distance.
+func editDistance(a, b string) int {
 	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range last {
 		last[j] = j

@@ -31,9 +31,9 @@ const separator = " :: "
 var list string
 
 type index struct {
-	bySquash map[string]string
-	children map[string][]string // from the levels above, joined, to the next
-	byLast   map[string][]string
+	byNormalForm map[string]string
+	children     map[string][]string // from the levels above, joined, to the next
+	byLast       map[string][]string
 }
 
 // The index is needed only for a classifier that is not in the list.
@@ -47,7 +47,7 @@ func newIndex(list string) index {
 		}
 		c := strings.TrimSpace(line)
 		levels := strings.Split(c, separator)
-		x.bySquash[squash(c)] = c
+		x.byNormalForm[normalize(c)] = c
 		x.byLast[levels[len(levels)-1]] = append(x.byLast[levels[len(levels)-1]], c)
 		for i, level := range levels {
 			if above := strings.Join(levels[:i], separator); !slices.Contains(x.children[above], level) {
@@ -82,7 +82,7 @@ func Judge(c string) (v Verdict, instead string) {
 
 // judge is Judge for a classifier that is not in the index.
 func (x index) judge(c string) (v Verdict, instead string) {
-	if known, ok := x.bySquash[squash(c)]; ok {
+	if known, ok := x.byNormalForm[normalize(c)]; ok {
 		return Mistaken, known
 	}
 	levels := strings.Split(c, "::")
@@ -98,23 +98,23 @@ func (x index) judge(c string) (v Verdict, instead string) {
 	if known := x.withLevelsLeftOut(levels); known != "" {
 		return Mistaken, known
 	}
-	if known := x.garbled(c, levels); known != "" {
+	if known := x.findMisplaced(c, levels); known != "" {
 		return Mistaken, known
 	}
-	mended, fresh := x.mend(levels)
+	fixed, isNew := x.fixTypos(levels)
 	// No stage will be added, and a new licence would be one that the OSI approved.
 	closed := levels[0] == "License" && (len(levels) != 3 || levels[1] != "OSI Approved") || levels[0] == "Development Status"
 	switch {
-	case mended != c:
-		return Mistaken, mended
-	case !fresh || closed || len(levels) < 2:
+	case fixed != c:
+		return Mistaken, fixed
+	case !isNew || closed || len(levels) < 2:
 		return Mistaken, ""
 	}
 	return New, ""
 }
 
-// squash drops what people get wrong without changing the meaning.
-func squash(s string) string {
+// normalize drops what people get wrong without changing the meaning.
+func normalize(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || strings.ContainsRune(`:,"'-`, r) {
 			return -1
@@ -138,13 +138,13 @@ func (x index) withLevelsLeftOut(levels []string) string {
 	return ""
 }
 
-// garbled finds the classifier in one that lost its start, ran into the next for
-// want of a comma, or has a Python version at the wrong level.
-func (x index) garbled(c string, levels []string) string {
+// findMisplaced finds the classifier in one that lost its start, ran into the next
+// because a comma is missing, or has a Python version at the wrong level.
+func (x index) findMisplaced(c string, levels []string) string {
 	last, tops := levels[len(levels)-1], x.children[""]
 	for _, top := range tops {
-		if at := strings.Index(c[1:], top+separator) + 1; at > 0 && x.bySquash[squash(c[:at])] != "" && !strings.HasSuffix(c[:at], separator) {
-			return x.bySquash[squash(c[:at])]
+		if at := strings.Index(c[1:], top+separator) + 1; at > 0 && x.byNormalForm[normalize(c[:at])] != "" && !strings.HasSuffix(c[:at], separator) {
+			return x.byNormalForm[normalize(c[:at])]
 		}
 	}
 	if !slices.Contains(tops, levels[0]) && len(levels) > 1 {
@@ -156,39 +156,39 @@ func (x index) garbled(c string, levels []string) string {
 	}
 	const python = "Programming Language :: Python"
 	if above := strings.Join(levels[:len(levels)-1], separator); isNumber(last) && (above == "Programming Language" || above == python+separator+last[:1]) {
-		return x.bySquash[squash(python+separator+last)]
+		return x.byNormalForm[normalize(python+separator+last)]
 	}
 	return ""
 }
 
-// mend corrects each level that is a slip, up to the first that is fresh.
-func (x index) mend(levels []string) (mended string, fresh bool) {
+// fixTypos corrects each mistyped level, up to the first that may be new.
+func (x index) fixTypos(levels []string) (fixed string, isNew bool) {
 	for i, level := range levels {
 		siblings := x.children[strings.Join(levels[:i], separator)]
 		if slices.Contains(siblings, level) {
 			continue
 		}
-		meant := meantLevel(level, siblings)
+		meant := intendedLevel(level, siblings)
 		if meant == "" && i > 0 && levels[0] != "Framework" && levels[0] != "Programming Language" { // there, Django is not short for Django CMS
-			meant = abridged(level, siblings, levels[0] == "License")
+			meant = expandAbbreviation(level, siblings, levels[0] == "License")
 		}
-		if fresh = meant == ""; fresh {
+		if isNew = meant == ""; isNew {
 			break
 		}
 		levels[i] = meant
 	}
-	return strings.Join(levels, separator), fresh
+	return strings.Join(levels, separator), isNew
 }
 
-func meantLevel(level string, siblings []string) string {
+func intendedLevel(level string, siblings []string) string {
 	if isNumber(level) {
-		return meantNumber(level, siblings)
+		return intendedNumber(level, siblings)
 	}
 	for _, s := range siblings {
 		// "3.10+", "3.x", or a stage with the wrong number or name.
 		loose := isNumber(s) && strings.TrimLeft(strings.TrimRight(level, "+.x*"), "<>=~^ ") == s
 		number, name, stage := strings.Cut(s, " - ")
-		if loose || squash(s) == squash(level) || stage && (strings.HasSuffix(level, name) || strings.HasPrefix(level, number+" ")) {
+		if loose || normalize(s) == normalize(level) || stage && (strings.HasSuffix(level, name) || strings.HasPrefix(level, number+" ")) {
 			return s
 		}
 	}
@@ -199,8 +199,8 @@ func meantLevel(level string, siblings []string) string {
 	return near
 }
 
-// meantNumber takes 310 and 3.10.2 for 3.10, and any other number for a new one.
-func meantNumber(level string, siblings []string) string {
+// intendedNumber takes 310 and 3.10.2 for 3.10, and any other number for a new one.
+func intendedNumber(level string, siblings []string) string {
 	meant, dots := "", 0
 	for _, s := range siblings {
 		if !isNumber(s) {

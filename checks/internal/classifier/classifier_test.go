@@ -41,7 +41,7 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-// Each classifier was new once, so few may look like a slip for one of the rest.
+// Each classifier was new once, so few may look like a typo for one of the rest.
 // Stages and licences are all but closed lists.
 func TestFewKnownOnesWouldHaveBlocked(t *testing.T) {
 	var blocked []string

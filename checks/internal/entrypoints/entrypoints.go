@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
@@ -30,8 +31,6 @@ type File struct {
 	HasScripts bool
 }
 
-func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
-
 // Parse returns the entries in order, or a problem.
 func Parse(data []byte) (File, *Problem) {
 	if !utf8.Valid(data) {
@@ -46,11 +45,11 @@ func Parse(data []byte) (File, *Problem) {
 	)
 	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
-		content := strings.TrimFunc(line, isSpace)
+		content := strings.TrimFunc(line, pep440.IsSpace)
 		if content == "" || content[0] == '#' || content[0] == ';' {
 			continue
 		}
-		depth := utf8.RuneCountInString(line[:len(line)-len(strings.TrimLeftFunc(line, isSpace))])
+		depth := utf8.RuneCountInString(line[:len(line)-len(strings.TrimLeftFunc(line, pep440.IsSpace))])
 		if value != nil && depth > indent {
 			value.WriteString("\n" + content)
 			f.Entries[len(f.Entries)-1].Value = value.String()
@@ -67,7 +66,7 @@ func Parse(data []byte) (File, *Problem) {
 			continue
 		}
 		name, rest, ok := strings.Cut(content, "=")
-		name = strings.TrimFunc(name, isSpace)
+		name = strings.TrimFunc(name, pep440.IsSpace)
 		switch {
 		case group == "":
 			return File{}, &Problem{number, "has " + text.Quote(content) + " where a [group] must come first"}
@@ -77,7 +76,7 @@ func Parse(data []byte) (File, *Problem) {
 			return File{}, &Problem{number, "has " + text.Quote(name) + " twice in the group " + text.Quote(group)}
 		}
 		seen[[2]string{group, name}], value = true, new(strings.Builder)
-		value.WriteString(strings.TrimFunc(rest, isSpace))
+		value.WriteString(strings.TrimFunc(rest, pep440.IsSpace))
 		f.Entries = append(f.Entries, Entry{group, name, value.String(), number})
 	}
 	return f, nil

@@ -6,19 +6,19 @@ import (
 	"unicode"
 )
 
-// Email judges an Author-email or Maintainer-email. PyPI looks only at a value
+// Email validates an Author-email or Maintainer-email. PyPI looks only at a value
 // in which Python finds exactly one address, so a list always passes.
 func Email(s string) string {
-	address := soleAddress(s)
+	address := singleAddress(s)
 	if address == "" {
 		return ""
 	}
 	local, domain, _ := strings.Cut(address, "@")
 	labels := strings.Split(strings.ToLower(domain), ".")
 	last := labels[len(labels)-1]
-	badAtom := func(atom string) bool { return !madeOf(atom, "!#$%&'*+-/=?^_`{|}~") }
+	badAtom := func(atom string) bool { return !consistsOf(atom, "!#$%&'*+-/=?^_`{|}~") }
 	badLabel := func(l string) bool {
-		return !madeOf(l, "-") || l[0] == '-' || l[len(l)-1] == '-' || len([]rune(l)) > 63
+		return !consistsOf(l, "-") || l[0] == '-' || l[len(l)-1] == '-' || len([]rune(l)) > 63
 	}
 	switch {
 	case len(address) > 254 || len(labels) < 2 || slices.ContainsFunc(strings.Split(local, "."), badAtom) ||
@@ -30,7 +30,7 @@ func Email(s string) string {
 	return ""
 }
 
-func madeOf(s, marks string) bool {
+func consistsOf(s, marks string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		if r > unicode.MaxASCII {
 			return unicode.In(r, unicode.Z, unicode.C)
@@ -39,10 +39,10 @@ func madeOf(s, marks string) bool {
 	})
 }
 
-// soleAddress returns the address in the usual forms, and "" for a list or for
+// singleAddress returns the address in the usual forms, and "" for a list or for
 // anything so odd that Python's reading of it is in doubt.
-func soleAddress(s string) string {
-	s = strings.TrimSpace(bare(s))
+func singleAddress(s string) string {
+	s = strings.TrimSpace(stripComments(s))
 	if name, rest, angled := strings.Cut(s, "<"); angled {
 		inside, closed := strings.CutSuffix(rest, ">")
 		if !closed || strings.ContainsAny(name, `@,;:>[]`) {
@@ -59,8 +59,8 @@ func soleAddress(s string) string {
 	return strings.NewReplacer(" .", ".", ". ", ".").Replace(strings.TrimSpace(local)) + s[len(local):]
 }
 
-// bare drops comments and empties quoted strings. It returns "" if one is not closed.
-func bare(s string) string {
+// stripComments drops comments and empties quoted strings. It returns "" if one is not closed.
+func stripComments(s string) string {
 	var out []byte
 	depth, quoted := 0, false
 	for i := 0; i < len(s); i++ {

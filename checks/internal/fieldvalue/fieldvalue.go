@@ -1,4 +1,4 @@
-// Package fieldvalue judges the small formats inside core metadata as PyPI
+// Package fieldvalue validates the small formats inside core metadata as PyPI
 // does. Each function returns what was expected instead, or "" for a good value.
 package fieldvalue
 
@@ -11,7 +11,7 @@ import (
 	"unicode"
 )
 
-// Line judges a value that must not span lines.
+// Line validates a value that must not span lines.
 func Line(s string) string {
 	if strings.ContainsAny(s, "\n\r\v\f\x1c\x1d\x1e\u0085\u2028\u2029") {
 		return "a single line"
@@ -19,7 +19,7 @@ func Line(s string) string {
 	return ""
 }
 
-// ContentType judges a Description-Content-Type.
+// ContentType validates a Description-Content-Type.
 func ContentType(s string) string {
 	kind, params, err := mime.ParseMediaType(s)
 	charset, hasCharset := params["charset"]
@@ -35,7 +35,7 @@ func ContentType(s string) string {
 	return ""
 }
 
-// LicensePath judges a License-File.
+// LicensePath validates a License-File.
 func LicensePath(s string) string {
 	if strings.Contains(s, "..") || strings.ContainsAny(s, `*\`) || path.IsAbs(s) || path.Clean(s) != s || strings.Index(s, ":/") == 1 {
 		return "a plain relative path with forward slashes, and no .. or *"
@@ -46,7 +46,7 @@ func LicensePath(s string) string {
 const keywords = "False None True and as assert async await break class continue def del elif else except finally for " +
 	"from global if import in is lambda nonlocal not or pass raise return try while with yield"
 
-// ImportName judges an Import-Name or Import-Namespace.
+// ImportName validates an Import-Name or Import-Namespace.
 func ImportName(s string) string {
 	name, option, hasOption := strings.Cut(s, ";")
 	reserved := strings.Fields(keywords)
@@ -71,7 +71,7 @@ func isIdentifier(s string) bool {
 	return s != ""
 }
 
-// URL judges a link. PyPI escapes most odd characters itself, and lets any host pass.
+// URL validates a link. PyPI escapes most odd characters itself, and lets any host pass.
 func URL(s string) string {
 	scheme, rest, ok := strings.Cut(s, ":")
 	if !ok || !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {

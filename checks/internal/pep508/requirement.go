@@ -1,7 +1,7 @@
 // Package pep508 reads requirements, with their version specifiers and markers,
 // with the same answers as Python's packaging library.
 //
-// It differs in three corners: it has limits on length and nesting, it leaves
+// It differs in three edge cases: it has limits on length and nesting, it leaves
 // backslash escapes in a marker's strings as they are, and it never takes a
 // non-ASCII letter for an ASCII one.
 package pep508
@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
 )
 
@@ -138,7 +139,7 @@ func (p *parser) specifiers() Specifiers {
 		if op == "" {
 			break
 		}
-		p.rest = strings.TrimLeftFunc(p.rest[len(op):], isSpace)
+		p.rest = strings.TrimLeftFunc(p.rest[len(op):], pep440.IsSpace)
 		list = append(list, op+" "+p.span(func(c rune) bool { return !endsVersion(c) && (c != ',' || op == "===") }))
 		if !p.take(",") {
 			break

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
@@ -26,11 +25,11 @@ func ParseSpecifiers(s string) (Specifiers, error) {
 	}
 	var all Specifiers
 	for part := range strings.SplitSeq(s, ",") {
-		if part = strings.TrimFunc(part, isSpace); part == "" {
+		if part = strings.TrimFunc(part, pep440.IsSpace); part == "" {
 			continue
 		}
 		op := operator(part)
-		spec := Specifier{op, strings.TrimLeftFunc(part[len(op):], isSpace)}
+		spec := Specifier{op, strings.TrimLeftFunc(part[len(op):], pep440.IsSpace)}
 		if why := spec.fault(); why != "" {
 			return nil, fmt.Errorf("%s %s", text.Quote(part), why)
 		}
@@ -48,10 +47,7 @@ func operator(s string) string {
 	return ""
 }
 
-// isSpace is Python's idea of white space.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
-
-func endsVersion(r rune) bool { return isSpace(r) || r == ';' || r == ')' }
+func endsVersion(r rune) bool { return pep440.IsSpace(r) || r == ';' || r == ')' }
 
 // parse returns the version, and whether it is only a prefix.
 func (s Specifier) parse() (v pep440.Version, prefix, ok bool) {

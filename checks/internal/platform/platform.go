@@ -159,7 +159,7 @@ func (f family) judgeArch(t tag) (Verdict, string) {
 	if f.name == "win" && machineOf(t.arch) == "i686" {
 		return Mistaken, "win32"
 	}
-	// These exist, and only look like slips.
+	// These exist, and only look like typos.
 	exists := slices.Contains(strings.Fields("armv6l armv8l arm64e ppc64 wasm64"), t.arch)
 	if near, ok := suggest.Nearest(t.arch, arches); ok && !exists {
 		t.arch = near

@@ -228,7 +228,7 @@ func (g *Graph) mayDefine(pkg, name string, from Origin) bool {
 	if file.Unsure || hasRun(file.Names[name]) {
 		return true
 	}
-	// A module of that name in the sdist outweighs a mere chance.
+	// A module of that name in the sdist is stronger evidence than a possible definition.
 	return (hasRun(file.OpenFrom) || g.assigned[name] || g.patched[pkg]) && !g.SourceHas(pkg+"/"+name)
 }
 

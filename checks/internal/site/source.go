@@ -78,10 +78,11 @@ func (t *Tree) findSourceFolders() map[string]string {
 func (t *Tree) SourceHas(module string) bool {
 	top, below, _ := strings.Cut(module, "/")
 	folder := t.sourceFolders()[top]
-	if folder == "" {
-		return false
-	}
-	return t.Source.Files[folder+"/"+below+".py"] != nil || t.Source.Files[folder+"/"+below+"/__init__.py"] != nil
+	return folder != "" && t.Source.hasModule(folder+"/"+below)
+}
+
+func (s *Source) hasModule(name string) bool {
+	return s.Files[name+".py"] != nil || s.Files[name+"/__init__.py"] != nil
 }
 
 // LeftBehind reports whether a top-level module lies in the sdist where builds
@@ -90,9 +91,7 @@ func (t *Tree) LeftBehind(top string) bool {
 	if t.Source == nil || t.Modules[top] != nil || strings.Contains(top, "/") {
 		return false
 	}
-	inSource := slices.ContainsFunc([]string{top, "src/" + top}, func(stem string) bool {
-		return t.Source.Files[stem+".py"] != nil || t.Source.Files[stem+"/__init__.py"] != nil
-	})
+	inSource := t.Source.hasModule(top) || t.Source.hasModule("src/"+top)
 	if !inSource || IsStdlib(top) || t.siblingHas(top) || slices.ContainsFunc(t.Paths, IsPthFile) {
 		return false
 	}

@@ -17,7 +17,7 @@ import (
 type Tree struct {
 	Wheel   *dist.Archive
 	Project string                  // the normal name
-	Home    string                  // the package below a namespace that bears that name, if any
+	Home    string                  // the package below a namespace that has that name, if any
 	Paths   []string                // of its files, sorted
 	Files   map[string]*dist.Member // by path
 	// Modules is keyed by path with no suffix, such as demo/core, and has every
@@ -60,7 +60,7 @@ func Trees(archives []*dist.Archive, packageOf func(*dist.Archive) Package) []*T
 	return trees
 }
 
-// A Module is a module, a package or a mere folder.
+// A Module is a module, a package or a plain folder.
 type Module struct {
 	Source                 *dist.Member // its .py or __init__.py
 	Binary, stub           bool         // it has an extension or a .pyc; it has a .pyi
@@ -78,13 +78,12 @@ func newTree(a *dist.Archive, project string) *Tree {
 	for i := range a.Members {
 		m := &a.Members[i]
 		name := m.Name
-		top, rest, nested := strings.Cut(name, "/")
+		top, _, nested := strings.Cut(name, "/")
 		if m.Type == dist.Directory || nested && strings.HasSuffix(top, ".dist-info") {
 			continue
 		}
-		if nested && strings.HasSuffix(top, ".data") {
-			var scheme string
-			if scheme, name, _ = strings.Cut(rest, "/"); scheme != "purelib" && scheme != "platlib" {
+		if scheme, rest, inData := SplitData(name); inData {
+			if name = rest; scheme != "purelib" && scheme != "platlib" {
 				t.Elsewhere = append(t.Elsewhere, m.Name)
 				continue
 			}
@@ -104,7 +103,7 @@ func newTree(a *dist.Archive, project string) *Tree {
 	return t
 }
 
-// Split parts a path into the package that users import, and the rest. In the
+// Split divides a path into the package that users import, and the rest. In the
 // project acme-data, the words of acme/data say nothing of what a module is for.
 func (t *Tree) Split(name string) (top, below string) {
 	if rest, ok := strings.CutPrefix(name, t.Home); ok && t.Home != "" && (rest == "" || rest[0] == '/') {

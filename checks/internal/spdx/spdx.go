@@ -1,4 +1,4 @@
-// Package spdx judges licence expressions as Python's packaging library does,
+// Package spdx validates licence expressions as Python's packaging library does,
 // and tells a mistaken identifier from one that SPDX may have added since.
 package spdx
 
@@ -38,7 +38,7 @@ func Check(expression string) (unknown []string, err error) {
 	}
 	tokens := strings.Fields(strings.NewReplacer("(", " ( ", ")", " ) ").Replace(expression))
 	if !wellFormed(tokens) {
-		return nil, fmt.Errorf("expected identifiers joined by AND, OR or WITH%s", didYouMean(respelled(expression, licences())))
+		return nil, fmt.Errorf("expected identifiers joined by AND, OR or WITH%s", didYouMean(looseMatch(expression, licences())))
 	}
 	for i, token := range tokens {
 		id, known := strings.TrimSuffix(token, "+"), licences()
@@ -50,7 +50,7 @@ func Check(expression string) (unknown []string, err error) {
 		if kind(token) != "id" || slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, id) }) {
 			continue
 		}
-		if meant := meantID(id, known); meant != "" || !isID(id) || strings.HasPrefix(strings.ToLower(id), reference) {
+		if meant := intendedID(id, known); meant != "" || !isID(id) || strings.HasPrefix(strings.ToLower(id), reference) {
 			return nil, fmt.Errorf("%s is no SPDX identifier for that place%s", text.Quote(token), didYouMean(meant))
 		}
 		if other := slices.Concat(licences(), exceptions()); slices.ContainsFunc(other, func(k string) bool { return strings.EqualFold(k, token) }) {
@@ -102,8 +102,8 @@ func isID(s string) bool {
 	return s != "" && strings.Trim(strings.ToLower(s), "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
 }
 
-// meantID returns the identifier that id is a slip for, or "" if it may be new.
-func meantID(id string, known []string) string {
+// intendedID returns the identifier that id is a typo for, or "" if it may be new.
+func intendedID(id string, known []string) string {
 	switch strings.ToLower(id) {
 	case "proprietary", "commercial", "unlicensed", "private", "custom", "other", "none", "noassertion":
 		return "LicenseRef-Proprietary"
@@ -114,29 +114,29 @@ func meantID(id string, known []string) string {
 	if stem, _, _ := strings.Cut(lower, "."); stem == "license" || stem == "licence" || stem == "copying" { // a file's name
 		return "LicenseRef-Proprietary"
 	}
-	if meant := respelled(id, known); meant != "" {
+	if meant := looseMatch(id, known); meant != "" {
 		return meant
 	}
-	if mended := strings.NewReplacer(".o", ".0", "-or-later", "-or-later", "-later", "-or-later").Replace(lower); mended != lower {
-		if meant := respelled(mended, known); meant != "" {
+	if fixed := strings.NewReplacer(".o", ".0", "-or-later", "-or-later", "-later", "-or-later").Replace(lower); fixed != lower {
+		if meant := looseMatch(fixed, known); meant != "" {
 			return meant
 		}
 	}
 	near, _ := suggest.Nearest(id, known)
-	family := unnumbered(id)
-	if near != "" && slices.ContainsFunc(known, func(k string) bool { return unnumbered(k) == family }) {
+	family := withoutDigits(id)
+	if near != "" && slices.ContainsFunc(known, func(k string) bool { return withoutDigits(k) == family }) {
 		return "" // another version of a known licence
 	}
-	// The version must not make a short name long enough for two slips.
-	if _, ok := suggest.Nearest(strings.TrimRight(family, ".-"), []string{strings.TrimRight(unnumbered(near), ".-")}); !ok {
+	// The version must not make a short name long enough for two typos.
+	if _, ok := suggest.Nearest(strings.TrimRight(family, ".-"), []string{strings.TrimRight(withoutDigits(near), ".-")}); !ok {
 		return ""
 	}
 	return near
 }
 
-// respelled finds the identifier that s is a loose spelling of, or the start of.
-func respelled(s string, known []string) string {
-	want, starts := gist(s), ""
+// looseMatch finds the identifier that s is a loose spelling of, or the start of.
+func looseMatch(s string, known []string) string {
+	want, starts := normalize(s), ""
 	if want == "" {
 		return ""
 	}
@@ -144,11 +144,11 @@ func respelled(s string, known []string) string {
 		if !strings.EqualFold(k[:1], want[:1]) {
 			continue
 		}
-		if gist(k) == want {
+		if normalize(k) == want {
 			return k
 		}
 		for i := range k {
-			if k[i] == '-' && gist(k[:i]) == want {
+			if k[i] == '-' && normalize(k[:i]) == want {
 				starts = cmp.Or(starts, k)
 			}
 		}
@@ -156,15 +156,15 @@ func respelled(s string, known []string) string {
 	return starts
 }
 
-var filler = sync.OnceValue(func() *strings.Replacer {
+var noiseWords = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("license", "", "licence", "", "version", "", "software", "", ".0", "",
 		"v1", "1", "v2", "2", "v3", "3", "-", "", "_", "", " ", "", ",", "")
 })
 
-// gist is the same for "Apache-2.0", "Apache2" and "Apache License, Version 2.0".
-func gist(s string) string { return filler().Replace(strings.ToLower(s)) }
+// normalize is the same for "Apache-2.0", "Apache2" and "Apache License, Version 2.0".
+func normalize(s string) string { return noiseWords().Replace(strings.ToLower(s)) }
 
-func unnumbered(id string) string {
+func withoutDigits(id string) string {
 	return strings.Map(func(r rune) rune {
 		if '0' <= r && r <= '9' {
 			return -1

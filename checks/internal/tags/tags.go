@@ -20,8 +20,8 @@ type Package struct{ Name, Version string }
 type Tag struct {
 	Version string // as written, without a leading v; empty if the tag has none
 	Package string // the normal name of the package that it names, if any
-	// Stranger is the NAME of a tag NAME==VERSION, if it fits no package.
-	Stranger string
+	// UnknownPackage is the NAME of a tag NAME==VERSION, if it fits no package.
+	UnknownPackage string
 	// Numbers is set if there is no Version, but the tag plainly has a release's
 	// numbers: 1.2.3 for v1.2.3-python or release1.2.3.
 	Numbers string
@@ -63,7 +63,7 @@ func Parse(tag string, packages []Package) Tag {
 		if found.Version == "" && firstDot(tag[strings.LastIndex(tag[:i], "/")+1:i]) < 0 {
 			found.Version = version
 			if strings.HasSuffix(tag[:i], "==") && !abbreviates(prefix, names) {
-				found.Stranger = prefix
+				found.UnknownPackage = prefix
 			}
 		}
 	}
@@ -153,10 +153,10 @@ func shortFor(prefix string, names map[string]bool) (found string) {
 
 // abbreviates reports whether prefix is short for a name, as sdk is for acme-sdk.
 func abbreviates(prefix string, names map[string]bool) bool {
-	squeeze := func(s string) string { return strings.ReplaceAll(pep440.NormalName(s), "-", "") }
-	short := squeeze(prefix[strings.LastIndex(prefix, "/")+1:])
+	withoutDashes := func(s string) string { return strings.ReplaceAll(pep440.NormalName(s), "-", "") }
+	short := withoutDashes(prefix[strings.LastIndex(prefix, "/")+1:])
 	for name := range names {
-		if strings.Contains(squeeze(name), short) {
+		if strings.Contains(withoutDashes(name), short) {
 			return true
 		}
 	}

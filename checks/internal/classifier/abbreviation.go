@@ -6,10 +6,10 @@ import (
 	"unicode"
 )
 
-// abridged returns the sibling that a level is short for: Science for
+// expandAbbreviation returns the sibling that a level is short for: Science for
 // Science/Research, AI for Artificial Intelligence, or, among licences, Apache
 // 2.0 for Apache Software License. Another version of a sibling is not short for it.
-func abridged(level string, siblings []string, licence bool) string {
+func expandAbbreviation(level string, siblings []string, licence bool) string {
 	if slices.ContainsFunc(siblings, func(s string) bool { return withoutDigits(s) == withoutDigits(level) }) {
 		return ""
 	}
