@@ -10,10 +10,13 @@ import (
 	"io/fs"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -30,6 +33,9 @@ type Approval struct {
 	Config, Lock string
 	// Files has those two, and each place where a config would have been found.
 	Files []FileHistory
+	// Token is the credential with which the answer was fetched. No helper gets
+	// a variable that contains it, not even one that its step is granted.
+	Token string `json:"-"`
 	// Err says why Files is not complete.
 	Err error
 }
@@ -42,34 +48,46 @@ type FileHistory struct {
 	Objection string
 }
 
-// checkApproval holds what the gate loaded against what was approved. The
-// config defines every step, so one doubt withholds them all.
-func (c *check) checkApproval(ctx context.Context) {
-	a, p := c.opts.Approval, &c.result.Record.Predicate
-	if a == nil {
-		return
+func (a *Approval) withoutToken(environ []string) []string {
+	if a == nil || a.Token == "" {
+		return environ
 	}
-	p.Approval = &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}}
-	findings := a.gaps(c.opts.Config)
+	return slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		_, value, _ := strings.Cut(variable, "=")
+		return strings.Contains(value, a.Token)
+	})
+}
+
+type approvalResult struct {
+	record   *evidence.Approval
+	findings []checks.Finding
+	// plan is the one to run. Without approval, none of its steps may run.
+	plan *plan.Plan
+}
+
+// checkApproval compares what the gate loaded with what was approved. The
+// config defines every step, so any finding stops them all.
+func checkApproval(ctx context.Context, a *Approval, p *plan.Plan) approvalResult {
+	if a == nil {
+		return approvalResult{plan: p}
+	}
+	r := approvalResult{
+		record:   &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}},
+		findings: a.gaps(p.Config),
+		plan:     p.With(slices.Clone(p.Steps)),
+	}
 	for _, file := range a.Files {
-		if objection := c.objectionTo(file); objection != "" {
-			findings = append(findings, findingf(ruleid.SkillUnapproved, file.Path, "%s", objection))
+		if problem := a.problemWith(file, p); problem != "" {
+			r.findings = append(r.findings, finding.Newf(ruleid.SkillUnapproved, file.Path, "%s", problem))
 		} else if file.PullRequest != 0 {
-			p.Approval.Files = append(p.Approval.Files, file.ApprovedFile)
+			r.record.Files = append(r.record.Files, file.ApprovedFile)
 		}
 	}
-	c.add(findings...)
-	if a.Err != nil {
-		c.incomplete(ctx, "the search for approvals", a.Err)
+	r.findings = append(r.findings, finding.Incomplete(ctx, "the search for approvals", a.Err)...)
+	for i := range r.plan.Steps {
+		r.plan.Steps[i].Unapproved = len(r.findings) > 0
 	}
-	if c.unapproved = len(findings) > 0 || a.Err != nil; !c.unapproved {
-		return
-	}
-	for _, step := range c.steps {
-		objections, _ := step.objections()
-		c.add(objections...)
-		p.Steps = append(p.Steps, step.skipped("the config and the lock were not shown to be approved"))
-	}
+	return r
 }
 
 // gaps finds what the answer does not cover.
@@ -80,17 +98,17 @@ func (a *Approval) gaps(file *config.File) []checks.Finding {
 	loaded := file.Path != "" || !reflect.DeepEqual(file.Config, config.Config{Version: 1})
 	switch {
 	case loaded && a.Config == "":
-		finding := findingf(ruleid.SkillUnapproved, "", "the config lies outside the checkout, or behind a link, so no pull request vouches for it")
-		finding.Hint = "keep the config in the repository as an ordinary file, and run the gate inside the checkout"
-		return []checks.Finding{finding}
+		f := finding.Newf(ruleid.SkillUnapproved, "", "the config lies outside the checkout, or behind a link, so no pull request can have approved it")
+		f.Hint = "keep the config in the repository as an ordinary file, and run the gate inside the checkout"
+		return []checks.Finding{f}
 	case a.Err == nil && (len(a.Files) == 0 || loaded && (!covers(a.Config) || !covers(a.Lock))):
-		return []checks.Finding{findingf(ruleid.SkillUnapproved, "", "the history of the config and the lock was not looked up")}
+		return []checks.Finding{finding.Newf(ruleid.SkillUnapproved, "", "the history of the config and the lock was not looked up")}
 	}
 	return nil
 }
 
-func (c *check) objectionTo(file FileHistory) string {
-	data, present, err := c.loadedAs(file.Path)
+func (a *Approval) problemWith(file FileHistory, p *plan.Plan) string {
+	data, present, err := a.loadedAs(file.Path, p)
 	switch {
 	case err != nil:
 		return fmt.Sprintf("it cannot be compared with the source commit's: %v", fsx.Cause(err))
@@ -110,19 +128,19 @@ func (c *check) objectionTo(file FileHistory) string {
 
 var errChangedSinceLoaded = errors.New("it changed after it was loaded")
 
-// loadedAs returns the bytes that govern this run in the place of a path of
-// the repository. They are read again, so they are held against the first reading.
-func (c *check) loadedAs(path string) (data []byte, present bool, err error) {
-	file := c.opts.Config
+// loadedAs returns the bytes that this run loaded for a path of the
+// repository. They are read again, so they are compared with the first reading.
+func (a *Approval) loadedAs(path string, p *plan.Plan) (data []byte, present bool, err error) {
+	file := p.Config
 	switch {
 	case file.Path == "":
 		return nil, false, nil
-	case path == c.opts.Approval.Config:
+	case path == a.Config:
 		if data, err = fsx.Read(file.Path, maxApprovedBytes); err == nil && fsx.Sum(data) != file.SHA256 {
 			err = errChangedSinceLoaded
 		}
 		return data, true, err
-	case path != c.opts.Approval.Lock:
+	case path != a.Lock:
 		return nil, false, nil
 	}
 	lock := skill.NewLock(nil)
@@ -135,8 +153,8 @@ func (c *check) loadedAs(path string) (data []byte, present bool, err error) {
 			return nil, true, err
 		}
 	}
-	for _, step := range c.steps {
-		if step.pinned && step.tree != nil && len(step.unreviewed) == 0 && len(lock.Check(step.Step, step.environment, step.tree)) > 0 {
+	for _, step := range p.Steps {
+		if step.Pinned && step.Tree != nil && len(step.Unreviewed) == 0 && len(lock.Check(step.Step, step.Runtime, step.Tree)) > 0 {
 			return nil, present, errChangedSinceLoaded
 		}
 	}

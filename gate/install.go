@@ -2,47 +2,27 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"os"
 
-	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/gate/internal/install"
+	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
-const installSkill = "builtin:install"
-
-// wheelhouse lays out the distributions of a step's wheelhouse, flat, and
-// nothing else that lies there. With no wheelhouse the folder is empty.
-func (r *runner) wheelhouse(ctx context.Context, given string) (string, error) {
-	dir, err := r.workspace.folder("wheelhouse")
-	if err != nil || given == "" {
-		return dir, err
-	}
-	if info, err := os.Stat(r.config.Locate(given)); err != nil || !info.IsDir() {
-		return "", inputError{fmt.Errorf("its wheelhouse %s is not a folder", given)}
-	}
-	files, err := holdFolder(ctx, r.config.Locate(given))
-	if err != nil {
-		return "", err
-	}
-	defer files.close()
-	return dir, files.flatten(ctx, dir)
+// InstallOptions say what to install.
+type InstallOptions struct {
+	Dist string
+	// Wheelhouse, if set, is a folder of wheels that the dependencies come from.
+	Wheelhouse string
+	Backends   []sandbox.Backend
 }
 
-// installSkips shows what the install step could not try, so that it is not
-// taken for a pass. What a full disk kept from it leaves the check unverified.
-func installSkips(stdout []byte) (findings []checks.Finding) {
-	var report struct {
-		Skipped []struct{ File, What, Reason, Cause string }
+// Install runs the bundled install step, and no rule, on the files in Dist.
+// Nothing is written, so the result has no digest.
+//
+// Deprecated: give Check a config with a builtin:install step.
+func Install(ctx context.Context, opts InstallOptions) (*Result, error) {
+	record, output, err := install.Run(ctx, opts.Dist, opts.Wheelhouse, opts.Backends)
+	if err != nil {
+		return nil, err
 	}
-	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
-	for _, skip := range report.Skipped {
-		rule := ruleid.InstallSkipped
-		if skip.Cause == "disk" {
-			rule = ruleid.GateIncomplete
-		}
-		findings = append(findings, findingf(rule, fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
-	}
-	return findings
+	return &Result{Record: record, Output: output}, nil
 }

@@ -2,18 +2,10 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/internal/git"
+	"github.com/skillgate/skillgate/gate/internal/review"
 	"github.com/skillgate/skillgate/gate/skill"
-	"github.com/skillgate/skillgate/internal/fault"
-	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // ReviewOptions says what to compare.
@@ -25,181 +17,64 @@ type ReviewOptions struct {
 	Config string
 }
 
-// ReviewChanges compares the working tree's gate with the one at which it left
-// opts.Base. It runs no helper and writes nothing.
+// A Review is what a working tree changes in the gate. Its JSON form is a
+// lasting format. All of its text is masked, and none of it is escaped.
+type Review struct {
+	// Version is that of the format: 1.
+	Version int        `json:"version"`
+	Base    ReviewBase `json:"base"`
+	// Config is the working tree's, relative to the repository. Empty means none.
+	Config string `json:"config,omitempty"`
+	// Risk is the highest of the changes, or RiskNone.
+	Risk Risk `json:"risk"`
+	// Changes have the highest risk first.
+	Changes []Change   `json:"changes"`
+	Lock    ReviewLock `json:"lock"`
+}
+
+// The parts of a Review.
+type (
+	// A ReviewBase says what the working tree was compared with.
+	ReviewBase = review.ReviewBase
+	// A ReviewLock says whether the working tree's lock pins the working tree's steps.
+	ReviewLock = review.ReviewLock
+	// A Change is one difference in the gate, with its risk.
+	Change = review.Change
+	// A GrantFlag is a warning about a grant.
+	GrantFlag = review.GrantFlag
+	// A CodeLine is a line of a skill, or a step's command, that explains a grant.
+	CodeLine = review.CodeLine
+	// A Risk says how closely a change should be read.
+	Risk = review.Risk
+)
+
+// The risks. No single change has RiskNone.
+const (
+	RiskNone   = review.RiskNone
+	RiskLow    = review.RiskLow
+	RiskMedium = review.RiskMedium
+	RiskHigh   = review.RiskHigh
+)
+
+// ReviewChanges compares the working tree's gate with the one at its merge base
+// with opts.Base. It runs no helper and writes nothing.
 func ReviewChanges(ctx context.Context, opts ReviewOptions) (*Review, error) {
-	repository := git.Find(filepath.Dir(opts.Config))
-	if repository == nil {
-		return nil, fault.Usagef("%s is not in a git repository, so there is nothing to compare it with", fsx.Resolve(filepath.Dir(opts.Config)))
-	}
-	id, shared, err := repository.Base(ctx, opts.Base)
-	if errors.Is(err, git.ErrNoBase) && ctx.Err() == nil {
-		return nil, &UsageError{Err: err}
-	} else if err != nil {
-		return nil, err
-	}
-	commit, err := repository.Commit(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-
-	places := configPlaces(repository, opts.Config)
-	was := firstConfigs(places, commit.Has)
-	is := firstConfigs(places, func(name string) bool { return fsx.Exists(filepath.Join(repository.Top, name)) })
-	if opts.Config != "" && len(was)+len(is) == 0 {
-		return nil, fault.Usagef("%s is neither in the working tree nor at the base", opts.Config)
-	}
-	file, err := workingConfig(repository, is)
-	if err != nil {
-		return nil, &UsageError{Err: err}
-	}
-	steps, err := loadSteps(file)
-	if err != nil {
-		return nil, err
-	}
-
-	r := &reviewer{file: file, top: repository.Top}
-	review := &Review{Version: 1, Base: ReviewBase{Ref: maskText(opts.Base), Commit: id, MergeBase: shared}, Risk: RiskNone}
-	review.Config = maskText(strings.Join(is, ""))
-	r.configFile(strings.Join(was, " and "), strings.Join(is, ""))
-	base := r.baseConfig(ctx, commit, was)
-	before, after := baseSteps(ctx, commit, base), workingSteps(steps)
-	r.steps(before, after)
-	r.order(before, after)
-	r.controlInputs(ctx, commit, base)
-	r.config(base.Config, file.Config)
-	if review.Changes = r.finish(); len(review.Changes) > 0 {
-		review.Risk = review.Changes[0].Risk
-	}
-	review.Lock = lockState(filepath.Join(repository.Top, path.Dir(slices.Concat(is, was, places[0])[0]), "skillgate.lock"), file, steps)
-	return review, ctx.Err()
+	result, err := review.Branch(ctx, opts.Base, opts.Config)
+	return (*Review)(result), err
 }
 
-// configPlaces lists where a config may be, relative to the repository and
-// nearest first. The names of one place exclude each other.
-func configPlaces(repository *git.Repository, named string) (places [][]string) {
-	dir, _ := fsx.Within(repository.Top, fsx.Resolve(filepath.Dir(named)))
-	dir = path.Clean(dir)
-	if named != "" {
-		name := path.Join(dir, filepath.Base(named))
-		places = [][]string{{name}}
-		if other, ok := map[string]string{".yml": ".yaml", ".yaml": ".yml"}[path.Ext(name)]; ok {
-			places = append(places, []string{strings.TrimSuffix(name, path.Ext(name)) + other})
-		}
-		return places
-	}
-	for ; ; dir = path.Dir(dir) {
-		places = append(places, []string{path.Join(dir, "skillgate.yml"), path.Join(dir, "skillgate.yaml")})
-		if dir == "." {
-			return places
-		}
-	}
+// A LockProposal is the lock that would pin the steps as they are now.
+type LockProposal struct {
+	Lock *skill.Lock
+	// Changes are how it differs from the lock on disk, the highest risk first.
+	Changes []Change
+	// Warnings are faults in a skill's format, which do not stop it.
+	Warnings []string
 }
 
-func firstConfigs(places [][]string, exists func(name string) bool) []string {
-	for _, names := range places {
-		if found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !exists(name) }); len(found) > 0 {
-			return found
-		}
-	}
-	return nil
-}
-
-func workingConfig(repository *git.Repository, names []string) (*config.File, error) {
-	switch len(names) {
-	case 0:
-		return &config.File{}, nil
-	case 1:
-		name := filepath.Join(repository.Top, names[0])
-		if near, err := filepath.Rel(fsx.Resolve("."), name); err == nil {
-			name = near
-		}
-		return config.Load(name)
-	}
-	return nil, fmt.Errorf("both %s and %s exist; keep one", names[0], names[1])
-}
-
-func (r *reviewer) configFile(was, is string) {
-	switch {
-	case was == is:
-	case was == "":
-		r.add(Change{Kind: "config", Name: is, Action: actionAdded}, RiskLow, "the base has no config, so this one is compared with the defaults")
-	case is == "":
-		r.add(Change{Kind: "config", Name: was, Action: actionRemoved}, RiskHigh, "the gate falls back to its defaults")
-	case path.Dir(was) == path.Dir(is):
-		r.add(Change{Kind: "config", Name: is, Action: actionMoved, Old: was, New: is}, RiskLow, "the config has another name in the same folder")
-	default:
-		r.add(Change{Kind: "config", Name: is, Action: actionMoved, Old: was, New: is}, RiskHigh, "the config is in another folder, so its relative paths mean other files")
-	}
-}
-
-// baseConfig returns the config at the base, or the default one if it has none that works.
-func (r *reviewer) baseConfig(ctx context.Context, commit *git.Commit, names []string) *config.File {
-	if len(names) == 0 {
-		return &config.File{}
-	}
-	data, err := commit.ReadFile(ctx, names[0])
-	if len(names) > 1 {
-		err = fmt.Errorf("both %s and %s exist", names[0], names[1])
-	}
-	if err == nil {
-		var file *config.File
-		if file, err = config.Parse(names[0], data); err == nil {
-			return file
-		}
-	}
-	first, _, _ := strings.Cut(maskText(err.Error()), "\n")
-	r.add(Change{Kind: "config", Name: names[0], Action: actionUnreadable, Note: first}, RiskHigh,
-		"the config at the base is broken, so this one is compared with the defaults, and what it drops cannot be shown")
-	return &config.File{}
-}
-
-func baseSteps(ctx context.Context, commit *git.Commit, base *config.File) []reviewedStep {
-	var steps []plannedStep
-	read := map[string]plannedStep{} // by folder, which steps often share
-	for _, written := range base.AllSteps() {
-		step := plannedStep{Step: written, environment: base.Environments[written.Environment], pinned: written.NeedsLock()}
-		if name, bundled := written.Builtin(); bundled {
-			step.treeErr = step.loadBuiltin(name)
-		} else if same, ok := read[step.Skill]; ok {
-			step.tree, step.treeErr = same.tree, same.treeErr
-		} else {
-			step.tree, step.treeErr = skill.ReadCommit(ctx, commit, path.Join(path.Dir(base.Path), step.Skill))
-			read[step.Skill] = step
-		}
-		steps = append(steps, step)
-	}
-	return workingSteps(steps)
-}
-
-func lockState(lockPath string, file *config.File, steps []plannedStep) ReviewLock {
-	var differences []string
-	var entries []skill.Entry
-	for _, step := range steps {
-		if step.treeErr != nil {
-			differences = append(differences, step.Name+": its skill cannot be read")
-		} else if step.pinned {
-			entries = append(entries, skill.Pin(step.Step, step.environment, step.tree))
-		}
-	}
-	lock, err := skill.ReadLock(lockPath)
-	switch {
-	case file.Path == "" && fsx.Exists(lockPath):
-		differences = append(differences, "there is a lock, but no config")
-	case err != nil:
-		differences = append(differences, strings.ReplaceAll(err.Error(), lockPath, "skillgate.lock"))
-	default:
-		unlocked := map[string]bool{}
-		for _, change := range skill.Diff(lock, skill.NewLock(entries)) {
-			unread := slices.ContainsFunc(steps, func(s plannedStep) bool { return s.Name == change.Step && s.treeErr != nil })
-			if !unlocked[change.Step] && !unread {
-				differences = append(differences, change.Step+": "+change.String())
-			}
-			unlocked[change.Step] = unlocked[change.Step] || change.Kind == skill.StepAdded
-		}
-	}
-	for i, text := range differences {
-		differences[i] = maskText(text)
-	}
-	return ReviewLock{Matches: len(differences) == 0, Differences: differences}
+// ProposeLock reads the configured skills and writes nothing. It refuses a
+// skill whose digest would not survive a fresh checkout.
+func ProposeLock(ctx context.Context, file *config.File) (*LockProposal, error) {
+	proposal, err := review.ProposeLock(ctx, file)
+	return (*LockProposal)(proposal), err
 }

@@ -1,41 +1,50 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/candidate"
 )
 
-// A ruling is what came of running the rules.
-type ruling struct {
-	unread  []checks.Finding // about the baseline and the rebuild
-	outcome checks.Outcome
-	err     error
+// ruleResults are what came of running the rules.
+type ruleResults struct {
+	// outcome is nil if the rules did not run.
+	outcome  *checks.Outcome
+	findings []checks.Finding
+	err      error
 }
 
-// runRules waits for the scan. It runs beside the steps, so of c it reads only
-// the options.
-func (c *check) runRules(ctx context.Context, s *scan, input checks.Input) (r ruling) {
-	if input.Archives, r.err = s.wait(); r.err != nil || c.stepsOnly {
-		return r
+// runRules waits for the scan, and applies the rules to what it read.
+func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *candidate.Candidate, scan *candidate.Scan, contents *checks.Contents) (r ruleResults) {
+	archives, err := scan.Wait()
+	if err != nil {
+		return r // Candidate.Confirm reports it
 	}
-	input.Contents = &s.contents
-	if input.Baseline, r.err = r.readReference(ctx, "baseline", c.opts.Baseline, c.opts.Progress); r.err != nil {
-		return r
+	in := checks.Input{
+		Archives:       archives,
+		Contents:       contents,
+		Checksums:      c.Checksums,
+		Tag:            opts.Source.Tag,
+		ReleaseVersion: opts.ReleaseVersion,
+		PrivateIndex:   file.Index == "private",
+		RequireFiles:   file.Require.Files,
+		RequireMembers: file.Require.Members,
 	}
-	if input.Rebuild, r.err = r.readReference(ctx, "rebuild", c.opts.Rebuild, c.opts.Progress); r.err != nil {
-		return r
+	if c.Manifest != nil {
+		in.Manifest = c.Manifest.Manifest
 	}
-	r.outcome = checks.Run(input)
+	read := func(role, dir string) *checks.Reference {
+		reference, unread, err := candidate.ReadReference(ctx, role, dir, dist.Options{Progress: progressOf(opts.Progress, "reading the "+role)})
+		r.findings, r.err = append(r.findings, unread...), cmp.Or(r.err, err)
+		return reference
+	}
+	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline), read("rebuild", opts.Rebuild); r.err == nil {
+		outcome := checks.Run(in)
+		r.outcome, r.findings = &outcome, append(r.findings, outcome.Findings...)
+	}
 	return r
-}
-
-func (c *check) applyRules(r ruling) error {
-	if c.add(r.unread...); r.err != nil || c.stepsOnly {
-		return r.err
-	}
-	c.add(c.policy.soften(r.outcome.Findings)...)
-	c.add(c.policy.stale()...)
-	c.result.Record.Predicate.Rules = c.policy.account(r.outcome)
-	return nil
 }

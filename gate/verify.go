@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/decide"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/stage"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -23,7 +26,7 @@ type VerifyOptions struct {
 	// Stage, if set, is an absent or empty folder for the verified files.
 	Stage string
 
-	// Digest, if set, is the record's digest, as it arrived by another road.
+	// Digest, if set, is the record's digest, received separately, such as in a job output.
 	Digest string
 	// Key, if set, must have signed the record.
 	Key *evidence.PublicKey
@@ -66,39 +69,38 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	if err := opts.clean(); err != nil {
 		return nil, err
 	}
-	found, err := findCandidate(ctx, opts.Dist)
+	found, err := candidate.OpenFiles(ctx, opts.Dist)
 	if err != nil {
 		return nil, err
 	}
-	files, err := found.hold()
-	if err != nil {
-		return nil, err
-	}
-	defer files.close()
+	defer found.Close()
+	files := found.Files
 
-	v := &Verification{Paths: found.paths()}
+	v := &Verification{Paths: found.Paths()}
 	v.readRecord(ctx, opts)
 	if v.Record == nil {
 		return v, nil
 	}
-	// A record that is refused, or is held against no files, gets no file opened.
+	// A path in a record is opened only if the record is trusted and has files to match.
 	if !v.refused() && len(files) > 0 {
 		v.checkOriginal(found)
 	}
 	v.checkSource(opts)
-	v.Findings = append(v.Findings, found.findings...)
+	v.Findings = append(v.Findings, found.Findings...)
 	if err := v.checkSideFiles(ctx, opts.Evidence, found); err != nil {
 		return nil, err
 	}
 
-	var staging *stage
+	var staging *stage.Stage
+	var copyDir string
 	if opts.Stage != "" && !v.refused() {
-		if staging, err = newStage(opts.Stage); err != nil {
+		if staging, err = stage.New(opts.Stage); err != nil {
 			return nil, err
 		}
-		defer staging.close()
+		defer staging.Close()
+		copyDir = staging.Draft
 	}
-	sums, err := files.hash(ctx, staging, newMeter(opts.Progress, "verifying", files))
+	sums, err := files.Hash(ctx, copyDir, progressOf(opts.Progress, "verifying"))
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +111,7 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 		return v, nil
 	}
 	if staging != nil {
-		if err := staging.commit(); err != nil {
+		if err := staging.Commit(); err != nil {
 			return nil, err
 		}
 		v.Staged = opts.Stage
@@ -135,14 +137,14 @@ func (opts *VerifyOptions) clean() (err error) {
 	if opts.Commit, err = cleanCommit(opts.Commit); err != nil {
 		return err
 	}
-	return checkStage(opts.Stage, opts.Dist, opts.Evidence)
+	return stage.Validate(opts.Stage, opts.Dist, opts.Evidence)
 }
 
 func (v *Verification) report(rule, file, format string, args ...any) {
-	v.Findings = append(v.Findings, findingf(rule, file, format, args...))
+	v.Findings = append(v.Findings, finding.Newf(rule, file, format, args...))
 }
 
-func (v *Verification) refused() bool { return slices.ContainsFunc(v.Findings, checks.Finding.Blocks) }
+func (v *Verification) refused() bool { return finding.AnyBlocks(v.Findings) }
 
 func (v *Verification) readRecord(ctx context.Context, opts VerifyOptions) {
 	const name = evidence.RecordName
@@ -191,77 +193,59 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	switch {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
 	case p.Source.Tag == "":
-		recorded := newPolicy(&config.File{Config: p.Config}, p.Time)
-		v.Findings = append(v.Findings, recorded.apply(checks.TagFindings(opts.Tag, p.Packages))...)
+		findings, _ := decide.Apply(&config.File{Config: p.Config}, p.Time, checks.TagFindings(opts.Tag, p.Packages))
+		v.Findings = append(v.Findings, findings...)
 	default:
 		v.report(ruleid.EvidenceSource, name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)
 	}
 }
 
-// checkSideFiles holds the evidence's own files against the record, and notices
+// checkSideFiles compares the evidence's own files with the record, and notices
 // a manifest that it does not know.
-func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, found *candidate) error {
+func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, found *candidate.Candidate) error {
 	for _, file := range v.Record.Attachments() {
 		name, path := "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path))
 		v.Paths[name] = path
-		if sum, err := hashFile(ctx, path); err != nil {
+		if sum, err := candidate.HashFile(ctx, path); err != nil {
 			v.report(ruleid.EvidenceInvalid, name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
 		} else if sum != file.SHA256 {
 			v.report(ruleid.EvidenceInvalid, name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, file.SHA256)
 		}
 	}
 	if v.Record.Predicate.Manifest.Generated {
-		for _, e := range found.manifests {
-			v.report(ruleid.CandidateChanged, e.rel, "this manifest was added after the check, which had none")
+		for _, e := range found.Manifests {
+			v.report(ruleid.CandidateChanged, e.Rel, "this manifest was added after the check, which had none")
 		}
 	}
 	return ctx.Err()
 }
 
-// checkOriginal holds the user's manifest against the record. The record says
+// checkOriginal compares the user's manifest with the record. The record says
 // where that lies, and may be a stranger's, so nothing of the file is shown.
-func (v *Verification) checkOriginal(found *candidate) {
+func (v *Verification) checkOriginal(found *candidate.Candidate) {
 	original := v.Record.Predicate.Manifest.Original
-	for _, e := range found.copiesOf(original) {
-		v.Paths[e.rel] = e.path
-		if data, err := fsx.Read(e.path, manifest.MaxSize); err != nil && !errors.Is(err, fsx.ErrTooLarge) {
-			v.report(ruleid.CandidateChanged, e.rel, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
+	for _, e := range found.FindOriginal(original) {
+		v.Paths[e.Rel] = e.Path
+		if data, err := fsx.Read(e.Path, manifest.MaxSize); err != nil && !errors.Is(err, fsx.ErrTooLarge) {
+			v.report(ruleid.CandidateChanged, e.Rel, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
 		} else if err != nil || fsx.Sum(data) != original.SHA256 {
-			v.report(ruleid.CandidateChanged, e.rel, "it has changed since the check: its SHA-256 is not the recorded %.64s", original.SHA256)
+			v.report(ruleid.CandidateChanged, e.Rel, "it has changed since the check: its SHA-256 is not the recorded %.64s", original.SHA256)
 		}
 	}
 }
 
-// copiesOf returns the user's manifest where it is still to be found. It may be
-// gone, as from a staged folder: the evidence has its copy.
-func (c *candidate) copiesOf(original evidence.Original) []entry {
-	e := c.entry(original.Path)
-	if original.In == evidence.InWorkdir {
-		e.path = filepath.FromSlash(original.Path)
-	}
-	switch {
-	case original.In == evidence.InDist && !filepath.IsLocal(original.Path), filepath.IsAbs(original.Path):
-		// No check records such a place.
-	case original.In != "" && fsx.Exists(e.path):
-		return []entry{e}
-	case original.In == evidence.InDist && strings.EqualFold(e.name(), evidence.ManifestName):
-		return c.manifests // artifacts can be unpacked into other folders than before
-	}
-	return nil
-}
-
-func (v *Verification) checkFiles(files heldFiles, sums []string) {
+func (v *Verification) checkFiles(files candidate.Files, sums []string) {
 	recorded := map[string]string{}
 	for _, subject := range v.Record.Subject {
 		recorded[subject.Name] = subject.Digest.SHA256
 	}
-	for i, h := range files {
-		if want, ok := recorded[h.name()]; !ok {
-			v.report(ruleid.CandidateChanged, h.name(), "it was added after the check: the record does not list it")
+	for i, f := range files {
+		if want, ok := recorded[f.Name()]; !ok {
+			v.report(ruleid.CandidateChanged, f.Name(), "it was added after the check: the record does not list it")
 		} else if sums[i] != want {
-			v.report(ruleid.CandidateChanged, h.name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
+			v.report(ruleid.CandidateChanged, f.Name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
 		}
-		delete(recorded, h.name())
+		delete(recorded, f.Name())
 	}
 	for _, subject := range v.Record.Subject {
 		if _, missing := recorded[subject.Name]; missing {

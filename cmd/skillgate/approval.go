@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/gate"
@@ -15,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate/release"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/locate"
 )
 
 type approvalFlags struct {
@@ -38,18 +37,6 @@ func (c *checkCommand) findApproval(ctx context.Context, con *console, opts *gat
 	if err != nil {
 		return err
 	}
-	// GitHub may be slow, and a run that is killed meanwhile must leave no stale decision.
-	// Other faults of the folder are for the check to report.
-	err = gate.ClearEvidence(*opts)
-	if _, wrong := errors.AsType[*gate.UsageError](err); wrong {
-		return err
-	}
-	// Not even a step that is granted the variable gets this token.
-	opts.Environ = slices.DeleteFunc(opts.Environ, func(variable string) bool {
-		_, value, _ := strings.Cut(variable, "=")
-		return strings.Contains(value, github.Token)
-	})
-
 	query := configPlaces(opts.Config, c.Config == "")
 	query.GitHub, query.Commit, query.Branches = github, opts.Source.Commit, c.ApprovalBranch
 	if branch, ok := strings.CutPrefix(os.Getenv("GITHUB_REF"), "refs/heads/"); ok && con.runner != nil && len(query.Branches) == 0 {
@@ -74,13 +61,11 @@ func configPlaces(file *config.File, searched bool) (places release.ApprovalOpti
 			return places
 		}
 	}
-	for dir := repositoryPath(top, here); file == nil || dir != path.Dir(places.Config); dir = path.Dir(dir) {
-		for _, name := range []string{"skillgate.yml", "skillgate.yaml", "skillgate.lock"} {
-			places.Absent = append(places.Absent, path.Join(dir, name))
-		}
-		if dir == "." {
+	for _, dir := range locate.ConfigDirs(repositoryPath(top, here)) {
+		if file != nil && dir == path.Dir(places.Config) {
 			break
 		}
+		places.Absent = append(append(places.Absent, locate.ConfigNames(dir)...), path.Join(dir, locate.LockName))
 	}
 	return places
 }

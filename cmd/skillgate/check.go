@@ -8,11 +8,11 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 type checkCommand struct {
@@ -42,18 +42,25 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	if c.Format != "text" {
 		con.reserveStdout()
 	}
-	opts, err := c.options(ctx, con)
-	if err != nil {
-		// The first fault is the one to report; a folder that is not ours stays as it is.
-		_ = gate.ClearEvidence(opts)
-		return errors.Join(err, con.setOutputs(outputs{}))
-	}
 	// The collector runs when the heap has doubled. Room that is never touched
 	// takes no memory, and spares most checks most collections.
 	defer runtime.KeepAlive(make([]byte, 12<<20))
 	line := con.progress()
-	opts.Progress = line.work
-	result, err := gate.Check(ctx, opts)
+	result, err := gate.Check(ctx, gate.CheckOptions{
+		Dist:           c.Dist,
+		Evidence:       c.Evidence,
+		Stage:          c.Stage,
+		Manifest:       c.Manifest,
+		ReleaseVersion: c.ReleaseVersion,
+		ReportOnly:     c.ReportOnly,
+		Baseline:       c.Baseline,
+		Rebuild:        c.Rebuild,
+		Environ:        os.Environ(),
+		Now:            time.Now(),
+		Version:        version(),
+		Progress:       line.work,
+		Prepare:        func(ctx context.Context, opts *gate.CheckOptions) error { return c.prepare(ctx, con, opts) },
+	})
 	line.clear()
 	if result == nil {
 		return errors.Join(err, con.setOutputs(outputs{}))
@@ -99,46 +106,34 @@ func (c *checkCommand) print(con *console, result *gate.Result) (err error) {
 		document, err = evidence.Marshal(&result.Record)
 	}
 	if err == nil {
-		_, err = con.stdout.Write(checks.Mask(document))
+		_, err = con.stdout.Write(secrets.Mask(document))
 	}
 	return err
 }
 
-func (c *checkCommand) options(ctx context.Context, con *console) (opts gate.CheckOptions, err error) {
-	opts = gate.CheckOptions{
-		Dist:           c.Dist,
-		Evidence:       c.Evidence,
-		Stage:          c.Stage,
-		Manifest:       c.Manifest,
-		ReleaseVersion: c.ReleaseVersion,
-		ReportOnly:     c.ReportOnly,
-		Baseline:       c.Baseline,
-		Rebuild:        c.Rebuild,
-		Environ:        os.Environ(),
-		Now:            time.Now(),
-		Version:        version(),
-	}
+// prepare fills in the options that can fail. By then the earlier record is gone.
+func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.CheckOptions) (err error) {
 	// Checked here, not by the parser, so that the earlier record is cleared.
 	if c.Format != "text" && c.Format != "json" && c.Format != "sarif" {
-		return opts, fault.Usagef("there is no format %q; choose text, json or sarif", c.Format)
+		return fault.Usagef("there is no format %q; choose text, json or sarif", c.Format)
 	}
 	if opts.Config, err = c.load(); err != nil {
-		return opts, err
+		return err
 	}
 	if con.runner != nil && c.Config == "" && opts.Config == nil && checkoutRoot() == "" {
-		return opts, fault.Usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
+		return fault.Usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
 			"add actions/checkout before the gate, or set `config: none` (--config none)")
 	}
 	if c.SignKey != "" {
 		if opts.SignKey, err = readKey("--sign-key", c.SignKey, evidence.ParsePrivateKey); err != nil {
-			return opts, err
+			return err
 		}
 	}
 	if opts.Backends, err = c.backends(opts.Config); err != nil {
-		return opts, err
+		return err
 	}
 	if opts.Source, err = c.source(ctx, con); err == nil {
-		err = c.findApproval(ctx, con, &opts)
+		err = c.findApproval(ctx, con, opts)
 	}
-	return opts, err
+	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/locate"
 )
 
 type sourceFlags struct {
@@ -46,18 +46,7 @@ func (f sourceFlags) source(ctx context.Context, con *console) (evidence.Source,
 	return source, nil
 }
 
-// checkoutRoot returns the top of the checkout that holds the working
-// directory, or nothing.
-func checkoutRoot() string {
-	for dir := fsx.Resolve("."); ; dir = filepath.Dir(dir) {
-		if fsx.Exists(filepath.Join(dir, ".git")) {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
+func checkoutRoot() string { return locate.Checkout(".") }
 
 type configFlag struct {
 	Config string `placeholder:"FILE|none" help:"The configuration. By default skillgate.yml, here or further up in the checkout."`
@@ -69,14 +58,12 @@ func (f configFlag) load() (*config.File, error) {
 	if path == "" {
 		path, err = findConfig()
 	}
-	var file *config.File
-	if err == nil && path != "" && path != "none" {
-		file, err = config.Load(path)
-	}
 	if err != nil {
 		return nil, &gate.UsageError{Err: err}
+	} else if path == "" || path == "none" {
+		return nil, nil
 	}
-	return file, nil
+	return gate.LoadConfig(path)
 }
 
 // require is load for a command that has nothing to do without a configuration.
@@ -88,17 +75,17 @@ func (f configFlag) require() (*config.File, error) {
 	return file, err
 }
 
-// findConfig looks upwards, so that a repository's config does not vanish in a
-// subfolder, and stops at the checkout's top.
+// findConfig returns the nearest config, or "". Outside a checkout it looks only here.
 func findConfig() (string, error) {
-	top, err := os.Stat(checkoutRoot())
-	inCheckout := err == nil
-	for dir := "."; ; dir = filepath.Join(dir, "..") {
-		if path, err := config.Find(dir); path != "" || err != nil || !inCheckout {
+	here, dir := ".", "."
+	if top := checkoutRoot(); top != "" {
+		here, _ = fsx.Within(top, ".")
+	}
+	for range locate.ConfigDirs(here) {
+		if path, err := config.Find(dir); path != "" || err != nil {
 			return path, err
 		}
-		if here, err := os.Stat(dir); err != nil || os.SameFile(here, top) {
-			return "", err
-		}
+		dir = filepath.Join(dir, "..")
 	}
+	return "", nil
 }

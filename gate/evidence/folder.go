@@ -3,146 +3,26 @@ package evidence
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
-	"slices"
-	"strings"
 
+	"github.com/skillgate/skillgate/gate/internal/outdir"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // The names in an evidence folder.
 const (
-	RecordName   = "gate.json"
-	ManifestName = "release-manifest.csv"
-	StepsDir     = "steps"
+	RecordName   = outdir.RecordName
+	ManifestName = outdir.ManifestName
+	StepsDir     = outdir.StepsDir
+	// EnvelopeName is the record, signed.
+	EnvelopeName = outdir.EnvelopeName
+	// PredicateName and SubjectsName are the inputs of actions/attest.
+	PredicateName = outdir.PredicateName
+	SubjectsName  = outdir.SubjectsName
 )
 
-const (
-	// The journal lists each file before it is written, and goes once the
-	// record lists them. So a run that was killed leaves a folder which the
-	// next run can recognise and clear.
-	journalName = ".skillgate-journal"
-	draftName   = ".gate.json.draft"
-)
-
-// ErrForeign says that a folder holds something other than an earlier run's
-// evidence.
-var ErrForeign = errors.New("it is not empty, and holds no earlier run's evidence")
-
-// A Folder is an evidence folder that is being written.
-type Folder struct {
-	dir     string
-	root    *os.Root
-	made    bool // whether Create made the folder
-	written []string
-	done    bool
-}
-
-// Create prepares dir for a new run. From an earlier run's folder it removes
-// the record first, then the files that the record lists, and nothing else.
-func Create(dir string) (*Folder, error) {
-	info, err := os.Stat(dir)
-	if err == nil && !info.IsDir() {
-		return nil, ErrForeign
-	}
-	f := &Folder{dir: dir, made: err != nil}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	if f.root, err = os.OpenRoot(dir); err != nil {
-		return nil, err
-	}
-	if err := f.clear(); err != nil {
-		f.root.Close()
-		return nil, err
-	}
-	return f, nil
-}
-
-func (f *Folder) clear() error {
-	entries, err := fs.ReadDir(f.root.FS(), ".")
-	if err != nil || len(entries) == 0 {
-		return err
-	}
-	if data, err := fsx.ReadIn(f.root, RecordName, MaxRecordSize); !errors.Is(err, fs.ErrNotExist) {
-		if _, err := Parse(data); err != nil {
-			return fmt.Errorf("%w (its %s is damaged, or another program's)", ErrForeign, RecordName)
-		}
-		// One rename retires the record and marks the folder as ours, and it
-		// works on a full disk.
-		if err := f.root.Rename(RecordName, journalName); err != nil {
-			return err
-		}
-	}
-	journal, err := fsx.ReadIn(f.root, journalName, MaxRecordSize)
-	if err != nil {
-		return ErrForeign
-	}
-	var earlier []string
-	if record, err := Parse(journal); err == nil {
-		earlier = derived()
-		for _, file := range record.Attachments() {
-			earlier = append(earlier, file.Path)
-		}
-	} else {
-		earlier = strings.Split(string(journal), "\n")
-	}
-	if err := f.remove(slices.DeleteFunc(earlier, func(name string) bool { return !ours(name) })); err != nil {
-		return err
-	}
-	return f.root.WriteFile(journalName, nil, 0o666)
-}
-
-func ours(name string) bool { return attachable(name) || slices.Contains(derived(), name) }
-
-// remove deletes files of ours, and the folders that this leaves empty.
-func (f *Folder) remove(names []string) error {
-	for _, name := range append(names, draftName) {
-		if err := f.root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if info, err := f.root.Lstat(dir); err != nil || !info.IsDir() || f.root.Remove(dir) != nil {
-				break
-			}
-		}
-	}
-	return nil
-}
-
-// Add writes a file that the record will list. It replaces nothing.
-func (f *Folder) Add(name string, data []byte) (File, error) {
-	if !ours(name) || strings.Contains(name, "\n") {
-		return File{}, fmt.Errorf("%q cannot be the name of an evidence file", name)
-	}
-	if _, err := f.root.Lstat(name); err == nil {
-		return File{}, fmt.Errorf("%s is in the way, and the gate did not write it", name)
-	}
-	if err := f.write(journalName, os.O_APPEND, []byte(name+"\n")); err != nil {
-		return File{}, err
-	}
-	f.written = append(f.written, name)
-	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return File{}, err
-	}
-	if err := f.write(name, os.O_EXCL, data); err != nil {
-		return File{}, errors.Join(err, f.remove([]string{name}))
-	}
-	return File{Path: name, Size: int64(len(data)), SHA256: fsx.Sum(data)}, nil
-}
-
-func (f *Folder) write(name string, flag int, data []byte) error {
-	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|flag, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
-}
+// ErrForeign says that a folder contains something other than an earlier run's evidence.
+var ErrForeign = outdir.ErrForeign
 
 // Marshal returns a record as the bytes of gate.json.
 func Marshal(record *Record) ([]byte, error) {
@@ -159,39 +39,49 @@ func Marshal(record *Record) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Commit writes gate.json, which appears whole or not at all.
-func (f *Folder) Commit(record []byte) error {
-	if err := f.write(draftName, os.O_TRUNC, record); err != nil {
-		return err
+// Checksums lists the distributions as sha256sum does.
+func (r *Record) Checksums() (list []byte) {
+	for _, subject := range r.Subject {
+		list = fmt.Appendf(list, "%s  %s\n", subject.Digest.SHA256, subject.Name)
 	}
-	if err := f.root.Rename(draftName, RecordName); err != nil {
-		return err
-	}
-	f.done = true
-	return nil
+	return list
 }
+
+// A Folder is an evidence folder that is being written.
+//
+// Deprecated: gate.Check writes the evidence itself.
+type Folder struct{ dir outdir.Folder }
+
+// Create prepares dir for a new run, and removes an earlier run's files.
+//
+// Deprecated: gate.Check writes the evidence itself.
+func Create(dir string) (*Folder, error) {
+	folder, err := outdir.Create(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{*folder}, nil
+}
+
+// Add writes a file that the record will list. It replaces nothing.
+func (f *Folder) Add(name string, data []byte) (File, error) {
+	if err := f.dir.Add(name, data); err != nil {
+		return File{}, err
+	}
+	return File{Path: name, Size: int64(len(data)), SHA256: fsx.Sum(data)}, nil
+}
+
+// AddAttestation writes what actions/attest needs to sign a record.
+func (f *Folder) AddAttestation(record []byte) error {
+	parsed, err := Parse(record)
+	if err != nil {
+		return err
+	}
+	return f.dir.AddAttestation(record, parsed.Checksums())
+}
+
+// Commit writes gate.json, which appears whole or not at all.
+func (f *Folder) Commit(record []byte) error { return f.dir.Commit(record) }
 
 // Close ends the run. Without a Commit, it removes what the run wrote.
-func (f *Folder) Close() error {
-	err := errors.Join(f.tidy(), f.root.Close())
-	if f.made && !f.done && err == nil {
-		err = os.Remove(f.dir)
-	}
-	return err
-}
-
-func (f *Folder) tidy() error {
-	if !f.done {
-		if err := f.remove(f.written); err != nil {
-			return err
-		}
-		// Beside a user's files the journal stays, to mark the folder as ours.
-		if entries, err := fs.ReadDir(f.root.FS(), "."); err != nil || len(entries) > 1 {
-			return errors.Join(err, f.root.WriteFile(journalName, nil, 0o666))
-		}
-	}
-	if err := f.root.Remove(journalName); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (f *Folder) Close() error { return f.dir.Close() }

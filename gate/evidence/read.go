@@ -4,18 +4,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/internal/outdir"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // MaxRecordSize is the size of the largest gate.json that is read.
-const MaxRecordSize = 64 << 20
+const MaxRecordSize = outdir.MaxRecordSize
 
 // DigestOf returns a record's digest: "sha256:" and the checksum of its bytes.
 func DigestOf(record []byte) string { return "sha256:" + fsx.Sum(record) }
@@ -41,7 +41,7 @@ func Parse(data []byte) (*Record, error) {
 		return nil, fmt.Errorf("not a valid record: %w", err)
 	}
 	for _, file := range record.Attachments() {
-		if !attachable(file.Path) {
+		if !outdir.Attachable(file.Path) {
 			return nil, fmt.Errorf("it lists the file %.100q, which the gate never writes", file.Path)
 		}
 	}
@@ -64,12 +64,6 @@ func (r *Record) Attachments() []File {
 		add(step.Files...)
 	}
 	return files
-}
-
-// attachable reports whether the gate could have written a file at this path.
-// A record or journal decides what is removed, so its paths are not trusted.
-func attachable(name string) bool {
-	return name == ManifestName || fs.ValidPath(name) && strings.HasPrefix(name, StepsDir+"/") && !strings.Contains(name, `\`)
 }
 
 // Contradiction reports why a record that says "accepted" cannot have been

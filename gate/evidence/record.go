@@ -8,12 +8,13 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/outdir"
 )
 
 // The types that a record declares.
 const (
-	StatementType = "https://in-toto.io/Statement/v1"
-	PredicateType = "https://github.com/skillgate/skillgate/gate/v1"
+	StatementType = outdir.StatementType
+	PredicateType = outdir.PredicateType
 )
 
 // A Record is gate.json: an in-toto Statement about the candidate's files.

@@ -1,8 +1,0 @@
-//go:build !linux
-
-package gate
-
-import "io/fs"
-
-// sameChangeTime cannot tell here, so the file is hashed again.
-func sameChangeTime(_, _ fs.FileInfo) bool { return false }

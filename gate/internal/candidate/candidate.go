@@ -1,0 +1,162 @@
+// Package candidate finds, opens and reads the files in DIST, and notices if
+// they change during a run. It never writes there.
+package candidate
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// A Candidate is the content of DIST, sorted by role.
+type Candidate struct {
+	// Files are the distributions, sorted by name, with no name twice.
+	Files Files
+	// Manifests are the manifests in DIST. Manifest is the one in use, or nil.
+	Manifests []Entry
+	Manifest  *Manifest
+	Checksums []checks.ChecksumFile
+	// Findings are the faults of the folder itself, such as an unreadable file.
+	Findings []checks.Finding
+	// Err is set if the machine, such as its limit on open files, or an
+	// interruption kept DIST from being read. There are then no Files.
+	Err error
+
+	dir                              string
+	distributions, checksums, strays []Entry
+	entries                          int
+}
+
+// OpenFiles opens the distributions in dir, and reads nothing else. The error is the candidate's Err.
+func OpenFiles(ctx context.Context, dir string) (*Candidate, error) {
+	c, err := find(ctx, dir)
+	if err != nil {
+		return &Candidate{Err: err}, err
+	}
+	for _, e := range c.distributions {
+		if file, info, err := fsx.Open(e.Path); err != nil {
+			c.unreadable(e.Name(), err)
+		} else {
+			c.Files = append(c.Files, &File{Entry: e, file: file, info: info})
+		}
+	}
+	return c.emptyIfFailed(), c.Err
+}
+
+// Open is OpenFiles, and also reads the manifest and the checksum files. A
+// manifest that the user named replaces the one in dir.
+func Open(ctx context.Context, dir string, named *Manifest) *Candidate {
+	c, err := OpenFiles(ctx, dir)
+	if err != nil {
+		return c
+	}
+	if c.Manifest = named; named == nil && len(c.Manifests) > 0 {
+		first := c.Manifests[0]
+		for _, other := range c.Manifests[1:] {
+			c.mustEqual(ctx, first, other)
+		}
+		if c.Manifest, err = ReadManifest(first.Path, evidence.Original{Path: first.Rel, In: evidence.InDist}); err != nil {
+			c.unreadable(first.Rel, err)
+		}
+	}
+	for _, e := range c.checksums {
+		if data, err := fsx.Read(e.Path, checks.MaxChecksumSize); err != nil {
+			c.unreadable(e.Rel, err)
+		} else {
+			c.Checksums = append(c.Checksums, checks.ChecksumFile{Name: e.Rel, Data: data})
+		}
+	}
+	for _, e := range c.strays {
+		if m := c.Manifest; m == nil || m.original.In != evidence.InDist || m.original.Path != e.Rel {
+			c.report(ruleid.StrayFile, e.Rel, "it is not a distribution, so it is neither checked nor staged")
+		}
+	}
+	return c.emptyIfFailed()
+}
+
+func (c *Candidate) emptyIfFailed() *Candidate {
+	if c.Err != nil {
+		c.Close()
+		return &Candidate{Err: c.Err}
+	}
+	return c
+}
+
+// Close closes the distributions.
+func (c *Candidate) Close() {
+	for _, f := range c.Files {
+		f.file.Close()
+	}
+}
+
+// Paths maps the names that findings use to paths on this machine.
+func (c *Candidate) Paths() map[string]string {
+	paths := map[string]string{}
+	for _, f := range c.Findings {
+		if f.File != "" {
+			paths[f.File] = c.entry(f.File).Path
+		}
+	}
+	for _, e := range slices.Concat(c.Manifests, c.checksums, c.strays) {
+		paths[e.Rel] = e.Path
+	}
+	for _, e := range c.distributions {
+		paths[e.Name()] = e.Path
+	}
+	if c.Manifest != nil {
+		paths[c.Manifest.Name] = c.Manifest.path
+	}
+	return paths
+}
+
+// Confirm waits for the scan of c.Files, and then reports each way in which
+// DIST differs from what the scan read.
+func (c *Candidate) Confirm(ctx context.Context, scan *Scan) ([]*dist.Archive, []checks.Finding, error) {
+	archives, err := scan.Wait()
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, []checks.Finding{finding.Newf(ruleid.CandidateChanged, "", "a distribution was cut short while the gate was reading it")}, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	changes, err := c.changes(ctx, archives)
+	return archives, changes, err
+}
+
+func (c *Candidate) changes(ctx context.Context, archives []*dist.Archive) (findings []checks.Finding, err error) {
+	for i, f := range c.Files {
+		if changed, err := f.changed(ctx, archives[i].SHA256); err != nil {
+			return nil, err
+		} else if changed {
+			findings = append(findings, finding.Changed(f.Name()))
+		}
+	}
+	now, err := find(ctx, c.dir)
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]bool{}
+	for _, e := range c.distributions {
+		known[e.Name()] = true
+	}
+	for _, e := range now.distributions {
+		if !known[e.Name()] {
+			findings = append(findings, finding.Newf(ruleid.CandidateChanged, e.Name(), "it appeared while the gate was running, and was not checked"))
+		}
+	}
+	// Faults that were there at the start come again, and are merged with those.
+	findings = append(findings, now.Findings...)
+	if m := c.Manifest; m != nil {
+		if again, err := ReadManifest(m.path, m.original); err != nil || again.original != m.original {
+			findings = append(findings, finding.Changed(m.original.Path))
+		}
+	}
+	return findings, nil
+}

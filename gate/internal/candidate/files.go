@@ -1,0 +1,153 @@
+package candidate
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// A File is a distribution that stays open for the whole run, so that
+// every reading of it is of the same file.
+type File struct {
+	Entry
+	file *os.File
+	info fs.FileInfo
+}
+
+// Files are open distributions.
+type Files []*File
+
+// Size is the total, in bytes.
+func (files Files) Size() (total int64) {
+	for _, f := range files {
+		total += f.info.Size()
+	}
+	return total
+}
+
+// Sources returns the files as package dist reads them.
+func (files Files) Sources() []dist.File {
+	sources := make([]dist.File, len(files))
+	for i, f := range files {
+		sources[i] = dist.File{Name: f.Name(), Size: f.info.Size(), Data: f.file}
+	}
+	return sources
+}
+
+// Flatten puts the files side by side in dir, which is how a helper sees them.
+func (files Files) Flatten(ctx context.Context, dir string) error {
+	for _, f := range files {
+		target := filepath.Join(dir, f.Name())
+		if !f.link(target) {
+			if _, err := copyTo(ctx, target, f.reader()); err != nil {
+				return err
+			}
+			if err := os.Chmod(target, 0o644); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// link avoids a copy where it can. A sandbox may run as another user, so a
+// private file is not linked.
+func (f *File) link(target string) bool {
+	if f.info.Mode()&0o004 == 0 || os.Link(fsx.Resolve(f.Path), target) != nil {
+		return false
+	}
+	info, err := os.Lstat(target)
+	if err != nil || !f.same(info) {
+		_ = os.Remove(target) // if this fails, so does the copy
+		return false
+	}
+	f.info = info // the new link changed the inode's change time
+	return true
+}
+
+func (f *File) same(info fs.FileInfo) bool {
+	return os.SameFile(f.info, info) && info.Size() == f.info.Size() && info.ModTime().Equal(f.info.ModTime())
+}
+
+// reader reads the whole file as it is now, even if it has grown.
+func (f *File) reader() io.Reader { return io.NewSectionReader(f.file, 0, f.info.Size()+1) }
+
+// copyTo makes a new file, and returns the checksum of what it wrote.
+func copyTo(ctx context.Context, target string, content io.Reader) (string, error) {
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return "", err
+	}
+	_, sum, err := fsx.Copy(ctx, out, content)
+	return sum, errors.Join(err, out.Close())
+}
+
+// changed reports whether the file differs from the one that hashed to sum.
+func (f *File) changed(ctx context.Context, sum string) (bool, error) {
+	if info, err := os.Stat(f.Path); err == nil && f.same(info) {
+		if sameChangeTime(f.info, info) {
+			return false, nil
+		}
+		// A chmod or another link, or else a write whose modification time was set back.
+		_, now, err := fsx.Copy(ctx, io.Discard, f.reader())
+		return now != sum, err
+	}
+	return true, nil
+}
+
+// Hash returns the files' checksums, in order. If copyDir is set, they are the
+// checksums of the copies that it makes there. progress may be nil.
+func (files Files) Hash(ctx context.Context, copyDir string, progress func(done, total int64)) ([]string, error) {
+	sums, counter := make([]string, len(files)), &meter{report: progress, total: files.Size()}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range files {
+		group.Go(func() (err error) {
+			if content := io.TeeReader(f.reader(), counter); copyDir == "" {
+				_, sums[i], err = fsx.Copy(ctx, io.Discard, content)
+			} else {
+				sums[i], err = copyTo(ctx, filepath.Join(copyDir, f.Name()), content)
+			}
+			return err
+		})
+	}
+	return sums, group.Wait()
+}
+
+// A meter reports how many bytes have been written to it.
+type meter struct {
+	report      func(done, total int64)
+	mu          sync.Mutex
+	done, total int64
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	if m.report != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.done = min(m.done+int64(len(p)), m.total) // a file may have grown
+		m.report(m.done, m.total)
+	}
+	return len(p), nil
+}
+
+// HashFile returns the checksum of the file at path.
+func HashFile(ctx context.Context, path string) (string, error) {
+	file, _, err := fsx.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	_, sum, err := fsx.Copy(ctx, io.Discard, file)
+	return sum, err
+}

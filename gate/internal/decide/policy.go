@@ -1,0 +1,87 @@
+package decide
+
+import (
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// LevelOff is the level of a rule that does not run.
+const LevelOff = "off"
+
+// RulesOff lists the rules that the config turns off.
+func RulesOff(file *config.File) (ids []string) {
+	for id, level := range file.Rules {
+		if level == LevelOff && !checks.Integrity(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Apply gives each finding the severity that the config's levels and waivers
+// ask for. It also returns a finding for each waiver that did nothing.
+func Apply(file *config.File, now time.Time, findings []checks.Finding) (kept, stale []checks.Finding) {
+	today := now.UTC().Format(time.DateOnly) // spelled like a waiver's end, so that the two compare
+	inForce := func(w config.Waiver) bool { return !now.IsZero() && w.Until >= today }
+	used := make([]bool, len(file.Waivers))
+	for _, f := range findings {
+		f, on := leveled(file, f)
+		if !on {
+			continue
+		}
+		for i, w := range file.Waivers {
+			if w.Rule == f.Rule && !checks.Integrity(f.Rule) && inForce(w) && matches(w.File, f.File) && matches(w.Member, f.Member) {
+				used[i] = true
+				f.Severity, f.Hint = checks.Waived, fmt.Sprintf("waived until %s: %s", w.Until, w.Reason)
+			}
+		}
+		kept = append(kept, f)
+	}
+
+	for i, w := range file.Waivers {
+		rule, why := ruleid.WaiverExpired, "ended on "+w.Until
+		switch {
+		case used[i]:
+			continue
+		case now.IsZero():
+			why = "does not apply, because the check was given no time"
+		case inForce(w):
+			rule, why = ruleid.WaiverUnused, "matches no finding"
+		}
+		f := finding.Newf(rule, "", "the waiver of %s (%q) %s", w.Rule, w.Reason, why)
+		if file.Path != "" {
+			f.File, f.Line = filepath.Base(file.Path), file.Line(fmt.Sprintf("waivers[%d]", i))
+		}
+		if f, on := leveled(file, f); on {
+			stale = append(stale, f)
+		}
+	}
+	return kept, stale
+}
+
+// leveled returns a finding at its rule's configured level, and whether the rule is on.
+func leveled(file *config.File, f checks.Finding) (_ checks.Finding, on bool) {
+	switch level := file.Rules[f.Rule]; {
+	case level == string(checks.Error):
+		f.Severity = checks.Error
+	case checks.Integrity(f.Rule):
+	case level == string(checks.Warning):
+		f.Severity = checks.Warning
+	case level == LevelOff:
+		return f, false
+	}
+	return f, true
+}
+
+// matches reports whether a waiver's glob covers a name. An empty glob covers all.
+func matches(glob, name string) bool {
+	return glob == "" || glob == name || name != "" && doublestar.MatchUnvalidated(glob, name)
+}

@@ -1,0 +1,167 @@
+// Package plan validates the configuration, reads the steps' skills and
+// compares them with the lock. Every command that uses a configuration loads
+// it here, and nothing runs before that.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/expect"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// A Plan is a valid configuration with its steps ready to run.
+type Plan struct {
+	Config *config.File
+	Steps  []Step
+	// Findings warn of steps that the lock pins and the config lacks.
+	Findings []checks.Finding
+}
+
+// Load makes the plan of a configuration, or of the default one for nil. Its
+// error is a usage error.
+func Load(file *config.File) (*Plan, error) {
+	if file == nil {
+		file = &config.File{Config: config.Config{Version: 1}}
+	}
+	steps, err := LoadSteps(file)
+	if err != nil {
+		return nil, err
+	}
+	return withLock(file, steps)
+}
+
+func withLock(file *config.File, steps []Step) (_ *Plan, err error) {
+	lock := skill.NewLock(nil)
+	if file.Path != "" {
+		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
+			return nil, &fault.UsageError{Err: err}
+		}
+	}
+	p := &Plan{Config: file, Steps: steps}
+	for i, step := range steps {
+		if step.Pinned && step.Tree != nil {
+			steps[i].Unreviewed = lock.Check(step.Step, step.Runtime, step.Tree)
+		}
+	}
+	for _, entry := range lock.Entries {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Name == entry.Step.Name }) {
+			f := finding.Newf(ruleid.SkillUnreviewed, "", "step %.80q is in the lock but not in the config, so it did not run", entry.Step.Name)
+			f.Severity, f.Hint = checks.Warning, "put the step back or, if it was meant to go, run skillgate lock"
+			p.Findings = append(p.Findings, f)
+		}
+	}
+	return p, nil
+}
+
+// LoadSteps is Load without the lock, for the commands that review or write it.
+func LoadSteps(file *config.File) ([]Step, error) {
+	steps, err := validSteps(file)
+	readSkills(steps)
+	return steps, err
+}
+
+// Validate refuses what Load would refuse in a configuration, and reads no file.
+func Validate(file *config.File) error {
+	_, err := validSteps(file)
+	return err
+}
+
+func validSteps(file *config.File) ([]Step, error) {
+	steps, stepsErr := compileSteps(file)
+	if err := errors.Join(stepsErr, validateRules(file)); err != nil {
+		return nil, &fault.UsageError{Err: err}
+	}
+	return steps, nil
+}
+
+func readSkills(steps []Step) {
+	for i := range steps {
+		if step := &steps[i]; step.Dir != "" {
+			step.Tree, step.TreeErr = skill.Read(step.Dir)
+		}
+	}
+}
+
+// compileSteps loads the bundled skills and compiles the assertions.
+func compileSteps(file *config.File) ([]Step, error) {
+	var steps []Step
+	var faults []error
+	all := file.AllSteps()
+	for i, written := range all {
+		key := fmt.Sprintf("steps[%d]", i-(len(all)-len(file.Steps)))
+		step := Step{Step: written, Runtime: file.Environments[written.Environment], Pinned: written.NeedsLock()}
+		if name, bundled := written.Builtin(); bundled {
+			if err := step.LoadBuiltin(name); err != nil {
+				faults = append(faults, file.Errorf(key+".skill", "%v", err))
+			}
+		} else {
+			step.Dir = file.Locate(written.Skill)
+		}
+		for n, text := range step.Expect {
+			assertion, err := expect.Compile(text)
+			if err != nil {
+				faults = append(faults, file.Errorf(fmt.Sprintf("%s.expect[%d]", key, n), "%v", err))
+			}
+			step.Assertions = append(step.Assertions, assertion)
+		}
+		steps = append(steps, step)
+	}
+	return steps, errors.Join(faults...)
+}
+
+// validateRules refuses levels and waivers that name no rule, or that would weaken
+// the gate itself.
+func validateRules(file *config.File) error {
+	var faults []error
+	for _, id := range slices.Sorted(maps.Keys(file.Rules)) {
+		rule, err := checks.Find(id)
+		if level := file.Rules[id]; err == nil && checks.Integrity(id) && level != string(checks.Error) && level != string(rule.Severity) {
+			err = fmt.Errorf("%s guards the gate itself, so it cannot be lowered", id)
+		}
+		if err != nil {
+			faults = append(faults, file.Errorf("rules."+id, "%v", err))
+		}
+	}
+	for i, w := range file.Waivers {
+		_, err := checks.Find(w.Rule)
+		switch {
+		case err != nil:
+		case checks.Integrity(w.Rule) || strings.HasPrefix(w.Rule, "waiver-"):
+			err = fmt.Errorf("%s guards the gate itself, so it cannot be waived", w.Rule)
+		case strings.HasPrefix(w.Rule, "secret-") && strings.Trim(w.Member, "*?/.") == "":
+			err = errors.New("a waiver for a secret must name its member, or it would hide the next secret too")
+		}
+		if err != nil {
+			faults = append(faults, file.Errorf(fmt.Sprintf("waivers[%d].rule", i), "%v", err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// With returns the plan with other steps.
+func (p *Plan) With(steps []Step) *Plan { return &Plan{Config: p.Config, Steps: steps} }
+
+// Paths adds the config and the skills' folders to a map from the names that
+// findings use to paths on this machine, and returns the map.
+func (p *Plan) Paths(paths map[string]string) map[string]string {
+	if p.Config.Path != "" {
+		paths[filepath.Base(p.Config.Path)] = p.Config.Path
+	}
+	for _, step := range p.Steps {
+		if step.Dir != "" {
+			paths[step.Skill] = step.Dir
+		}
+	}
+	return paths
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+)
+
+// ForReplay makes the plan of a recorded check. checkout, if not nil, is the
+// configuration beside which the recorded skills are looked for.
+func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, error) {
+	file, err := revalidate(recorded.Config)
+	if err != nil {
+		return nil, fmt.Errorf("the recorded configuration cannot be replayed: %w", err)
+	}
+	if checkout != nil {
+		file.Path = checkout.Path
+	}
+	// Rule names are not validated: a newer gate may have made the record.
+	var p *Plan
+	steps, err := compileSteps(file)
+	if err == nil {
+		readSkills(steps)
+		p, err = withLock(file, steps)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the recorded steps cannot be replayed: %v", err) //nolint:errorlint // not the caller's wrong usage
+	}
+	for i := range p.Steps {
+		step := &p.Steps[i]
+		step.prepareReplay(recorded.Steps)
+		step.unreplayable = cmp.Or(step.unreplayable, replayWheelhouse(step.Wheelhouse, file, checkout))
+	}
+	return p.With(p.Steps), nil
+}
+
+// revalidate checks a recorded configuration as strictly as a written one.
+func revalidate(recorded config.Config) (*config.File, error) {
+	data, err := json.Marshal(recorded)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := config.Parse(evidence.RecordName, data)
+	if err != nil {
+		return nil, err
+	}
+	return &config.File{Config: parsed.Config}, nil
+}
+
+// prepareReplay compares the step with the record instead of the lock.
+func (s *Step) prepareReplay(recorded []evidence.Step) {
+	i := slices.IndexFunc(recorded, func(step evidence.Step) bool { return step.Name == s.Name })
+	grants := s.Permissions
+	hasGrants := len(grants.Read)+len(grants.Env) > 0 || grants.Network || s.Environment != ""
+	switch {
+	case s.TreeErr != nil:
+		s.unreplayable = fmt.Errorf("its skill %s is not here; run in a checkout of the recorded commit", s.Skill)
+	case i < 0 || recorded[i].Skill.Digest != s.Tree.Digest():
+		s.unreplayable = fmt.Errorf("the skill %s here is not the recorded one; use the recorded commit, and the recorded version of skillgate", s.Skill)
+	case hasGrants && len(s.Unreviewed) > 0:
+		s.unreplayable = errors.New("it asks for permissions or an environment that this checkout's lock does not give it")
+	}
+	s.Unreviewed, s.Controls = nil, nil // controls test the helper, not the release
+}
+
+// replayWheelhouse says why a recorded wheelhouse is not available here, if it
+// cannot. Without it the step could fail through no fault of the release.
+func replayWheelhouse(dir string, recorded, checkout *config.File) error {
+	if dir == "" {
+		return nil
+	}
+	// A record does not choose which of this machine's folders are read.
+	if !filepath.IsLocal(dir) && (checkout == nil || !slices.ContainsFunc(checkout.Steps, func(s config.Step) bool { return s.Wheelhouse == dir })) {
+		return fmt.Errorf("its wheelhouse %.200s lies outside, and this checkout's configuration does not name it", dir)
+	}
+	if info, err := os.Stat(recorded.Locate(dir)); err != nil || !info.IsDir() {
+		return fmt.Errorf("its wheelhouse %.200s is not here; fill it as the release's workflow did", dir)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/expect"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// A Step is a configured step with its skill read into memory, once, so that
+// the bytes that run are the bytes that were compared with the lock.
+type Step struct {
+	config.Step
+	// Runtime is the environment that the step names.
+	Runtime config.Environment
+	// Dir is the skill's folder. It is empty for a bundled skill.
+	Dir        string
+	Tree       *skill.Tree
+	TreeErr    error
+	Assertions []*expect.Assertion
+	// Pinned says that the step needs an entry in the lock.
+	Pinned bool
+	// Unreviewed is how the step differs from the lock.
+	Unreviewed []skill.Change
+	// Unapproved says that the config or the lock lacks a required approval.
+	Unapproved bool
+	// IsTest says that the command is the skill's tests.
+	IsTest bool
+
+	// unreplayable is why a recorded step cannot run again here.
+	unreplayable error
+}
+
+// LoadBuiltin fills in what the config leaves out of a bundled step.
+func (s *Step) LoadBuiltin(name string) error {
+	tree, defaults, err := skill.Builtin(name)
+	if err != nil {
+		return err
+	}
+	s.Tree, s.Report = tree, cmp.Or(s.Report, defaults.Report)
+	if len(s.Run) == 0 {
+		s.Run = defaults.Run
+	}
+	s.Timeout, s.Memory = cmp.Or(s.Timeout, defaults.Timeout), cmp.Or(s.Memory, defaults.Memory)
+	return nil
+}
+
+// LockFindings returns the findings against the step's code, and whether the
+// step may run.
+func (s *Step) LockFindings() (findings []checks.Finding, mayRun bool) {
+	if s.unreplayable != nil {
+		return []checks.Finding{finding.Newf(ruleid.GateIncomplete, "", "step %s cannot be replayed: %v", s.Name, s.unreplayable)}, false
+	}
+	if s.TreeErr != nil {
+		return []checks.Finding{finding.Newf(ruleid.SkillInvalid, s.Skill, "step %s: %v", s.Name, fsx.Cause(s.TreeErr))}, false
+	}
+	for _, warning := range s.Tree.Warnings() {
+		findings = append(findings, finding.Newf(ruleid.SkillFormat, s.Skill, "%s", warning))
+	}
+	for _, change := range s.Unreviewed {
+		findings = append(findings, finding.Newf(ruleid.SkillUnreviewed, s.Skill, "step %s differs from the lock: %s", s.Name, change))
+	}
+	return findings, len(s.Unreviewed) == 0
+}
+
+// Needs names the earlier steps whose output the step uses.
+func (s *Step) Needs() (names []string) {
+	for _, placeholder := range s.Placeholders() {
+		if name, ok := strings.CutPrefix(placeholder, "out."); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// ReadsCandidate reports whether the step is given the distributions.
+func (s *Step) ReadsCandidate() bool {
+	return slices.ContainsFunc(s.Placeholders(), func(name string) bool { return name == "dist" || name == "files" || name == "unpacked" })
+}
+
+// Record returns what is known of the step before it runs.
+func (s *Step) Record() evidence.Step {
+	record := evidence.Step{Name: s.Name, Skill: evidence.Skill{Source: s.Skill}, Argv: s.Run, Permissions: s.Permissions}
+	if s.Tree != nil {
+		record.Skill.Digest = s.Tree.Digest()
+	}
+	return record
+}
+
+// Skipped returns the record of a step that did not run.
+func (s *Step) Skipped(reason string) evidence.Step {
+	record := s.Record()
+	record.Status, record.Reason = evidence.StepSkipped, reason
+	return record
+}

@@ -1,0 +1,89 @@
+package step
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// Granted returns the variables of environ that have these names. One that is
+// not set stays unset.
+func Granted(names, environ []string) map[string]string {
+	values := map[string]string{}
+	for _, variable := range environ {
+		if name, value, _ := strings.Cut(variable, "="); slices.Contains(names, name) {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// placeGrants lets a helper find each granted path that lies below the config by
+// the same relative name, from {work}. The report file keeps its own place.
+func (r *Runner) placeGrants(step *plan.Step, work string, place placer) error {
+	grants, report := step.Permissions.Read, path.Clean(strings.TrimPrefix(step.ReportFile, "{work}/"))+"/"
+	root, err := os.OpenRoot(work)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	taken := []string{sandbox.HomeDir, sandbox.TempDir}
+	names := make([]string, len(grants))
+	for i, grant := range grants {
+		names[i] = path.Clean(grant)
+	}
+	slices.Sort(names) // a folder comes before what it holds
+	for _, name := range names {
+		if _, err := root.Lstat(name); fsx.BelowAny(name, taken) || err == nil || !filepath.IsLocal(name) || strings.HasPrefix(report, name+"/") {
+			continue
+		}
+		if err := cmp.Or(root.MkdirAll(path.Dir(name), 0o755), place(root, r.hostPath(name), name)); err != nil {
+			return err
+		}
+		taken = append(taken, name)
+	}
+	return nil
+}
+
+// A placer makes a granted path appear in a scratch folder.
+type placer func(work *os.Root, from, name string) error
+
+// linkGrant serves a sandbox, which keeps the link's target read-only.
+func linkGrant(work *os.Root, from, name string) error { return work.Symlink(from, name) }
+
+// copyGrant serves a run with no sandbox, where a link would let a helper that
+// writes in its scratch folder overwrite the user's files.
+func copyGrant(work *os.Root, from, name string) error {
+	to := filepath.Join(work.Name(), name)
+	if info, err := os.Stat(from); err == nil && info.IsDir() {
+		return os.CopyFS(to, os.DirFS(from))
+	}
+	file, info, err := fsx.Open(from)
+	if err != nil {
+		return nil // the helper finds it missing, as it is
+	}
+	defer file.Close()
+	out, err := work.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, file)
+	return errors.Join(err, out.Close())
+}
+
+// hostPath returns the absolute path of a grant.
+func (r *Runner) hostPath(grant string) string {
+	if grant = r.config.Locate(grant); filepath.IsAbs(grant) {
+		return grant
+	}
+	return filepath.Join(fsx.Resolve("."), grant)
+}

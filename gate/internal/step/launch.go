@@ -1,0 +1,153 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/auto"
+	"github.com/skillgate/skillgate/internal/fsx"
+)
+
+// What a step gets unless its config says otherwise.
+const (
+	defaultTimeout = 30 * time.Second
+	defaultMemory  = 512 << 20
+	// The default timeout grows by a second for each of these in the candidate.
+	bytesPerSecond = 16 << 20
+
+	maxOutput    = 16 << 20
+	maxProcesses = 256
+	// A helper may write this much, and several times the candidate's size.
+	baseDisk = 1 << 30
+)
+
+// A job is one command of a step, and the inputs to run it on.
+type job struct {
+	step   *plan.Step
+	inputs *inputs
+}
+
+// A run is what a job did in a sandbox.
+type run struct {
+	sandbox.Result
+	backend string
+	limits  sandbox.Limits
+	// host and inside say where the placeholders' folders are.
+	host, inside sandbox.Dirs
+}
+
+// An unavailableError says that no sandbox could run the helper.
+type unavailableError struct{ error }
+
+// An absentGrantError says that this machine lacks a path that a step may read.
+type absentGrantError struct{ error }
+
+// launch runs a job. The run is nil if no sandbox was asked to start.
+func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
+	spec, err := r.spec(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	for _, grant := range j.step.Permissions.Read {
+		path := r.hostPath(grant)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return nil, absentGrantError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant)}
+		}
+		spec.Read = append(spec.Read, path)
+	}
+	if spec.Stdin, err = r.prepare(j, spec.Host, linkGrant); err != nil {
+		return nil, err
+	}
+
+	done := &run{limits: spec.Limits, host: spec.Host}
+	backend, result, err := auto.Run(ctx, r.opts.Backends, spec.Host, func(inside sandbox.Dirs) sandbox.Spec {
+		done.inside = inside
+		spec.Argv, spec.Dir, spec.Env = j.command(inside, r.opts.Environ)
+		return spec
+	})
+	if backend == nil {
+		return nil, unavailableError{err}
+	}
+	done.backend, done.Result = backend.Name(), result
+	if err != nil && ctx.Err() == nil {
+		return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
+	}
+	return done, cmp.Or(ctx.Err(), r.noteExhaustion(done))
+}
+
+// Unsandboxed lays out a step for a traced run with no sandbox, which only learn makes.
+func (r *Runner) Unsandboxed(ctx context.Context, step *plan.Step) (sandbox.Spec, error) {
+	j := job{step, r.inputs}
+	spec, err := r.spec(ctx, j)
+	if err == nil {
+		spec.Stdin, err = r.prepare(j, spec.Host, copyGrant)
+		spec.Argv, spec.Dir, spec.Env = j.command(spec.Host, r.opts.Environ)
+	}
+	return spec, err
+}
+
+func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, error) {
+	host, err := r.folders(ctx, j)
+	return sandbox.Spec{
+		Host:    host,
+		Python:  r.config.Locate(j.step.Runtime.Python),
+		Image:   j.step.Runtime.Image,
+		Network: j.step.Permissions.Network,
+		Limits:  j.limits(),
+	}, err
+}
+
+func (j job) limits() sandbox.Limits {
+	size := j.inputs.files.Size()
+	return sandbox.Limits{
+		Time:      cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(size/bytesPerSecond)*time.Second),
+		Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),
+		Output:    maxOutput,
+		Processes: maxProcesses,
+		Disk:      baseDisk + 8*size,
+	}
+}
+
+// portable puts placeholders back in place of this run's folders, so that text
+// holds no host path and reads the same in every back end.
+func (r *run) portable(text string) string {
+	var pairs []string
+	for _, dirs := range []sandbox.Dirs{r.host, r.inside} {
+		for volume, dir := range dirs.Volumes {
+			if volume == "manifest" {
+				pairs = append(pairs, place(dirs, volume), "{manifest}")
+			} else {
+				pairs = append(pairs, dir, "{"+placeholderOf(volume)+"}")
+			}
+		}
+		pairs = append(pairs, dirs.Work, "{work}", dirs.Out, "{out}")
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		// As JSON spells a path that is not ASCII.
+		pairs = append(pairs, strings.Trim(strconv.QuoteToASCII(pair[0]), `"`), pair[1])
+	}
+	return longestFirst(pairs).Replace(text)
+}
+
+// hide takes this machine's folders out of a back end's message, which goes
+// into the record.
+func (r *Runner) hide(text string) string {
+	pairs := []string{r.workspace.root, "{tmp}"}
+	for _, dir := range []string{".", r.config.Dir()} {
+		if resolved := fsx.Resolve(dir); resolved != filepath.Dir(resolved) {
+			pairs = append(pairs, resolved+string(filepath.Separator), "")
+		}
+	}
+	return longestFirst(pairs).Replace(text)
+}

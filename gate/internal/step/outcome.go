@@ -1,0 +1,207 @@
+package step
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/expect"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/strictjson"
+	"github.com/skillgate/skillgate/internal/words"
+)
+
+// An outcome is what a helper produced, and all that is wrong with it.
+type outcome struct {
+	*run
+	findings []checks.Finding
+	// report is the text of the report, and isJSON whether it could be read.
+	report []byte
+	isJSON bool
+	files  []outFile
+	// rejected says that the step itself refused its input: by its
+	// exit code, its `valid` or an assertion. A crash, a limit and the gate's own
+	// cross-check do not count.
+	rejected bool
+}
+
+func (o *outcome) add(findings ...checks.Finding) { o.findings = append(o.findings, findings...) }
+
+// judge compares a finished run with the archives that the gate read itself.
+func (r *Runner) judge(ctx context.Context, j job, done *run, archives []*dist.Archive) *outcome {
+	// Masked before any of it is quoted, since half a secret is not recognised.
+	done.Stderr = r.mask.Bytes(done.Stderr)
+	o := &outcome{run: done}
+	var err error
+	if o.files, err = collect(done.host.Out); err != nil {
+		o.add(finding.Newf(ruleid.HelperOutput, "", "%s", r.mask.text(err.Error())))
+	}
+	failure, failed := done.failure()
+	if failed {
+		failure.Hint = cmp.Or(advice(j.step, done.Stderr), failure.Hint)
+		o.add(failure)
+		// From 126 up, a code means that the program could not start or was killed.
+		o.rejected = done.Exceeded == "" && done.ExitCode < 126
+	}
+	if !failed && j.step.IsTest && ranNoTests(done.Stderr) {
+		f := finding.Newf(ruleid.HelperOutput, "", "the test command found no test to run")
+		f.Hint = "name the folder of the tests in test.run, which starts in {skill}"
+		o.add(f)
+	}
+	if j.step.Report != config.ReportNone {
+		// The report of a helper that failed is kept, but not checked.
+		if value, err := o.readReport(j.step.ReportFile); !failed {
+			r.judgeReport(ctx, j, o, value, err, archives)
+		}
+	}
+	for i, f := range o.findings {
+		o.findings[i].Message = fmt.Sprintf("step %s: %s", j.step.Name, done.portable(f.Message))
+	}
+	return o
+}
+
+func (o *outcome) readReport(file string) (value any, err error) {
+	if o.report = o.Stdout; file != "" {
+		if o.report, err = readPlaced(o.host, file, maxOutput); err != nil {
+			return nil, fmt.Errorf("its report %s cannot be read: %w", file, fsx.Cause(err))
+		}
+	}
+	value, err = strictjson.Parse(o.report)
+	o.isJSON = err == nil
+	return value, err
+}
+
+func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, unreadable error, archives []*dist.Archive) {
+	var findings []checks.Finding
+	switch {
+	case unreadable != nil:
+		// A value that a message cuts short is no longer recognised, so the masked text is quoted.
+		if _, err := strictjson.Parse(r.mask.Bytes(o.report)); err != nil && o.report != nil && r.mask.values != nil {
+			unreadable = err
+		}
+		f := finding.Newf(ruleid.ReportInvalid, "", "%v", unreadable)
+		if file := j.step.ReportFile; file != "" {
+			f.Hint = "the helper must leave one JSON value in " + file + ", the step's report_file"
+		}
+		findings = append(findings, f)
+	case j.step.Report != config.ReportJSON:
+		object, _ := value.(map[string]any)
+		findings, o.rejected = checks.Report(o.report, archives), object["valid"] == false
+		if len(findings) > 0 && r.mask.values != nil {
+			findings = r.maskedFindings(o.report, archives, findings)
+		}
+	case j.step.Skill == InstallSkill:
+		findings = installSkips(o.report)
+	}
+	for _, f := range findings {
+		f.Message = r.mask.text(f.Message)
+		o.add(f)
+	}
+	if unreadable != nil || len(j.step.Assertions) == 0 {
+		return
+	}
+
+	facts := factsOf(value, r.opts.Tag, archives)
+	for _, assertion := range j.step.Assertions {
+		if err := assertion.Check(ctx, facts, func(text string) string { return o.portable(r.mask.text(text)) }); err != nil {
+			f := finding.Newf(ruleid.ReportMismatch, "", "%v", err)
+			f.Hint = "fix what the report shows; if the assertion is wrong, change it and lock again"
+			o.add(f)
+			o.rejected = o.rejected || !errors.Is(err, expect.ErrCost)
+		}
+	}
+}
+
+// maskedFindings makes the findings again from the masked report, if that gives
+// the same number: a short value, such as "12", would change what it says.
+func (r *Runner) maskedFindings(report []byte, archives []*dist.Archive, findings []checks.Finding) []checks.Finding {
+	if masked := checks.Report(r.mask.Bytes(report), archives); len(masked) == len(findings) {
+		return masked
+	}
+	return findings
+}
+
+func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
+	facts := expect.Facts{Report: report, Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
+	for _, pkg := range checks.Packages(archives) {
+		facts.Packages = append(facts.Packages, map[string]string{"package": pkg.Name, "version": pkg.Version})
+	}
+	for _, a := range archives {
+		facts.Files = append(facts.Files, map[string]any{"name": a.Name, "sha256": a.SHA256, "size": a.Size})
+	}
+	return facts
+}
+
+// differences names what differs in another run of the same job. Standard
+// error is a log, and so is standard output where the report is a file.
+func (o *outcome) differences(other *outcome, step *plan.Step) (parts []string) {
+	same := func(a, b []byte) bool {
+		return bytes.Equal(a, b) || o.portable(string(a)) == other.portable(string(b))
+	}
+	if step.ReportFile != "" && !same(o.report, other.report) {
+		parts = append(parts, "the report")
+	} else if step.ReportFile == "" && !same(o.Stdout, other.Stdout) {
+		parts = append(parts, "standard output")
+	}
+	remaining := map[string][]byte{}
+	for _, file := range other.files {
+		remaining[file.name] = file.data
+	}
+	var names []string
+	for _, file := range o.files {
+		if data, ok := remaining[file.name]; !ok || !same(file.data, data) {
+			names = append(names, "{out}/"+file.name)
+		}
+		delete(remaining, file.name)
+	}
+	for name := range remaining {
+		names = append(names, "{out}/"+name)
+	}
+	slices.Sort(names)
+	return append(parts, names[:min(len(names), 5)]...)
+}
+
+// failure returns the finding against a helper that did not end well.
+func (r *run) failure() (checks.Finding, bool) {
+	switch r.Exceeded {
+	case "":
+	case sandbox.LimitTime:
+		return finding.Newf(ruleid.HelperTimeout, "", "the helper did not finish within %s", r.limits.Time), true
+	case sandbox.LimitOutput:
+		return finding.Newf(ruleid.HelperOutput, "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
+	case sandbox.LimitMemory:
+		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
+	default:
+		return finding.Newf(ruleid.HelperLimit, "", "the helper went past its limit on %s", r.Exceeded), true
+	}
+	if r.ExitCode == 0 {
+		return checks.Finding{}, false
+	}
+	f := finding.Newf(ruleid.HelperExit, "", "the helper exited %d, not 0", r.ExitCode)
+	if last := words.LastLine(r.Stderr); last != "" {
+		// Programs start an error with their own path, which is the host's.
+		if program, rest, ok := strings.Cut(last, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
+			last = path.Base(program) + ": " + rest
+		}
+		f.Message += fmt.Sprintf(": %.300s", r.portable(last))
+	}
+	return f, true
+}
+
+// ranNoTests recognises the output of unittest, which before Python 3.12 exits 0 when it finds nothing.
+func ranNoTests(stderr []byte) bool {
+	empty := bytes.Count(stderr, []byte("--\nRan 0 tests in "))
+	return empty > 0 && empty == bytes.Count(stderr, []byte("--\nRan "))
+}

@@ -1,0 +1,128 @@
+// Package step runs a plan's helpers in a sandbox, and compares their reports
+// with the archives that the gate read itself. It returns results, and writes
+// only in a temporary folder of its own.
+package step
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/secrets"
+)
+
+// Options say where helpers run, and what they may be given.
+type Options struct {
+	// Backends are tried in order, until one works on this machine.
+	Backends []sandbox.Backend
+	// Environ is the environment, of which a helper gets only what its step is granted.
+	Environ []string
+	// Tag is the value of `tag` in assertions.
+	Tag string
+}
+
+// Results are what a plan's steps did.
+type Results struct {
+	// Steps has a record for every step of the plan, in order.
+	Steps    []evidence.Step
+	Findings []checks.Finding
+	// Manifest describes the manifest that the helpers were given.
+	Manifest evidence.Manifest
+	// Attachments are the masked files that Steps and Manifest list.
+	Attachments []Attachment
+	// Output has the end of what each failed step printed, by step.
+	Output map[string]string
+	// Err is the fault of the machine, or the interruption, that ended the run.
+	Err error
+}
+
+// An Attachment is a file for the evidence folder.
+type Attachment struct {
+	Path string
+	Data []byte
+}
+
+// A Runner runs the steps of one plan on one candidate.
+type Runner struct {
+	plan      *plan.Plan
+	config    *config.File
+	candidate *candidate.Candidate
+	opts      Options
+	mask      Masker
+	workspace *workspace
+	inputs    *inputs
+	// err says why the candidate could not be laid out. Run returns it.
+	err error
+	// outputs has the folder with what each passed step left in {out}, by step.
+	outputs map[string]string
+}
+
+// NewRunner lays out the candidate for helpers. That links the files, which
+// touches their change times: call it before the scan starts, and call Close
+// after the last comparison with the files.
+func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts Options) *Runner {
+	r := &Runner{plan: p, config: p.Config, candidate: c, opts: opts, mask: NewMasker(p.Steps, opts.Environ), outputs: map[string]string{}}
+	if r.workspace, r.err = newWorkspace(); r.err == nil {
+		r.inputs, r.err = r.workspace.layOut(ctx, c.Files, c.ManifestCSV())
+	}
+	return r
+}
+
+// TempDir is the folder below which the helpers' folders are made.
+func (r *Runner) TempDir() string { return r.workspace.root }
+
+// Close removes the temporary folder.
+func (r *Runner) Close() { r.workspace.close() }
+
+// Run runs the steps in order, each with its controls, while the scan goes on.
+// A step that fails stops only those that use its output.
+func (r *Runner) Run(ctx context.Context, scan *candidate.Scan) Results {
+	return r.runAll(ctx, scan, (*stepRun).check)
+}
+
+// Test is Run for the steps of plan.TestsOf, which may have no candidate.
+func (r *Runner) Test(ctx context.Context, scan *candidate.Scan) Results {
+	return r.runAll(ctx, scan, (*stepRun).testControls)
+}
+
+func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*stepRun, context.Context) error) Results {
+	results := r.newResults()
+	for i := range r.plan.Steps {
+		step := &r.plan.Steps[i]
+		if results.Err != nil {
+			results.Steps = append(results.Steps, step.Skipped(endedEarly))
+			continue
+		}
+		r.inputs.scan = scan
+		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
+		results.Err = t.runStep(ctx, work)
+		results.Steps, results.Findings = append(results.Steps, t.record), append(results.Findings, t.found...)
+	}
+	if errors.Is(results.Err, errCutShort) {
+		results.Err = nil
+	}
+	return results
+}
+
+func (r *Runner) newResults() Results {
+	results := Results{Output: map[string]string{}, Err: r.err}
+	file := results.attach(evidence.ManifestName, secrets.Mask(r.candidate.ManifestCSV()))
+	results.Manifest = evidence.Manifest{File: file, Generated: r.candidate.Manifest == nil, Original: r.candidate.Original()}
+	return results
+}
+
+const endedEarly = "the check ended before this step"
+
+// NotRun returns the results of a plan whose run ended before its steps.
+func NotRun(p *plan.Plan) Results {
+	results := Results{Output: map[string]string{}}
+	for _, step := range p.Steps {
+		results.Steps = append(results.Steps, step.Skipped(endedEarly))
+	}
+	return results
+}

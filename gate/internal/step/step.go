@@ -1,0 +1,150 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// A stepRun is one step in progress: its runs, and the record that they build.
+type stepRun struct {
+	*Runner
+	results *Results
+	job     job
+	record  evidence.Step
+	// found is all that the runs have raised, before the config's levels apply.
+	found []checks.Finding
+	// files are what the first run left in {out}.
+	files []outFile
+}
+
+// runStep does the work of a step, if it may run, and sets its status.
+func (t *stepRun) runStep(ctx context.Context, work func(*stepRun, context.Context) error) error {
+	if reason := t.skipReason(); reason != "" {
+		t.record.Status, t.record.Reason = evidence.StepSkipped, reason
+		return nil
+	}
+	switch err := work(t, ctx); {
+	case err != nil || slices.ContainsFunc(t.found, unavailable):
+		t.record.Status, t.record.Reason = evidence.StepUnverified, "the helper did not run to its end"
+		return err
+	case t.failed():
+		t.record.Status = evidence.StepFailed
+		return nil
+	}
+	t.record.Status = evidence.StepPassed
+	return t.share(t.job.step.Name, t.files)
+}
+
+// check runs the helper on the candidate, and then on its controls.
+func (t *stepRun) check(ctx context.Context) error {
+	if err := t.run(ctx); err != nil {
+		return err
+	}
+	return t.controls(ctx)
+}
+
+func (t *stepRun) raise(findings ...checks.Finding) { t.found = append(t.found, findings...) }
+func (t *stepRun) failed() bool                     { return finding.AnyBlocks(t.found) }
+func unavailable(f checks.Finding) bool             { return f.Rule == ruleid.SandboxUnavailable }
+
+// skipReason says why the step must not run, if it must not.
+func (t *stepRun) skipReason() string {
+	findings, mayRun := t.job.step.LockFindings()
+	if t.raise(findings...); t.job.step.Unapproved {
+		return "the config and the lock were not shown to be approved"
+	} else if !mayRun {
+		return "its code is not what was reviewed"
+	}
+	for _, earlier := range t.job.step.Needs() {
+		if t.outputs[earlier] == "" {
+			return fmt.Sprintf("it uses the output of %s, which did not pass", earlier)
+		}
+	}
+	return ""
+}
+
+// run runs the helper on the candidate, as often as the step asks.
+func (t *stepRun) run(ctx context.Context) error {
+	first, err := t.attempt(ctx, t.job)
+	if first == nil {
+		return err
+	}
+	t.raise(first.findings...)
+	t.files = first.files
+	t.keep(first)
+	for n := 2; n <= t.job.step.Repeat && !t.failed(); n++ {
+		again, err := t.attempt(ctx, t.job)
+		if again == nil {
+			return err
+		}
+		t.record.Runs = n
+		t.raise(again.findings...)
+		if parts := first.differences(again, t.job.step); len(parts) > 0 {
+			t.raise(finding.Newf(ruleid.HelperUnstable, "", "step %s: run %d differs from run 1 in %s",
+				t.record.Name, n, t.mask.text(strings.Join(parts, ", "))))
+		}
+	}
+	return nil
+}
+
+// attempt runs a job once in a fresh sandbox. If the helper did not run to its
+// end there is no outcome, and either a finding has been raised or there is an
+// error. The outcome's own findings are for the caller to raise.
+func (t *stepRun) attempt(ctx context.Context, j job) (*outcome, error) {
+	done, err := t.launch(ctx, j)
+	if done != nil {
+		t.noteSandbox(done)
+	}
+	if _, ok := errors.AsType[unavailableError](err); ok {
+		t.raise(finding.Newf(ruleid.SandboxUnavailable, "", "%s", t.hide(err.Error())))
+		return nil, nil
+	} else if _, ok := errors.AsType[absentGrantError](err); ok {
+		f := finding.Newf(ruleid.SandboxUnavailable, "", "%v", err)
+		f.Hint = "make it before the gate runs, or correct `permissions.read` and lock again"
+		t.raise(f)
+		return nil, nil
+	} else if _, ok := errors.AsType[inputError](err); ok {
+		t.raise(finding.Newf(ruleid.HelperInput, "", "step %s: %v", j.step.Name, err))
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	archives, err := j.inputs.scan.Wait()
+	if errors.Is(err, io.ErrUnexpectedEOF) && j.inputs == t.inputs {
+		return nil, errCutShort
+	} else if err != nil {
+		return nil, err
+	}
+	return t.judge(ctx, j, done, archives), ctx.Err()
+}
+
+// noteSandbox describes the step's first sandbox. Its cleanup is confirmed only
+// if that of every one is.
+func (t *stepRun) noteSandbox(done *run) {
+	if t.record.Sandbox.Backend == "" {
+		l := done.limits
+		t.record.Sandbox = evidence.Sandbox{
+			Backend:  done.backend,
+			Cleanup:  evidence.CleanupConfirmed,
+			Enforced: done.Enforced,
+			Limits:   evidence.Limits{TimeMS: l.Time.Milliseconds(), OutputBytes: l.Output, MemoryBytes: l.Memory, Processes: l.Processes, DiskBytes: l.Disk},
+		}
+	}
+	if !done.Cleanup.Confirmed {
+		t.record.Sandbox.Cleanup = evidence.CleanupUnconfirmed
+		t.raise(finding.Newf(ruleid.SandboxCleanup, "", "step %s: the %s sandbox was not confirmed to be destroyed: %s",
+			t.record.Name, done.backend, t.hide(done.Cleanup.Problem)))
+	}
+}
+
+// errCutShort ends the steps quietly: the candidate reports the change itself.
+var errCutShort = errors.New("a distribution was cut short")
