@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,5 +66,19 @@ func TestApprovalCoversWhatWasLoaded(t *testing.T) {
 				t.Errorf("got %s, ran %v, %+v", got.Decision, ran, got.Findings)
 			}
 		})
+	}
+}
+
+func TestNoHelperGetsTheApprovalToken(t *testing.T) {
+	p := newProject(t)
+	p.configure(", permissions: {env: [TOKEN, HEADER, REGION]}", "")
+	p.approve()
+	p.check.Approval.Token = "t0ken"
+	p.check.Environ = []string{"TOKEN=t0ken", "HEADER=Bearer t0ken", "REGION=north"}
+	if found := p.findings(); len(found) > 0 {
+		t.Fatal(found)
+	}
+	if got := p.backend.spec.Env; !maps.Equal(got, map[string]string{"REGION": "north"}) {
+		t.Errorf("the helper got %v", got)
 	}
 }

@@ -16,26 +16,28 @@ import (
 	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
-// A liar is a back end that runs nothing, and says what a test wants. The real
+// A fakeBackend is a back end that runs nothing, and says what a test wants. The real
 // back ends meet the gate in cmd/skillgate's tests.
-type liar struct {
+type fakeBackend struct {
 	during func()
 	result sandbox.Result
 	err    error
 	runs   int
+	spec   sandbox.Spec // of the last run
 }
 
 const goodReport = `{"rows": 1, "valid": true, "packages": [{"package": "demo", "version": "1.2.3"}]}`
 
-func honest() *liar {
-	return &liar{result: sandbox.Result{Stdout: []byte(goodReport), Cleanup: sandbox.Cleanup{Confirmed: true}}}
+func passing() *fakeBackend {
+	return &fakeBackend{result: sandbox.Result{Stdout: []byte(goodReport), Cleanup: sandbox.Cleanup{Confirmed: true}}}
 }
 
-func (*liar) Name() string                          { return "liar" }
-func (*liar) Probe(context.Context) error           { return nil }
-func (*liar) Inside(host sandbox.Dirs) sandbox.Dirs { return host }
+func (*fakeBackend) Name() string                          { return "fakeBackend" }
+func (*fakeBackend) Probe(context.Context) error           { return nil }
+func (*fakeBackend) Inside(host sandbox.Dirs) sandbox.Dirs { return host }
 
-func (l *liar) Run(context.Context, sandbox.Spec) (sandbox.Result, error) {
+func (l *fakeBackend) Run(_ context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	l.spec = spec
 	if l.runs++; l.during != nil {
 		l.during()
 	}
@@ -78,13 +80,13 @@ func TestBackEndsThatFail(t *testing.T) {
 	opts, _ := options(t)
 	expect(t, opts, evidence.Unverified, "sandbox-unavailable")
 
-	opts, _ = options(t, &liar{})
+	opts, _ = options(t, &fakeBackend{})
 	expect(t, opts, evidence.Blocked, "sandbox-cleanup")
 
-	opts, _ = options(t, &liar{err: errors.New("lost")})
+	opts, _ = options(t, &fakeBackend{err: errors.New("lost")})
 	expect(t, opts, evidence.Blocked, "sandbox-cleanup")
 
-	broken, spare := honest(), honest()
+	broken, spare := passing(), passing()
 	broken.err = errors.New("lost")
 	opts, _ = options(t, broken, spare)
 	expect(t, opts, evidence.Unverified, "sandbox-unavailable")
@@ -110,7 +112,7 @@ func TestCandidateChangesDuringTheRun(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			backend := honest()
+			backend := passing()
 			opts, wheel := options(t, backend)
 			backend.during = func() { must(t, change(wheel)) }
 			expect(t, opts, evidence.Blocked, "candidate-changed")
@@ -119,7 +121,7 @@ func TestCandidateChangesDuringTheRun(t *testing.T) {
 }
 
 func TestManifestChangesDuringTheRun(t *testing.T) {
-	backend := honest()
+	backend := passing()
 	opts, _ := options(t, backend)
 	name := filepath.Join(opts.Dist, "release-manifest.csv")
 	must(t, os.WriteFile(name, []byte("package,version\ndemo,1.2.3\n"), 0o644))
@@ -128,7 +130,7 @@ func TestManifestChangesDuringTheRun(t *testing.T) {
 }
 
 func TestAnotherLinkIsNoChange(t *testing.T) {
-	backend := honest()
+	backend := passing()
 	opts, wheel := options(t, backend)
 	backend.during = func() { must(t, os.Link(wheel, filepath.Join(t.TempDir(), "link"))) }
 	expect(t, opts, evidence.Accepted, "")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
@@ -18,19 +19,19 @@ import (
 	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
-// A project has a valid release and a locked step, which a case then spoils.
+// A project has a valid release and a locked step, which a case then breaks.
 type project struct {
 	*testing.T
 	ctx     context.Context
 	dir     string
-	backend *liar
+	backend *fakeBackend
 	check   gate.CheckOptions
 	verify  gate.VerifyOptions
 	between func() // runs after the check, and makes the case one for Verify
 }
 
 func newProject(t *testing.T) *project {
-	p := &project{T: t, ctx: t.Context(), backend: honest()}
+	p := &project{T: t, ctx: t.Context(), backend: passing()}
 	p.check, _ = options(t, p.backend)
 	p.check.Stage, p.dir = "", filepath.Dir(p.check.Dist)
 	p.verify = gate.VerifyOptions{Dist: p.check.Dist, Evidence: p.check.Evidence}
@@ -132,15 +133,15 @@ func TestRaisedRulesFire(t *testing.T) {
 	cases, pure := raised(), checks.Run(checks.Input{})
 	for _, rule := range checks.Rules() {
 		if slices.Contains(pure.Ran, rule.ID) || pure.Skipped[rule.ID] != "" {
-			continue // package checks holds these to having cases
+			continue // package checks tests these
 		}
 		t.Run(rule.ID, func(t *testing.T) {
-			spoil := cases[rule.ID]
-			if spoil == nil {
+			setUp := cases[rule.ID]
+			if setUp == nil {
 				t.Fatal("the rule has no case")
 			}
 			p := newProject(t)
-			spoil(p)
+			setUp(p)
 			found := p.findings()
 			if len(found) == 0 || slices.ContainsFunc(found, func(f checks.Finding) bool { return f.Rule != rule.ID || f.Hint == "" }) {
 				t.Errorf("want this rule alone, with a hint; got %+v", found)
@@ -172,6 +173,18 @@ func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
 		}
 		if strings.Join(got, ", ") != want {
 			t.Errorf("until %s: got %q, want %s", until, got, want)
+		}
+	}
+}
+
+func TestNoWaiverAppliesWithoutATime(t *testing.T) {
+	for _, until := range []string{"2020-01-01", "2999-01-01"} {
+		p := newProject(t)
+		p.check.Source.Tag, p.check.Now = "v2", time.Time{}
+		p.configure("", "waivers: [{rule: version-tag, reason: r, until: "+until+"}]")
+		found := p.findings()
+		if len(found) != 2 || !found[0].Blocks() || !strings.Contains(found[1].Message, "no time") {
+			t.Errorf("until %s: got %+v", until, found)
 		}
 	}
 }

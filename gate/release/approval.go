@@ -51,7 +51,7 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 		return nil, fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
 	}
 	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
-	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock}
+	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock, Token: c.Token}
 	if answer.Files, err = s.histories(ctx); err != nil {
 		answer.Err = s.explain(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/install"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
@@ -41,8 +42,8 @@ func (a *audit) runSandboxed(ctx context.Context) {
 }
 
 func (a *audit) install(ctx context.Context) {
-	result, err := gate.Install(ctx, gate.InstallOptions{Dist: a.path(auditDist), Wheelhouse: a.opts.Wheelhouse, Backends: a.opts.Backends})
-	row := a.addRun("install", result, err, "installed and imported in the sandbox", "a wheel does not install or import")
+	record, output, err := install.Run(ctx, a.path(auditDist), a.opts.Wheelhouse, a.opts.Backends)
+	row := a.addRun("install", &gate.Result{Record: record, Output: output}, err, "installed and imported in the sandbox", "a wheel does not install or import")
 	if row.Status == AuditPassed && slices.ContainsFunc(row.Findings, func(f checks.Finding) bool { return f.Rule == ruleid.InstallSkipped }) {
 		row.Status, row.Detail = AuditSkipped, "nothing failed, but not everything could be tried"
 	}

@@ -1,4 +1,4 @@
-// Package layout_test holds the tree to the layout of docs/architecture.md.
+// Package layout_test compares the imports with docs/contributing.md.
 package layout_test
 
 import (
@@ -19,20 +19,21 @@ const module = "github.com/skillgate/skillgate/"
 // allowed says what each part may import of ours, beside itself. A part is a
 // folder and all below it, and the longest match counts.
 var allowed = map[string][]string{
-	"internal":            {},
-	"skills":              {},
-	"checks":              {"internal"},
-	"gate/config":         {"internal"},
-	"gate/sandbox":        {"gate/internal/host", "internal"},
-	"internal/auto":       {"gate/sandbox"},
-	"gate/internal/host":  {"gate/sandbox", "internal"},
-	"gate/internal/trace": {"gate/internal/host", "gate/sandbox", "internal"},
-	"gate/internal/git":   {"gate/config", "internal"},
-	"gate/skill":          {"gate/config", "gate/internal/git", "skills", "internal"},
-	"gate/evidence":       {"checks", "gate/config", "internal"},
-	"gate":                {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
-	"gate/release":        {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal"},
-	"cmd":                 {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
+	"internal":             {},
+	"skills":               {},
+	"checks":               {"internal"},
+	"gate/config":          {"internal"},
+	"gate/sandbox":         {"gate/internal/host", "internal"},
+	"internal/auto":        {"gate/sandbox"},
+	"gate/internal/host":   {"gate/sandbox", "internal"},
+	"gate/internal/trace":  {"gate/internal/host", "gate/sandbox", "internal"},
+	"gate/internal/git":    {"gate/config", "internal"},
+	"gate/skill":           {"gate/config", "gate/internal/git", "skills", "internal"},
+	"gate/internal/outdir": {"internal"},
+	"gate/evidence":        {"checks", "gate/config", "gate/internal/outdir", "internal"},
+	"gate":                 {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/outdir", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
+	"gate/release":         {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal"},
+	"cmd":                  {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
 }
 
 // forTests are the folders that only tests, benchmarks and releases use.
