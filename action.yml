@@ -2,7 +2,9 @@ name: skillgate
 description: Stop a bad Python release between build and publish, and publish only the bytes that were accepted.
 branding: {icon: shield, color: green}
 
-# An input has one line here, one in the first step's env, and one in the table of action/plan.sh.
+# An input is passed on as the flag of the same name, which says what it may be and which commands take it.
+# To add one, declare it here and list it in the step "plan". The few that are not flags are in
+# cmd/skillgate/internal/actionstep/inputs.go.
 inputs:
   command: {description: "check, verify, publish, audit or review.", default: check}
   dist: {description: "The folder of wheels and sdists. Default: dist. audit: a folder of downloaded files, to audit in place of the release."}
@@ -25,7 +27,7 @@ inputs:
   require-approval: {description: "check: require that the config and the lock last changed in an approved pull request.", default: "false"}
   approval-branch: {description: "check: a branch, beside the default one, into which that pull request may have been merged."}
   base: {description: "review: the branch or commit to compare with. Default: the pull request's base commit. Check out with fetch-depth 0."}
-  # These two default to a word, so that a value that got lost on its way can be told from none.
+  # These two default to a word, so that a value that the runner dropped is not mistaken for an unset one.
   digest: {description: "verify, publish, audit: the digest output of check. verify and publish need this or key.", default: none}
   key: {description: "verify, publish, audit: a file with the public key that must have signed the record.", default: none}
   repo: {description: "publish, audit: the repository, as OWNER/NAME. Default: the run's."}
@@ -41,7 +43,7 @@ inputs:
   authenticated: {description: "audit: send the token, as a private repository needs.", default: "false"}
   wheelhouse: {description: "audit: a folder of dependencies, for installing the wheel."}
   no-install: {description: "audit: do not install the wheel.", default: "false"}
-  binary: {description: "The path of a skillgate binary to use. Default: the one that this action's commit pins, or else one built from its source."}
+  binary: {description: "The path of a skillgate binary of this action's version. Default: the one that this action's commit pins, or else one built from its source."}
 
 outputs:
   decision:
@@ -60,59 +62,21 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Read the inputs
-      id: plan
+    - name: Find skillgate
+      id: find
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/plan.sh"
+      run: bash "$GITHUB_ACTION_PATH/action/find.sh"
       env:
-        IN_COMMAND: ${{ inputs.command }}
-        IN_DIST: ${{ inputs.dist }}
-        IN_ARTIFACTS: ${{ inputs.artifacts }}
-        IN_STAGE: ${{ inputs.stage }}
-        IN_TAG: ${{ inputs.tag }}
-        IN_SOURCE_SHA: ${{ inputs.source-sha }}
-        IN_EVIDENCE: ${{ inputs.evidence }}
-        IN_UPLOAD_EVIDENCE: ${{ inputs.upload-evidence }}
-        IN_CONFIG: ${{ inputs.config }}
-        IN_MANIFEST: ${{ inputs.manifest }}
-        IN_RELEASE_VERSION: ${{ inputs.release-version }}
-        IN_BASELINE: ${{ inputs.baseline }}
-        IN_REBUILD: ${{ inputs.rebuild }}
-        IN_FORMAT: ${{ inputs.format }}
-        IN_SANDBOX: ${{ inputs.sandbox }}
-        IN_IMAGE: ${{ inputs.image }}
-        IN_REPORT_ONLY: ${{ inputs.report-only }}
-        IN_SIGN_KEY: ${{ inputs.sign-key }}
-        IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}
-        IN_APPROVAL_BRANCH: ${{ inputs.approval-branch }}
-        IN_BASE: ${{ inputs.base }}
-        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
-        IN_DIGEST: ${{ inputs.digest }}
-        IN_KEY: ${{ inputs.key }}
-        IN_REPO: ${{ inputs.repo }}
-        IN_TOKEN: ${{ inputs.token != '' && inputs.token != github.token }} # whether one was given, never its value
-        NO_TOKEN: ${{ inputs.token == '' }}
-        IN_PRERELEASE: ${{ inputs.prerelease }}
-        IN_DRAFT: ${{ inputs.draft }}
-        IN_TITLE: ${{ inputs.title }}
-        IN_NOTES_FILE: ${{ inputs.notes-file }}
-        IN_EVIDENCE_ONLY: ${{ inputs.evidence-only }}
-        IN_INDEX_URL: ${{ inputs.index-url }}
-        IN_ABSENT: ${{ inputs.absent }}
-        IN_REPLAY: ${{ inputs.replay }}
-        IN_AUTHENTICATED: ${{ inputs.authenticated }}
-        IN_WHEELHOUSE: ${{ inputs.wheelhouse }}
-        IN_NO_INSTALL: ${{ inputs.no-install }}
-        IN_BINARY: ${{ inputs.binary }}
+        GIVEN: ${{ inputs.binary }}
 
     - name: Download skillgate, if this commit pins a binary
       id: download
-      if: steps.plan.outputs.missing-binary == 'true'
+      if: steps.find.outputs.missing == 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/download.sh"
       env:
-        WORK: ${{ steps.plan.outputs.work }}
-        BINARY: ${{ steps.plan.outputs.binary }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
 
     - name: Build skillgate
       id: build
@@ -120,8 +84,8 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/build.sh"
       env:
-        WORK: ${{ steps.plan.outputs.work }}
-        BINARY: ${{ steps.plan.outputs.binary }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
 
     - name: Install Go, as the runner has none
       if: steps.build.outputs.missing-go != ''
@@ -136,24 +100,70 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/build.sh" after-setup-go
       env:
-        WORK: ${{ steps.plan.outputs.work }}
-        BINARY: ${{ steps.plan.outputs.binary }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
+
+    # Not toJSON(inputs): that holds the token, which only the step "gate" may get.
+    - name: Read the inputs
+      id: plan
+      shell: bash
+      run: exec "$BINARY" action plan
+      env:
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha }}
+        TOKEN_IS_EMPTY: ${{ inputs.token == '' }}
+        SKILLGATE_IN_COMMAND: ${{ inputs.command }}
+        SKILLGATE_IN_DIST: ${{ inputs.dist }}
+        SKILLGATE_IN_ARTIFACTS: ${{ inputs.artifacts }}
+        SKILLGATE_IN_STAGE: ${{ inputs.stage }}
+        SKILLGATE_IN_TAG: ${{ inputs.tag }}
+        SKILLGATE_IN_SOURCE_SHA: ${{ inputs.source-sha }}
+        SKILLGATE_IN_EVIDENCE: ${{ inputs.evidence }}
+        SKILLGATE_IN_UPLOAD_EVIDENCE: ${{ inputs.upload-evidence }}
+        SKILLGATE_IN_CONFIG: ${{ inputs.config }}
+        SKILLGATE_IN_MANIFEST: ${{ inputs.manifest }}
+        SKILLGATE_IN_RELEASE_VERSION: ${{ inputs.release-version }}
+        SKILLGATE_IN_BASELINE: ${{ inputs.baseline }}
+        SKILLGATE_IN_REBUILD: ${{ inputs.rebuild }}
+        SKILLGATE_IN_FORMAT: ${{ inputs.format }}
+        SKILLGATE_IN_SANDBOX: ${{ inputs.sandbox }}
+        SKILLGATE_IN_IMAGE: ${{ inputs.image }}
+        SKILLGATE_IN_REPORT_ONLY: ${{ inputs.report-only }}
+        SKILLGATE_IN_SIGN_KEY: ${{ inputs.sign-key }}
+        SKILLGATE_IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}
+        SKILLGATE_IN_APPROVAL_BRANCH: ${{ inputs.approval-branch }}
+        SKILLGATE_IN_BASE: ${{ inputs.base }}
+        SKILLGATE_IN_DIGEST: ${{ inputs.digest }}
+        SKILLGATE_IN_KEY: ${{ inputs.key }}
+        SKILLGATE_IN_REPO: ${{ inputs.repo }}
+        SKILLGATE_IN_TOKEN: ${{ inputs.token != '' && inputs.token != github.token }} # whether one was given, never its value
+        SKILLGATE_IN_PRERELEASE: ${{ inputs.prerelease }}
+        SKILLGATE_IN_DRAFT: ${{ inputs.draft }}
+        SKILLGATE_IN_TITLE: ${{ inputs.title }}
+        SKILLGATE_IN_NOTES_FILE: ${{ inputs.notes-file }}
+        SKILLGATE_IN_EVIDENCE_ONLY: ${{ inputs.evidence-only }}
+        SKILLGATE_IN_INDEX_URL: ${{ inputs.index-url }}
+        SKILLGATE_IN_ABSENT: ${{ inputs.absent }}
+        SKILLGATE_IN_REPLAY: ${{ inputs.replay }}
+        SKILLGATE_IN_AUTHENTICATED: ${{ inputs.authenticated }}
+        SKILLGATE_IN_WHEELHOUSE: ${{ inputs.wheelhouse }}
+        SKILLGATE_IN_NO_INSTALL: ${{ inputs.no-install }}
 
     - name: Download the artifacts
       if: steps.plan.outputs.artifacts != ''
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.plan.outputs.artifacts }}
-        path: ${{ steps.plan.outputs.work }}/artifacts
+        path: ${{ steps.find.outputs.work }}/artifacts
 
     - name: Move the artifacts into place
       if: steps.plan.outputs.artifacts != ''
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/place.sh"
+      run: exec "$BINARY" action place
       env:
-        WORK: ${{ steps.plan.outputs.work }}
-        DIST: ${{ steps.plan.outputs.dist }}
-        PATTERN: ${{ steps.plan.outputs.artifacts }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
 
     - name: Download the evidence
       if: steps.plan.outputs.evidence-name != ''
@@ -165,20 +175,20 @@ runs:
     - name: Run skillgate
       id: gate
       shell: bash
-      run: exec bash "$GITHUB_ACTION_PATH/action/run.sh"
+      run: exec "$BINARY" action run
       env:
         SKILLGATE_ACTION_TOKEN: ${{ steps.plan.outputs.token == 'true' && inputs.token || '' }}
-        SKILLGATE_ACTION_LOCK: ${{ steps.plan.outputs.lock }}
-        WORK: ${{ steps.plan.outputs.work }}
-        BINARY: ${{ steps.plan.outputs.binary }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
 
     - name: Collect the evidence
       id: collect
       if: always() && steps.plan.outputs.upload == 'true' && steps.gate.outputs.digest != ''
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/collect.sh"
+      run: exec "$BINARY" action collect
       env:
-        WORK: ${{ steps.plan.outputs.work }}
+        WORK: ${{ steps.find.outputs.work }}
+        BINARY: ${{ steps.find.outputs.binary }}
         DIGEST: ${{ steps.gate.outputs.digest }}
         EVIDENCE: ${{ steps.gate.outputs.evidence }}
 
@@ -187,7 +197,7 @@ runs:
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.collect.outputs.name }}
-        path: ${{ steps.plan.outputs.work }}/evidence
+        path: ${{ steps.find.outputs.work }}/evidence
         include-hidden-files: true
         if-no-files-found: error
         overwrite: true # one name means one record

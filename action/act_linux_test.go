@@ -24,9 +24,6 @@ import (
 // This file runs whole workflows under act, which opens sockets towards the
 // internet whenever it starts, and so is only ever started with no network.
 
-// binaryVariable hands the built skillgate to the isolated copy of a test.
-const binaryVariable = "SKILLGATE_TEST_ISOLATED_BINARY"
-
 // isolated builds skillgate, and runs the calling top-level test again in a
 // network namespace that has only loopback. There it calls body, so a server
 // that body starts is within the workflow's reach.

@@ -4,6 +4,7 @@ package action
 
 import (
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -22,6 +23,15 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s: got %#v, want %#v", what, got, want)
 	}
+}
+
+// sameArguments ignores the order of the flags, which has no meaning.
+func sameArguments(t *testing.T, what string, got, want []string) {
+	t.Helper()
+	for _, args := range [][]string{got, want} {
+		slices.Sort(args[1:slices.Index(append(slices.Clone(args), "--"), "--")])
+	}
+	equal(t, what, got, want)
 }
 
 func evidenceName(r result) string {
@@ -52,14 +62,12 @@ func TestDefinition(t *testing.T) {
 			t.Errorf("%s is not pinned to a commit", s.Uses)
 		}
 	}
-	plan, manual := read(".")["plan.sh"], read("../docs")["action.md"]
+	manual := read("../docs")["action.md"]
+	plan := d.Runs.Steps[slices.IndexFunc(d.Runs.Steps, func(s step) bool { return s.ID == "plan" })]
 	for name := range d.Inputs {
-		variable := "IN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		if name != "token" {
-			equal(t, variable, d.Runs.Steps[0].Env[variable], "${{ inputs."+name+" }}")
-		}
-		if name != "command" && !strings.Contains(plan, "\n  input "+name+" ") {
-			t.Errorf("plan.sh would ignore the input %s", name)
+		variable := "SKILLGATE_IN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if name != "token" && name != "binary" {
+			equal(t, variable, plan.Env[variable], "${{ inputs."+name+" }}")
 		}
 		if !strings.Contains(manual, "\n| `"+name+"` |") {
 			t.Errorf("docs/action.md lacks the input %s", name)
@@ -92,7 +100,7 @@ func TestPublishAndAuditArguments(t *testing.T) {
 		if with["command"] == "publish" {
 			with["evidence"] = "e"
 		}
-		equal(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
+		sameArguments(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
 	}
 }
 
@@ -105,27 +113,8 @@ func TestReviewAndApprovalArguments(t *testing.T) {
 	} {
 		j := newJob(t)
 		j.pullRequestBase = "the-base-commit"
-		equal(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
+		sameArguments(t, "arguments", j.use(with).passed(t).args, strings.Fields(want))
 	}
-}
-
-func TestTheBinaryHasEveryFlag(t *testing.T) {
-	help := map[string]string{}
-	for _, row := range regexp.MustCompile(`\n  input (\S+) (flag|trust|switch|choice) (.*)`).FindAllStringSubmatch(read(".")["plan.sh"], -1) {
-		for command := range strings.FieldsSeq(row[3]) {
-			if help[command] == "" {
-				help[command] = string(must(exec.Command(built(t), command, "--help").Output()))
-			}
-			flag := row[1]
-			if row[2] == "choice" {
-				flag = "[no-]" + flag
-			}
-			if !regexp.MustCompile(` --` + regexp.QuoteMeta(flag) + `[=\s]`).MatchString(help[command]) {
-				t.Errorf("%s has no flag --%s", command, flag)
-			}
-		}
-	}
-	equal(t, "commands", len(help), 5)
 }
 
 func TestAnyValueArrivesAsOneArgument(t *testing.T) {
@@ -135,7 +124,7 @@ func TestAnyValueArrivesAsOneArgument(t *testing.T) {
 		"dist": v, "stage": v, "tag": v, "source-sha": v, "config": v, "manifest": v,
 		"release-version": v, "sandbox": v, "report-only": "true", "evidence": v,
 	}).passed(t)
-	equal(t, "check", r.args, []string{
+	sameArguments(t, "check", r.args, []string{
 		"check", "--stage=" + v, "--tag=" + v, "--source-sha=" + v, "--config=" + v, "--manifest=" + v,
 		"--release-version=" + v, "--sandbox=" + v, "--report-only", "--evidence=" + v, "--", v,
 	})
@@ -144,7 +133,7 @@ func TestAnyValueArrivesAsOneArgument(t *testing.T) {
 
 	digest := r.outputs["digest"]
 	r = j.use(inputs{"command": "verify", "dist": v, "stage": v, "tag": v, "source-sha": v, "evidence": v, "digest": digest}).passed(t)
-	equal(t, "verify", r.args, []string{
+	sameArguments(t, "verify", r.args, []string{
 		"verify", "--stage=" + v, "--tag=" + v, "--source-sha=" + v, "--digest=" + digest, "--evidence=" + v, "--", v,
 	})
 	equal(t, "workspace", slices.Collect(maps.Keys(read(j.workspace))), []string{v + "/gate.json"})
@@ -172,8 +161,9 @@ func TestBadInputs(t *testing.T) {
 		"check does not take the input prerelease":    {"prerelease": "false"},
 		"the input token is empty":                    {"command": "publish", "digest": anyDigest, "token": ""},
 		"token only with require-approval: true":      {"token": "another"},
-		"token is empty: see that the secret exists":  {"require-approval": "true", "token": ""},
+		"token is empty: check that the secret exi":   {"require-approval": "true", "token": ""},
 		"audit does not take the input require-appr":  {"command": "audit", "require-approval": "true"},
+		"check does not take the input repo":          {"repo": "o/r"},
 		"check does not take the input base":          {"base": "main"},
 		"review needs the input base":                 {"command": "review"},
 		"review does not take the input token":        {"command": "review", "base": "main", "token": "another"},
@@ -184,8 +174,32 @@ func TestBadInputs(t *testing.T) {
 		"digest is 'sha256:*', but must be sha256: a": {"command": "verify", "digest": "sha256:*"},
 		"which is not a file":                         {"binary": "missing"},
 	} {
-		t.Run(why, func(t *testing.T) { newJob(t).use(with).refused(t, why) })
+		t.Run(why, func(t *testing.T) {
+			r := newJob(t).use(with)
+			r.refused(t, why)
+			equal(t, "exit", r.exit, 2)
+		})
 	}
+}
+
+func TestAnInputThatTheBinaryDoesNotKnow(t *testing.T) {
+	j := newJob(t)
+	j.env["SKILLGATE_IN_NEW_RULE"] = "false"
+	j.use(nil).passed(t)
+	j.env["SKILLGATE_IN_NEW_RULE"] = "true"
+	j.use(nil).refused(t, "does not know the input new-rule")
+}
+
+func TestArtifactsMoveAcrossFileSystems(t *testing.T) {
+	j := newJob(t)
+	other, err := os.MkdirTemp("/dev/shm", "skillgate-test") //nolint:usetesting // it must be on another file system
+	if err != nil {
+		t.Skip("no /dev/shm:", err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(other) })
+	j.artifacts["build"] = files{"a.whl": "1", "sub/b.whl": "2"}
+	j.use(inputs{"artifacts": "build", "dist": other}).passed(t)
+	equal(t, "dist", read(other), j.artifacts["build"])
 }
 
 func TestAFailedCheckKeepsItsOutputsAndEvidence(t *testing.T) {
@@ -257,7 +271,9 @@ func TestAPatternMustMatchMoreThanEvidence(t *testing.T) {
 	j := newJob(t)
 	write(t, j.workspace, files{"dist/old.whl": ""})
 	for _, exit := range []string{"0", "1", "3"} { // with no record uploaded, then one, then two
-		j.use(inputs{"artifacts": "*"}).refused(t, "no artifact with files matches '*'")
+		r := j.use(inputs{"artifacts": "*"})
+		r.refused(t, "no artifact with files matches '*'")
+		equal(t, "exit", r.exit, 1)
 		j.env["EXIT"] = exit
 		j.use(nil)
 	}

@@ -20,6 +20,9 @@ import (
 
 // This file has what a test of the real skillgate needs: the binary, and a wheel.
 
+// binaryVariable hands the built skillgate to the isolated copy of a test.
+const binaryVariable = "SKILLGATE_TEST_ISOLATED_BINARY"
+
 var binaryFolder string
 
 func TestMain(m *testing.M) {
@@ -38,6 +41,9 @@ var buildOnce = sync.OnceValues(func() ([]byte, error) {
 // built returns the path of skillgate.
 func built(t *testing.T) string {
 	t.Helper()
+	if binary := os.Getenv(binaryVariable); binary != "" {
+		return binary
+	}
 	need.Program(t, "go")
 	source(t) // Go keeps a test's result until a file changes that the test itself has read.
 	if out, err := buildOnce(); err != nil {

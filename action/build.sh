@@ -52,7 +52,7 @@ restore_caller() {
 if [[ ${1-} == after-setup-go ]]; then restore_caller; else save_caller; fi
 cd "$GITHUB_ACTION_PATH"
 drop_settings
-drop_tokens ''
+drop_tokens
 go=$(find_go)
 if [[ -n $go ]]; then
   build "$go"

@@ -19,6 +19,11 @@ func unpinned() files {
 	return tree
 }
 
+// program returns a stand-in for skillgate's source, which runs a statement in the gate's step only.
+func program(statement string) string {
+	return "package main\n\nimport \"os\"\n\nvar releaseVersion string\n\nfunc main() { if os.Args[2] == \"run\" { " + statement + " } }\n"
+}
+
 // sourceJob returns a job with no Go in PATH, whose copy of the action has a
 // small program in place of skillgate. It also returns the folder of a real Go.
 func sourceJob(t *testing.T) (j *job, goBin string) {
@@ -29,7 +34,7 @@ func sourceJob(t *testing.T) (j *job, goBin string) {
 	write(t, j.source+"/action", unpinned())
 	write(t, j.source, files{
 		"go.mod":                "module example.com/small\n\ngo 1.22.0\n",
-		"cmd/skillgate/main.go": "package main\n\nfunc main() { println(\"built and run\") }\n",
+		"cmd/skillgate/main.go": program(`println("built and run")`),
 	})
 	bin := t.TempDir()
 	for _, name := range strings.Fields("bash cat cksum mkdir mktemp mv sed tr") {

@@ -54,8 +54,8 @@ func (d demo) audit(t *testing.T, binary string, with inputs) result {
 	t.Helper()
 	j := newJob(t)
 	maps.Copy(j.env, map[string]string{
-		"GITHUB_ACTIONS": "true", "GITHUB_API_URL": d.github.URL,
-		"PATH": filepath.Dir(need.Tool(t, "python")) + ":" + j.env["PATH"],
+		"GITHUB_API_URL": d.github.URL,
+		"PATH":           filepath.Dir(need.Tool(t, "python")) + ":" + j.env["PATH"],
 	})
 	maps.Copy(with, inputs{"command": "audit", "binary": binary, "repo": githubtest.Repo, "tag": demoTag})
 	r := j.use(with)

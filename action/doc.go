@@ -1,3 +1,4 @@
-// Package action holds the shell scripts of action.yml, and their tests. It has
-// no Go code of its own.
+// Package action holds the shell scripts that find, download or build the
+// binary for action.yml, and the tests of the whole action. The other steps are
+// in cmd/skillgate/internal/actionstep.
 package action

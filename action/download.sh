@@ -60,16 +60,16 @@ if [[ ! -f action/pins.txt ]]; then
   output build true
   exit 0
 fi
-drop_tokens ''
+drop_tokens
 digest=$(source_digest 2>/dev/null) || build_instead warning "the digest of its source could not be computed"
 [[ $digest == "$(pinned source)" ]] ||
   build_instead notice "the source has changed since $(pinned version). Pin the action to the commit of a release to skip the build"
 read -r binary_sum archive_sum url <<<"$(pinned "$(target)")"
 [[ -n $url ]] || build_instead notice "no binary is pinned for ${RUNNER_OS-} on ${RUNNER_ARCH-}"
 
-said=$(fetch "$url" "$WORK/archive" 2>&1) || build_instead warning "$url could not be downloaded: $said"
+message=$(fetch "$url" "$WORK/archive" 2>&1) || build_instead warning "$url could not be downloaded: $message"
 expect "$url" "$WORK/archive" "$archive_sum"
-said=$(unpack "$url" "$WORK/archive" 2>&1 >"$WORK/unpacked") || build_instead warning "$url could not be unpacked: $said"
+message=$(unpack "$url" "$WORK/archive" 2>&1 >"$WORK/unpacked") || build_instead warning "$url could not be unpacked: $message"
 expect "the binary in $url" "$WORK/unpacked" "$binary_sum"
 chmod +x "$WORK/unpacked"
 install_binary "$WORK/unpacked"

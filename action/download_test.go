@@ -20,7 +20,7 @@ import (
 )
 
 // smallProgram says which version the linker gave it: none, if the action built it.
-const smallProgram = "package main\n\nvar releaseVersion string\n\nfunc main() { println(\"ran\", releaseVersion) }\n"
+var smallProgram = program(`println("ran", releaseVersion)`)
 
 // releaseJob returns a job whose small copy of the action can be released.
 func releaseJob(t *testing.T) *job {

@@ -65,7 +65,9 @@ type result struct {
 const runToken = "token-of-the-run"
 
 // standIn records its arguments and environment, and writes a record and outputs as the binary does.
+// It leaves the action's own steps to the real binary, which runs it as the gate.
 const standIn = `#!/usr/bin/env bash
+[[ $1 != action ]] || exec "$REAL_BINARY" "$@"
 printf '%s\0' "$@" >"$RUNNER_TEMP/args"
 env >"$RUNNER_TEMP/env"
 [[ $1 != audit && $1 != review ]] || exit 0
@@ -86,7 +88,7 @@ func newJob(t *testing.T) *job {
 	t.Helper()
 	need.Program(t, "bash")
 	j := &job{t: t, source: must(filepath.Abs("..")), workspace: t.TempDir(), temp: t.TempDir(), artifacts: map[string]files{}}
-	j.env = map[string]string{"PATH": os.Getenv("PATH")}
+	j.env = map[string]string{"PATH": os.Getenv("PATH"), "REAL_BINARY": built(t)}
 	write(t, j.temp, files{"stand-in": standIn})
 	return j
 }
@@ -146,7 +148,7 @@ func (j *job) use(with inputs) result {
 }
 
 func (j *job) run(s step, context map[string]string, r *result) int {
-	env := map[string]string{"GITHUB_ACTION_PATH": j.source, "RUNNER_TEMP": j.temp}
+	env := map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": j.source, "RUNNER_TEMP": j.temp}
 	for _, name := range []string{"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH"} {
 		env[name] = filepath.Join(j.temp, name)
 	}

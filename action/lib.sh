@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the action's scripts share. They keep to bash 3.2, which macOS ships.
+# What the action's scripts share. They must work in bash 3.2, which macOS ships.
 
 set -euo pipefail
 
@@ -17,13 +17,6 @@ fail() {
   exit "$1"
 }
 
-# quietly COMMAND... runs a command whose complaints may quote a file name, which
-# the runner must not see bare: it could be a workflow command.
-quietly() {
-  local said
-  said=$("$@" 2>&1) || fail 3 "$said"
-}
-
 # output NAME VALUE sets an output of the step.
 output() {
   [[ $2 != *[$'\r\n']* ]] || fail 2 "$1 holds a line break: $2"
@@ -38,15 +31,9 @@ absolute() {
   esac
 }
 
-# drop_tokens KEEP takes the tokens that the job may have set out of the environment,
-# but for those in the list KEEP. The real runner sets no INPUT_TOKEN, but others do.
-drop_tokens() {
-  local name
-  for name in GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN; do
-    [[ " $1 " == *" $name "* ]] || unset "$name"
-  done
-  unset INPUT_TOKEN SKILLGATE_ACTION_TOKEN
-}
+# drop_tokens takes the tokens that the job may have set out of the environment.
+# GitHub's runner sets no INPUT_TOKEN, but others do.
+drop_tokens() { unset GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN INPUT_TOKEN SKILLGATE_ACTION_TOKEN; }
 
 hasher=(sha256sum)
 command -v sha256sum >/dev/null || hasher=(shasum -a 256)
@@ -63,10 +50,3 @@ install_binary() {
   mkdir -p "${BINARY%/*}"
   mv "$1" "$BINARY"
 }
-
-is_digest() { [[ $1 =~ ^sha256:[0-9a-f]{64}$ ]]; }
-
-# evidence_name DIGEST prints the name of the artifact that holds that record.
-evidence_name() { printf 'skillgate-evidence-%s' "${1#sha256:}"; }
-
-is_evidence_name() { [[ $1 =~ ^skillgate-evidence-[0-9a-f]{64}$ ]]; }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -40,7 +41,6 @@ func (r result) jobOutput(name string) string {
 func checkWith(t *testing.T, helper string) (*job, result) {
 	t.Helper()
 	j := newJob(t)
-	j.env["GITHUB_ACTIONS"] = "true"
 	j.artifacts["build"] = files{wheelName: wheel(t)}
 	write(t, j.workspace, files{
 		"skillgate.yml":  "version: 1\nsteps:\n  - {name: ours, skill: ours, run: [sh, '{skill}/helper.sh', '{out}'], report: none}\n",
@@ -55,10 +55,11 @@ func TestInputsArriveWithoutINPUTVariables(t *testing.T) {
 	equal(t, "arguments", r.args, []string{"check", "--tag=v1", "--", "dist"})
 	equal(t, "the model sets one", strings.Contains("\n"+r.env, "\nINPUT_"), false)
 
+	const removesIt = `append(remove, tokenVariable, "INPUT_TOKEN")`
 	tree := source(t)
 	maps.Copy(tree, read("."))
 	for name, text := range tree {
-		if !strings.HasSuffix(name, "_test.go") && regexp.MustCompile(`[$"{]INPUT_`).MatchString(text) {
+		if !strings.HasSuffix(name, "_test.go") && regexp.MustCompile(`[$"{]INPUT_`).MatchString(strings.Replace(text, removesIt, "", 1)) {
 			t.Errorf("%s reads a variable that a composite action does not get", name)
 		}
 	}
@@ -108,6 +109,21 @@ func TestEvidenceSurvivesAnArtifact(t *testing.T) {
 
 	r = first.next().use(inputs{"command": "verify", "binary": built(t), "artifacts": "build", "digest": r.jobOutput("digest")}).passed(t)
 	equal(t, "verified", strings.Contains(r.log, "verified, authentic"), true)
+}
+
+// A helper that can read /proc sees the environment that each process started with.
+func TestNoProcessOfTheStepKeepsAToken(t *testing.T) {
+	j := newJob(t)
+	maps.Copy(j.env, jobTokens)
+	j.env["TEST_PID"] = strconv.Itoa(os.Getpid())
+	write(t, j.temp, files{"stand-in": `#!/usr/bin/env bash
+[[ $1 != action ]] || exec "$REAL_BINARY" "$@"
+[[ $PPID == "$TEST_PID" ]] || { echo "the gate has a parent in the step"; exit 1; }
+tr '\0' '\n' </proc/$$/environ >"$RUNNER_TEMP/env"
+`})
+	env := j.use(nil).passed(t).env
+	equal(t, "the environment was read", strings.Contains(env, "TEST_PID="), true)
+	equal(t, "tokens", tokensIn(env), nil)
 }
 
 func TestABinaryFromAnArtifactHasLostItsMode(t *testing.T) {

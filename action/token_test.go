@@ -94,6 +94,21 @@ func TestACheckGetsOnlyTheTokensThatTheLockGrants(t *testing.T) {
 	}
 }
 
+func TestTheLockIsTheOneThatCheckReads(t *testing.T) {
+	j := newJob(t)
+	maps.Copy(j.env, jobTokens)
+	top := j.workspace
+	write(t, top, files{
+		"skillgate.yml": "version: 1\nsteps:\n  - {name: ours, skill: ours, run: [sh], permissions: {env: [GH_TOKEN]}}\n",
+		"ours/SKILL.md": "", ".git/HEAD": "", "sub/file": "",
+	})
+	lock(t, top)
+	j.workspace += "/sub"
+	equal(t, "with the config further up", tokensIn(j.use(nil).passed(t).env), []string{"GH_TOKEN=token-of-gh"})
+	write(t, top, files{"skillgate.lock": read(top)["skillgate.lock"] + "damaged"})
+	equal(t, "with a damaged lock", tokensIn(j.use(nil).passed(t).env), nil)
+}
+
 // lock pins the one step of the folder's skillgate.yml.
 func lock(t *testing.T, folder string) {
 	t.Helper()

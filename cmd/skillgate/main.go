@@ -1,6 +1,6 @@
 // Skillgate is a release gate for Python packages. Between build and publish
-// it reads every archive, runs reviewed helpers in a sandbox, holds their
-// reports against what it read, and leaves a record of its decision.
+// it reads every archive, runs reviewed helpers in a sandbox, compares their
+// reports with what it read, and writes a record of its decision.
 package main
 
 import (
@@ -36,7 +36,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-// An exitCode ends a command that has already said why.
+// An exitCode ends a command that has already printed its result or error.
 type exitCode int
 
 const (
@@ -59,15 +59,19 @@ func run(args []string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	con := newConsole()
 
-	parser := kong.Must(grammar(args),
+	options := []kong.Option{
 		kong.Name("skillgate"),
 		kong.Description("A release gate for Python packages. Exit codes: 0 accepted, 1 blocked, 2 wrong usage, 3 unverified."),
 		kong.Vars{"version": "skillgate " + version(), "sandboxes": sandboxNames},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
-	command, err := parser.Parse(args)
+	}
+	// Added only when it is named, so that no help, suggestion or completion lists it.
+	if len(args) > 0 && args[0] == "action" {
+		options = append(options, kong.DynamicCommand("action", "Run a step of the GitHub Action.", "", &actionCommand{}))
+	}
+	command, err := kong.Must(grammar(args), options...).Parse(args)
 	if err != nil {
 		con.fail(fmt.Errorf("%w; see `skillgate --help`", err))
 		return int(exitUsage)
@@ -79,10 +83,10 @@ func exitCodeOf(ctx context.Context, con *console, err error) exitCode {
 	if err == nil {
 		return 0
 	}
-	if code, said := errors.AsType[exitCode](err); said {
+	if code, reported := errors.AsType[exitCode](err); reported {
 		return code
 	}
-	if _, wrong := errors.AsType[*gate.UsageError](err); wrong {
+	if _, usage := errors.AsType[*gate.UsageError](err); usage {
 		con.fail(err)
 		return exitUsage
 	}
