@@ -71,7 +71,7 @@ func run(args []string) int {
 	if len(args) > 0 && args[0] == "action" {
 		options = append(options, kong.DynamicCommand("action", "Run a step of the GitHub Action.", "", &actionCommand{}))
 	}
-	command, err := kong.Must(grammar(args), options...).Parse(args)
+	command, err := kong.Must(&commands{}, options...).Parse(args)
 	if err != nil {
 		con.fail(fmt.Errorf("%w; see `skillgate --help`", err))
 		return int(exitUsage)
