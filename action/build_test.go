@@ -66,7 +66,7 @@ func TestBuildIgnoresTheCallersSettingsAndRunsOnce(t *testing.T) {
 	equal(t, "log of a second use", j.use(inputs{"binary": ""}).log, "built and run\n")
 }
 
-func TestBuildPassesOverAnOldGoForOneInTheToolCache(t *testing.T) {
+func TestBuildSkipsAnOldGoForOneInTheToolCache(t *testing.T) {
 	j, goBin := sourceJob(t)
 	j.env["RUNNER_TOOL_CACHE"] = t.TempDir()
 	write(t, j.env["PATH"], files{"go": "#!/bin/sh\n[ \"$1\" = env ] && echo local\n"})

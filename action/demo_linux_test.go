@@ -49,7 +49,7 @@ func runDemo(t *testing.T, r repository, scenario string) demo {
 	})}
 }
 
-// audit runs the action as a stranger would, in a job of another repository.
+// audit runs the action as a third party would, in a job of another repository.
 func (d demo) audit(t *testing.T, binary string, with inputs) result {
 	t.Helper()
 	j := newJob(t)

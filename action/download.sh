@@ -46,7 +46,7 @@ unpack() {
   esac
 }
 
-# expect WHAT FILE SHA256 gives up on a file with another hash.
+# expect WHAT FILE SHA256 falls back to a build if the file has another hash.
 expect() {
   local found
   found=$(sha256 <"$2")

@@ -32,7 +32,7 @@ func holds(condition string, context map[string]string, failed bool) bool {
 	return truth
 }
 
-// evaluate gives, as the runner does, the value of the operand that settles && or ||.
+// evaluate gives, as the runner does, the value of the operand that decides && or ||.
 func evaluate(e string, context map[string]string) (value string, truth bool) {
 	for _, operator := range []string{" || ", " && "} {
 		if left, right, ok := strings.Cut(e, operator); ok {

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// This file has a test for each way in which act forgives what GitHub's runner does not.
+// This file has a test for each way in which act is more lenient than GitHub's runner.
 
 // obeyed returns the commands that the real runner finds in a log, each as its name and data.
 func obeyed(log string) (commands [][2]string) {
@@ -65,13 +65,13 @@ func TestInputsArriveWithoutINPUTVariables(t *testing.T) {
 	}
 }
 
-func TestIndentedAndMidLineCommandsAreDefused(t *testing.T) {
+func TestIndentedAndMidLineCommandsAreEscaped(t *testing.T) {
 	for _, said := range []string{"  ::add-mask::sha256", "\u00a0::ADD-MASK::sha256", "a\r::add-mask::sha256", "see ##[add-mask]sha256"} {
 		t.Run(said, func(t *testing.T) {
 			equal(t, "what the runner makes of it", obeyed(said), [][2]string{{"add-mask", "sha256"}})
 			_, r := checkWith(t, "echo '"+said+"' >&2; exit 1")
 			if r.exit != 1 || !strings.Contains(strings.ToLower(r.log), "add-mask") {
-				t.Fatalf("exit %d, or the helper's words are not shown:\n%s", r.exit, r.log)
+				t.Fatalf("exit %d, or the helper's output is not shown:\n%s", r.exit, r.log)
 			}
 			for _, command := range obeyed(r.log) {
 				if command[0] != "error" && command[0] != "warning" {

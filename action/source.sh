@@ -21,7 +21,7 @@ source_digest() {
   printf 'v1:%s' "$sum"
 }
 
-# The caller's settings may say where modules come from and are kept, and no more.
+# The caller's settings may say where modules come from and are cached, and nothing else.
 kept='GOPROXY GOSUMDB GOAUTH GOPATH GOMODCACHE GOCACHE'
 
 drop_settings() {

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// The JSON escapes of the two characters that would complete a command's mark.
+// The JSON escapes of the two characters that would complete a command's prefix.
 const (
 	colon   = `\u003a`
 	bracket = `\u005b`
@@ -14,11 +14,11 @@ const (
 // Guard returns a writer whose output the runner never takes for a command.
 //
 // The runner acts on "::" at the start of a line, after any white space, and on
-// "##[" anywhere. Guard spells the last character of either mark as a JSON
-// escape: `:\u003a` and `##\u005b`. In JSON those marks can stand only inside
+// "##[" anywhere. Guard writes the last character of either prefix as a JSON
+// escape: `:\u003a` and `##\u005b`. In JSON those prefixes can occur only inside
 // a string, where the escape means the same, so JSON keeps its meaning.
 //
-// It holds nothing back, so it needs no flush, and is safe for concurrent use.
+// It does not buffer, so it needs no flush, and is safe for concurrent use.
 func Guard(w io.Writer) io.Writer { return guarded(w) }
 
 func guarded(w io.Writer) *guard {
@@ -94,6 +94,6 @@ func (g *guard) command(line string) {
 		line = "\n" + line
 	}
 	g.next('\n')
-	// An annotation repeats what the log says; a lost one decides nothing.
+	// An annotation repeats what the log says; losing one changes no decision.
 	_, _ = io.WriteString(g.w, line+"\n")
 }

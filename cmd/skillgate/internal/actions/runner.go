@@ -1,4 +1,4 @@
-// Package actions speaks the part of the GitHub Actions runner protocol that
+// Package actions implements the part of the GitHub Actions runner protocol that
 // the gate needs, and keeps all other output from being read as a command.
 package actions
 
@@ -13,10 +13,10 @@ import (
 	"strings"
 )
 
-// maxSummary is the size at which the runner drops a step's summary whole.
+// maxSummary is the size at which the runner drops a step's whole summary.
 const maxSummary = 1 << 20
 
-// A Runner is the runner that started this process. A nil Runner stands for
+// A Runner is the runner that started this process. A nil Runner means there is
 // none: its methods do nothing and return zero values.
 type Runner struct {
 	getenv func(string) string
@@ -71,7 +71,7 @@ func (r *Runner) RunURL() string {
 }
 
 // SetOutput sets an output of the step. It does nothing if the runner named no
-// file for outputs, as in a container that was handed only some variables.
+// file for outputs, as in a container that was given only some variables.
 func (r *Runner) SetOutput(name, value string) error {
 	path := r.env("GITHUB_OUTPUT")
 	if path == "" {
@@ -143,7 +143,7 @@ func (r *Runner) Annotate(level, title, file string, line int, message string) {
 	r.log.command("::" + level + "::" + escapeData(message))
 }
 
-// inWorkspace spells a path as GitHub wants it, or returns "" for one that is
+// inWorkspace makes a path relative to the workspace, or returns "" for one that is
 // outside the workspace and so cannot be shown.
 func (r *Runner) inWorkspace(path string) string {
 	if filepath.IsAbs(path) {
@@ -159,7 +159,7 @@ func (r *Runner) inWorkspace(path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
-// escapeData also defuses the legacy form, which the runner would look for if
+// escapeData also escapes the legacy form, which the runner would look for if
 // another process's output had pushed the command off the start of its line.
 func escapeData(s string) string {
 	return strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", "##[", "##"+bracket).Replace(s)
