@@ -1,4 +1,4 @@
-# Publishes the binaries that a tag's action/pins.txt names. docs/installing.md has the steps.
+# Publishes the binaries that a tag's action/pins.txt names. .ci/release/pin.sh writes that file.
 name: Release
 
 on:
@@ -25,11 +25,11 @@ jobs:
           go-version-file: go.mod
           cache: false # nothing that another run left may reach a release
       - name: Build the archives
-        run: release/build.sh "$TAG" "$RUNNER_TEMP/release"
+        run: .ci/release/build.sh "$TAG" "$RUNNER_TEMP/release"
       - name: Compare them with the pins
         run: |
           if ! diff -u action/pins.txt "$RUNNER_TEMP/release/pins.txt"; then
-            echo "::error::This commit does not pin the binaries of $TAG. Run release/pin.sh, commit, and tag that commit."
+            echo "::error::This commit does not pin the binaries of $TAG. Run .ci/release/pin.sh, commit, and tag that commit."
             exit 1
           fi
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

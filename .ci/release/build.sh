@@ -3,16 +3,16 @@
 # pins.txt that lets the action use them. The bytes depend on the source and on
 # VERSION alone. They hold no commit ID, since that commit will hold their hashes.
 #
-# Usage: release/build.sh VERSION FOLDER [OS-ARCH...]
+# Usage: .ci/release/build.sh VERSION FOLDER [OS-ARCH...]
 
-top=$(cd "$(dirname "$0")/.." && pwd)
+top=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=action/lib.sh
 source "$top/action/lib.sh"
 # shellcheck source=action/source.sh
 source "$top/action/source.sh"
 
 refuse() {
-  echo "release/build.sh: $1" >&2
+  echo ".ci/release/build.sh: $1" >&2
   exit 2
 }
 
@@ -46,13 +46,13 @@ drop_written_settings go
 GOTOOLCHAIN=go$(go_version)
 export GOTOOLCHAIN
 # The archives are written by that Go too, as each tar and gzip has its own bytes.
-go build -trimpath -buildvcs=false -o "$work/pack" ./release/pack
+go build -trimpath -buildvcs=false -o "$work/pack" ./internal/testkit/pack
 
 cd "$work/source"
 module=$(go list -m)
 digest=$(source_digest)
 {
-  echo "# Written by release/pin.sh. A target has the SHA-256 of its binary and of its archive."
+  echo "# Written by .ci/release/pin.sh. A target has the SHA-256 of its binary and of its archive."
   echo "version $version"
   echo "source $digest"
   for target; do build "${target%-*}" "${target#*-}"; done
