@@ -48,7 +48,7 @@ const awkward = `mkdir -p a/__pycache__ .git empty; echo 1 >a/b; echo 2 >a.b; ec
 
 func TestDigestAgreesWithTheDocumentedCommand(t *testing.T) {
 	need.Program(t, "sha256sum")
-	doc, err := os.ReadFile("../../docs/skills.md")
+	doc, err := os.ReadFile("../../docs/helpers.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -51,7 +51,7 @@ func New(folder string, files map[string][]byte) *Tree {
 func (t *Tree) Files() []File { return slices.Clone(t.files) }
 
 // Digest returns "tree1:" and the SHA-256 of what sha256sum prints for the
-// skill's files, each named ./PATH, in byte order.
+// skill's files, each named ./PATH, in byte order. docs/helpers.md has the command.
 func (t *Tree) Digest() string {
 	sums := make(map[string]string, len(t.files))
 	for _, f := range t.files {

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Bench times skillgate beside twine and beside the least that any checker
-// must do, on inputs that it builds, and prints the table of docs/performance.md.
+// must do, on inputs that it builds, and prints the table of docs/contributing.md.
 //
 //	go run ./internal/testkit/bench [-dir DIR] [-only PATTERN]
 //
