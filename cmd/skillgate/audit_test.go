@@ -303,6 +303,16 @@ func TestAuditAbsent(t *testing.T) {
 	private.audit(0, "absent=passed", "--absent", "--authenticated")
 }
 
+func TestAnAbsentReleaseIsNotOutputAsAccepted(t *testing.T) {
+	t.Parallel()
+	a := newAuditor(t, githubtest.Options{})
+	a.env = append(a.env, "GITHUB_ACTIONS=true", "GITHUB_OUTPUT="+a.path("output"), "GITHUB_STEP_SUMMARY="+a.path("summary"))
+	a.run(0, a.args("--absent")...)
+	if output := a.read("output"); !strings.Contains(output, "absent") || strings.Contains(output, "accepted") {
+		t.Errorf("the outputs are:\n%s", output)
+	}
+}
+
 func TestAuditUsage(t *testing.T) {
 	t.Parallel()
 	a := newAuditor(t, githubtest.Options{})

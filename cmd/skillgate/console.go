@@ -65,10 +65,11 @@ func (con *console) fail(err error) {
 	con.runner.Annotate("error", "skillgate", "", 0, strings.Join(lines, "\n"))
 }
 
-// confirm asks a person. With no terminal there is nobody to ask.
-func (con *console) confirm(ctx context.Context, question string) (bool, error) {
+// confirm asks a person, and returns nil only if they agree. If they do not,
+// it prints declined. With no terminal there is nobody to ask.
+func (con *console) confirm(ctx context.Context, question, declined string) error {
 	if !isTerminal(os.Stdin) {
-		return false, fault.Usagef("there is no terminal to ask on; read the above, then run again with --yes")
+		return fault.Usagef("there is no terminal to ask on; read the above, then run again with --yes")
 	}
 	fmt.Fprintf(con.stderr, "%s [y/N] ", question)
 	answer := make(chan string, 1)
@@ -78,10 +79,14 @@ func (con *console) confirm(ctx context.Context, question string) (bool, error) 
 	}()
 	select {
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return ctx.Err()
 	case word := <-answer:
-		return word == "y" || word == "yes", nil
+		if word == "y" || word == "yes" {
+			return nil
+		}
 	}
+	con.say("not approved: %s", declined)
+	return exitBlocked
 }
 
 func (con *console) annotate(result *gate.Result) { con.addAnnotations(render.Annotations(result)) }

@@ -69,12 +69,7 @@ func (c *learnCommand) approve(ctx context.Context, con *console, skill string, 
 	if c.Yes {
 		return nil
 	}
-	approved, err := con.confirm(ctx, "Have you read this code, and may it run with no sandbox?")
-	if err == nil && !approved {
-		con.say("not approved: nothing ran")
-		return exitBlocked
-	}
-	return err
+	return con.confirm(ctx, "Have you read this code, and may it run with no sandbox?", "nothing ran")
 }
 
 func printLearned(con *console, learned *gate.Lesson) {

@@ -33,13 +33,9 @@ func (c *lockCommand) Run(ctx context.Context, con *console) error {
 	render.Changes(con.stdout, proposal.Changes, render.Options{Color: con.color})
 
 	if !c.Yes {
-		approved, err := con.confirm(ctx, "Have you reviewed these changes, and may this code run in the gate?")
-		if err != nil {
+		const question = "Have you reviewed these changes, and may this code run in the gate?"
+		if err := con.confirm(ctx, question, file.LockPath()+" is unchanged"); err != nil {
 			return err
-		}
-		if !approved {
-			con.say("not approved: %s is unchanged", file.LockPath())
-			return exitBlocked
 		}
 	}
 	if err := proposal.Lock.Write(file.LockPath()); err != nil {

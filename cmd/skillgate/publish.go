@@ -78,12 +78,12 @@ func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.
 }
 
 func releaseState(p *release.Publication) string {
-	kind := "release"
+	done, kind := "published", "release"
+	if p.Draft {
+		done = "drafted"
+	}
 	if p.Prerelease {
 		kind = "pre-release"
 	}
-	if p.Draft {
-		return fmt.Sprintf("drafted the %s %s", kind, p.Tag)
-	}
-	return fmt.Sprintf("published the %s %s", kind, p.Tag)
+	return fmt.Sprintf("%s the %s %s", done, kind, p.Tag)
 }

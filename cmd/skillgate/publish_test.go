@@ -38,6 +38,12 @@ func TestPublishCommand(t *testing.T) {
 		"GITHUB_OUTPUT="+u.path("output"), "GITHUB_STEP_SUMMARY="+u.path("summary"))
 	digest := evidence.DigestOf([]byte(u.read("skillgate-evidence/gate.json")))
 	mustContain(t, u.run(2, "publish"), "--digest")
+	sent := len(s.Requests())
+	mustContain(t, u.run(2, "publish", "--digest", ""), "--digest is empty")
+	mustContain(t, u.run(1, "publish", "--digest", evidence.DigestOf(nil)), "evidence-untrusted")
+	if len(s.Requests()) > sent {
+		t.Errorf("with an empty or wrong digest it sent %d requests", len(s.Requests())-sent)
+	}
 	u.run(0, "verify", "--digest", digest)
 	mustContain(t, u.read("summary"), "verified, authentic", digest)
 

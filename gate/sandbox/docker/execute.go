@@ -37,7 +37,10 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 	var result sandbox.Result
 	var group sync.WaitGroup
 	group.Go(func() { result.Duration = c.supervise(ctx, stop, outFrame, errFrame, disk) })
-	runErr := cmd.Run()
+	var cliFailure string
+	if err := cmd.Run(); err != nil {
+		cliFailure = " (docker exec: " + err.Error() + ")"
+	}
 	stop(nil)
 	group.Wait()
 	outFrame.flush()
@@ -48,7 +51,7 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 			return result, fmt.Errorf("%w: the image has no %q", sandbox.ErrNoProgram, c.spec.Argv[0])
 		}
 		output := oneLine(append(outFrame.before.Bytes, errFrame.before.Bytes...))
-		return result, fmt.Errorf("the command did not start in its container: %s", strings.TrimSpace(output+" "+errorText(runErr)))
+		return result, fmt.Errorf("the command did not start in its container: %s", strings.TrimSpace(output+cliFailure))
 	}
 	result.Stdout, result.Stderr, result.ExitCode = stdout.Bytes, stderr.Bytes, killed
 	result.Interpreter = interpreter(string(outFrame.before.Bytes))
@@ -59,7 +62,7 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 	}
 	code, ok := errFrame.status()
 	if !ok || !isClosed(outFrame.done) {
-		return result, errors.New(strings.TrimSpace("the container gave no exit status for the command " + errorText(runErr)))
+		return result, errors.New("the container gave no exit status for the command" + cliFailure)
 	}
 	result.ExitCode = code
 	return result, nil
@@ -90,11 +93,4 @@ func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc,
 	// The CLI would wait for descendants that keep the streams open.
 	stop(nil)
 	return max(time.Since(start), time.Nanosecond)
-}
-
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return "(docker exec: " + err.Error() + ")"
 }

@@ -135,12 +135,18 @@ func (s *session) upload(ctx context.Context, path string, write func(io.Writer)
 	return nil
 }
 
+// download fails if the file is longer than limit.
 func (s *session) download(ctx context.Context, w io.Writer, path string, limit int64) (int64, error) {
 	body, err := s.execd.DownloadFile(ctx, path, "")
 	if err != nil {
 		return 0, err
 	}
-	return copyAtMost(w, body, limit)
+	defer body.Close()
+	n, err := io.Copy(w, io.LimitReader(body, limit+1))
+	if n > limit {
+		return n, fmt.Errorf("the server sent more than %d bytes", limit)
+	}
+	return n, err
 }
 
 // supervise starts the supervisor, once, and waits for it to succeed. No word

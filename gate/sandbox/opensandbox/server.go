@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -205,14 +204,4 @@ func poll(ctx context.Context, timeout time.Duration, try func() (done bool, err
 		case <-time.After(pause):
 		}
 	}
-}
-
-// copyAtMost copies a download, and fails if it is longer than limit.
-func copyAtMost(w io.Writer, body io.ReadCloser, limit int64) (int64, error) {
-	defer body.Close()
-	n, err := io.Copy(w, io.LimitReader(body, limit+1))
-	if n > limit {
-		return n, fmt.Errorf("the server sent more than %d bytes", limit)
-	}
-	return n, err
 }

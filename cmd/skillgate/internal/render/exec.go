@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/exec"
@@ -20,7 +19,7 @@ func Exec(w io.Writer, e *exec.Result) {
 		code += " (stopped at the " + e.Exceeded + " limit)"
 	}
 	t.line("Exit code: ", code)
-	t.line("Command: ", field(shellQuote(e.Command)))
+	t.line("Command: ", field(strings.Join(mapEach(e.Command, shellQuote), " ")))
 	if e.Sandbox != "" {
 		t.line("Sandbox: ", strings.Join(nonEmpty(e.Sandbox, field(e.Interpreter), duration(e.DurationMS)), ", "))
 	}
@@ -54,10 +53,7 @@ func (t *text) stream(name, content, file string) {
 	}
 	for line := range strings.Lines(content) {
 		cells := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
-		for i, cell := range cells {
-			cells[i] = Plain(cell)
-		}
-		t.line("  ", strings.Join(cells, "\t"))
+		t.line("  ", strings.Join(mapEach(cells, Plain), "\t"))
 	}
 }
 
@@ -80,18 +76,11 @@ func (t *text) filesMade(e *exec.Result) {
 	}
 }
 
-func nonEmpty(parts ...string) []string {
-	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-}
-
-// shellQuote quotes a command so that a POSIX shell reads the same words.
-func shellQuote(argv []string) string {
+// shellQuote quotes a word, if a POSIX shell would otherwise change it.
+func shellQuote(word string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%"
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		if words[i] = word; word == "" || strings.Trim(word, safe) != "" {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+	if word != "" && strings.Trim(word, safe) == "" {
+		return word
 	}
-	return strings.Join(words, " ")
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

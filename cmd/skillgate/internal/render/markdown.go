@@ -102,10 +102,7 @@ func (m *markdown) findings(all []*group) {
 func (m *markdown) group(g *group) {
 	m.printf("\n#### %s %s (%s)\n\n", icon(string(g.severity)), code(g.rule), g.severity)
 	for i, f := range g.findings {
-		var parts []string
-		for _, part := range location(f, nil) {
-			parts = append(parts, code(part))
-		}
+		parts := mapEach(location(f, nil), code)
 		m.printf("- %s\n", strings.Join(append(parts, prose(f.Message)), ": "))
 		if hint := g.hint(i); hint != "" {
 			m.printf("  - **Fix:** %s\n", prose(hint))

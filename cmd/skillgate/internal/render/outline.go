@@ -169,10 +169,7 @@ func stepOutputs(r *gate.Result) (all []stepOutput) {
 // packages lists the first packages, each formatted by show.
 func packages(all []checks.Package, show func(string) string) string {
 	const maxShown = 30
-	var names []string
-	for _, p := range all[:min(len(all), maxShown)] {
-		names = append(names, show(p.Name+" "+p.Version))
-	}
+	names := mapEach(all[:min(len(all), maxShown)], func(p checks.Package) string { return show(p.Name + " " + p.Version) })
 	if len(all) > maxShown {
 		names = append(names, fmt.Sprintf("and %d more", len(all)-maxShown))
 	}

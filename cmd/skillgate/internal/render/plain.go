@@ -6,6 +6,7 @@ package render
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -57,11 +58,22 @@ func tail(output string) []string {
 	if len(lines) > maxShown {
 		lines = append([]string{"…"}, lines[len(lines)-maxShown:]...)
 	}
-	for i, line := range lines {
-		line = colors().ReplaceAllString(line, "")
-		lines[i] = field(strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", "    "))
+	return mapEach(lines, func(line string) string {
+		return outputLine(strings.TrimSuffix(colors().ReplaceAllString(line, ""), "\r"))
+	})
+}
+
+func outputLine(line string) string { return field(strings.ReplaceAll(line, "\t", "    ")) }
+
+func nonEmpty(parts ...string) []string {
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+}
+
+func mapEach[T any](items []T, format func(T) string) (formatted []string) {
+	for _, item := range items {
+		formatted = append(formatted, format(item))
 	}
-	return lines
+	return formatted
 }
 
 func duration(ms int64) string {

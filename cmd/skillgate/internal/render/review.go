@@ -38,10 +38,8 @@ func (t *text) changes(changes []gate.Change) {
 		style := map[gate.Risk]string{gate.RiskHigh: red, gate.RiskMedium: yellow, gate.RiskLow: green}[g[0].Risk]
 		t.line(t.paint(style, string(g[0].Risk)+" risk"), ": ", g[0].Reason)
 		for i, c := range g {
-			if i == 0 || affected(c, field) != affected(g[i-1], field) {
-				if steps := affected(c, field); steps != "" {
-					t.line("  ", t.paint(faint, "in "+steps))
-				}
+			if steps := affected(c, field); steps != "" && (i == 0 || steps != affected(g[i-1], field)) {
+				t.line("  ", t.paint(faint, "in "+steps))
 			}
 			t.change(c)
 		}
@@ -152,10 +150,7 @@ func affected(c gate.Change, quote func(string) string) string {
 	if len(c.Steps) == 0 || c.Kind == "step" {
 		return ""
 	}
-	names := make([]string, len(c.Steps))
-	for i, name := range c.Steps {
-		names[i] = quote(name)
-	}
+	names := mapEach(c.Steps, quote)
 	if len(names) == 1 {
 		return "step " + names[0]
 	}
@@ -165,9 +160,7 @@ func affected(c gate.Change, quote func(string) string) string {
 func flagName(flag gate.GrantFlag) string { return strings.ReplaceAll(flag.Kind, "-", " ") }
 
 func diffLines(c gate.Change) (lines []string) {
-	for _, line := range c.Diff {
-		lines = append(lines, field(strings.ReplaceAll(line, "\t", "    ")))
-	}
+	lines = mapEach(c.Diff, outputLine)
 	if c.DiffOmitted > 0 {
 		lines = append(lines, "… and "+words.Count(c.DiffOmitted, "more line")+" of diff")
 	}

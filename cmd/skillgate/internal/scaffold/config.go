@@ -97,13 +97,4 @@ func platformGlob(platform string) string {
 	return escapeGlob(platform)
 }
 
-func escapeGlob(text string) string {
-	var glob strings.Builder
-	for _, c := range text {
-		if strings.ContainsRune(`\*?[]{}`, c) {
-			glob.WriteByte('\\')
-		}
-		glob.WriteRune(c)
-	}
-	return glob.String()
-}
+var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace

@@ -91,12 +91,9 @@ func (r *resolver) pyenvVersions(root string) []string {
 }
 
 func findUp(dir, name string) string {
-	for ; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
+	for previous := ""; filepath.IsAbs(dir) && dir != previous; previous, dir = dir, filepath.Dir(dir) {
 		if exists(dir, name) {
 			return filepath.Join(dir, name)
-		}
-		if dir == filepath.Dir(dir) {
-			break
 		}
 	}
 	return ""
