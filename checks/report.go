@@ -30,6 +30,8 @@ func reportRules() []Rule {
 
 // ParseReport reads a helper's output as one JSON value, strictly. A number
 // written as an integer is an int64 if it fits, and any other a float64.
+//
+// Deprecated: It is not part of the rules, and is kept only for compatibility.
 func ParseReport(output []byte) (any, error) { return strictjson.Parse(output) }
 
 // maxReportFindings leaves room for one finding for each file of the largest
@@ -40,7 +42,7 @@ const maxReportFindings = 1000
 // candidate, and returns everything that is wrong with it.
 func Report(output []byte, archives []*dist.Archive) []Finding {
 	c := reportCheck{invalid: lookup(ruleid.ReportInvalid), mismatch: lookup(ruleid.ReportMismatch)}
-	if value, err := ParseReport(output); err != nil {
+	if value, err := strictjson.Parse(output); err != nil {
 		c.add(c.invalid, "the report cannot be read: %v", err)
 	} else if report, ok := as[map[string]any](&c, value, "the report", "an object"); ok {
 		c.check(report, archives)

@@ -108,4 +108,6 @@ func Mask(data []byte) []byte { return secrets.Mask(data) }
 
 // MaskFile is Mask for a file's content. If a secret cannot be cut out of it, as
 // with a password in a .pypirc or a token in UTF-16, all of it is replaced.
+//
+// Deprecated: It is not part of the rules, and is kept only for compatibility.
 func MaskFile(name string, data []byte) []byte { return secrets.MaskFile(name, data) }

@@ -34,6 +34,8 @@ func versionRules() []Rule {
 }
 
 // ValidVersion reports whether s is a version as PEP 440 defines it.
+//
+// Deprecated: It is not part of the rules, and is kept only for compatibility.
 func ValidVersion(s string) bool { return pep440.Valid(s) }
 
 // ExpectedVersion returns, in its normal spelling, the version that a release
@@ -186,6 +188,8 @@ func isPlaceholderVersion(v pep440.Version) bool {
 
 // Prerelease reports whether version is an alpha, beta, candidate or
 // development release, as PEP 440 defines them.
+//
+// Deprecated: It is not part of the rules, and is kept only for compatibility.
 func Prerelease(version string) bool {
 	v, ok := pep440.Parse(version)
 	return ok && v.IsPrerelease()
@@ -193,4 +197,6 @@ func Prerelease(version string) bool {
 
 // CompareVersions returns -1, 0 or 1 as a is older than, equal to or newer than
 // b. Text that is not a version comes first.
+//
+// Deprecated: It is not part of the rules, and is kept only for compatibility.
 func CompareVersions(a, b string) int { return pep440.Compare(a, b) }
