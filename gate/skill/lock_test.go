@@ -127,7 +127,7 @@ func TestHandEditedEntry(t *testing.T) {
 	tree, good := read(t, folder(t, files)), parseLock(t, sampleLock(t))
 	for _, field := range []string{`"tree1:`, `"sha256": "`, `"sha256_lf": "`} {
 		lock := parseLock(t, strings.Replace(sampleLock(t), field, field+"0", 1))
-		if got := fmt.Sprint(lock.Check(step, env, tree)); !strings.Contains(got, "edited by hand") || len(skill.Diff(lock, good)) == 0 {
+		if got := fmt.Sprint(lock.Check(step, env, tree)); !strings.Contains(got, "edited by hand") || len(skill.Diff(lock, good)) == 0 || len(skill.Diff(good, lock)) == 0 {
 			t.Errorf("%s: got %s", field, got)
 		}
 	}
