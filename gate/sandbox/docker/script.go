@@ -11,8 +11,6 @@ import (
 	"github.com/skillgate/skillgate/internal/ascii"
 )
 
-const ()
-
 // bootScript runs the first line of its input, and leaves the rest for the
 // command. That keeps the variables' values out of every process's arguments,
 // out of files, and out of what the engine stores.
