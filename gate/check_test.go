@@ -135,3 +135,24 @@ func TestAnotherLinkIsNoChange(t *testing.T) {
 	backend.during = func() { must(t, os.Link(wheel, filepath.Join(t.TempDir(), "link"))) }
 	expect(t, opts, evidence.Accepted, "")
 }
+
+func TestStepThatMayNotRunDoesNot(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*project)
+		runs   int
+	}{
+		"its skill changed": {func(p *project) { p.write("ours/new.py", "") }, 1},
+		"it uses the output of a step that failed": {func(p *project) {
+			p.configure(`}, {name: next, skill: ours, run: [x, "{out.ours}"]`, "")
+			p.backend.result.ExitCode = 1
+		}, 2},
+	} {
+		p := newProject(t)
+		c.change(p)
+		result, err := gate.Check(p.ctx, p.check)
+		must(t, err)
+		if steps := result.Record.Predicate.Steps; p.backend.runs != c.runs || steps[c.runs].Status != evidence.StepSkipped {
+			t.Errorf("%s: %d runs, %+v", name, p.backend.runs, steps)
+		}
+	}
+}

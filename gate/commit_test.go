@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -103,5 +104,24 @@ func TestFailedPrepareLeavesNoEarlierRecord(t *testing.T) {
 	}
 	if result, err := gate.Check(t.Context(), opts); result != nil || !errors.Is(err, refusal) {
 		t.Errorf("got %v, %v", result, err)
+	}
+}
+
+func TestOnlyAnAcceptedRecordCanBeAttested(t *testing.T) {
+	opts, _ := options(t, passing())
+	opts.Source.Tag = "v2"
+	expect(t, opts, evidence.Blocked, "version-tag")
+	if fsx.Exists(filepath.Join(opts.Evidence, evidence.PredicateName)) {
+		t.Error("a blocked record has an attestation's inputs")
+	}
+}
+
+func TestTheWholeRecordIsMasked(t *testing.T) {
+	token := "ghp_" + "R7mQ2xLp9ZkT4vBn8WcY3sHd6FgJ1aUe5NoX"
+	opts, _ := options(t, passing())
+	opts.Source.Run = "https://example.com/?" + token
+	result, err := gate.Check(t.Context(), opts)
+	if must(t, err); bytes.Contains(result.JSON, []byte(token)) || !bytes.Contains(result.JSON, []byte("[masked")) {
+		t.Errorf("got %s", result.JSON)
 	}
 }
