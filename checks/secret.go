@@ -104,6 +104,8 @@ func obfuscationRule() Rule {
 // Mask replaces each token and private key body that the rules know with a
 // marker that names its kind, such as "[masked PyPI token]". It returns data
 // itself if there is none. Valid JSON stays valid.
+//
+// Deprecated: the gate masks all that it records and prints.
 func Mask(data []byte) []byte { return secrets.Mask(data) }
 
 // MaskFile is Mask for a file's content. If a secret cannot be cut out of it, as

@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/actionstep"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 // actionCommand is the hidden command that action.yml's steps run. Its
@@ -31,7 +31,7 @@ func (c *actionCommand) Run(ctx context.Context, con *console, parsed *kong.Cont
 	if _, reported := errors.AsType[exitCode](err); err == nil || reported {
 		return err
 	}
-	con.runner.Annotate("error", "skillgate", "", 0, string(checks.Mask([]byte(err.Error()))))
+	con.runner.Annotate("error", "skillgate", "", 0, string(secrets.Mask([]byte(err.Error()))))
 	if _, blocked := errors.AsType[actionstep.ArtifactError](err); blocked {
 		return exitBlocked
 	}

@@ -61,7 +61,7 @@ func (t *stepRun) control(ctx context.Context, control config.Control, baseline 
 	case !o.rejected:
 		t.raise(t.notRejected(name, control, o))
 	case baseline != nil && o.failsLike(baseline):
-		f := finding.Newf(ruleid.GateIncomplete, "", "step %s fails in the same way with or without the control %s, so that is no rejection: %s",
+		f := finding.Newf(ruleid.GateIncomplete, "", "step %s fails in the same way with or without the control %s, so that does not count as a rejection: %s",
 			t.record.Name, name, strings.TrimPrefix(o.findings[0].Message, "step "+t.record.Name+": "))
 		f.Hint = "fix the helper if it is broken; if it is not, name a candidate that passes with --dist"
 		t.raise(f)
@@ -102,9 +102,9 @@ func (t *stepRun) notRejected(name string, control config.Control, o *outcome) c
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
 	readsManifest := func(s plan.Step) bool { return slices.Contains(s.Placeholders(), "manifest") }
 	if failure, failed := o.failure(); failed {
-		verdict, hint = failure.Message+", which is no rejection", "choose a control that the helper can read to the end, and reject within its limits"
+		verdict, hint = failure.Message+", which does not count as a rejection", "choose a control that the helper can read to the end, and reject within its limits"
 	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
-		verdict = "the helper exited 0 with no readable report, which is no rejection"
+		verdict = "the helper exited 0 with no readable report, which does not count as a rejection"
 	} else if control.Dist == "" && !slices.ContainsFunc(append(t.chain(), *t.job.step), readsManifest) {
 		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}

@@ -18,7 +18,7 @@ const rulesIntro = `# Rules
 <!-- Made from the rule list by: go test ./cmd/skillgate/internal/render -run TestRulesPage -update -->
 
 Every rule applies by default. [Configuration](configuration.md) says how to change a level or waive a
-finding, and ` + "`skillgate explain RULE`" + ` prints one of the sections below. [What is checked](coverage.md)
+finding, and ` + "`skillgate explain RULE`" + ` prints one of the sections below. [What is checked](security.md#what-is-checked)
 has the limits, and the refusals of PyPI that no rule predicts.
 
 | Rule | Level | What must hold |
