@@ -40,7 +40,7 @@ func evidenceName(r result) string {
 
 func TestLinters(t *testing.T) {
 	shellcheck := need.Tool(t, "shellcheck")
-	scripts := append(must(filepath.Glob("../action/*.sh")), must(filepath.Glob("../release/*.sh"))...)
+	scripts := append(must(filepath.Glob("../action/*.sh")), must(filepath.Glob("../.ci/release/*.sh"))...)
 	workflows := must(filepath.Glob("../.github/workflows/*.yml"))
 	for _, cmd := range []*exec.Cmd{
 		exec.Command(shellcheck, append([]string{"--external-sources", "--source-path=.."}, scripts...)...),

@@ -29,7 +29,8 @@ func releaseJob(t *testing.T) *job {
 	j.env["PATH"] = goBin + ":" + os.Getenv("PATH")
 	j.env["RUNNER_OS"], j.env["RUNNER_ARCH"] = "Linux", "X64"
 	version := strings.TrimSpace(string(must(exec.Command(goBin+"/go", "env", "GOVERSION").Output())))
-	write(t, j.source+"/release", read("../release"))
+	write(t, j.source+"/.ci/release", read("../.ci/release"))
+	write(t, j.source+"/internal/testkit/pack", read("../internal/testkit/pack"))
 	write(t, j.source, files{
 		"go.mod":                "module example.com/small\n\ngo " + strings.TrimPrefix(version, "go") + "\n",
 		"cmd/skillgate/main.go": smallProgram,
@@ -57,7 +58,7 @@ func (j *job) shell(script string) string {
 func (j *job) release() files {
 	j.t.Helper()
 	j.env["OUT"] = j.t.TempDir()
-	j.shell(`release/build.sh v1.2.3 "$OUT" ` + runtime.GOOS + "-" + runtime.GOARCH)
+	j.shell(`.ci/release/build.sh v1.2.3 "$OUT" ` + runtime.GOOS + "-" + runtime.GOARCH)
 	return read(j.env["OUT"])
 }
 

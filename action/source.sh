@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# What a binary is built from, for the action and for release/build.sh. Each
+# What a binary is built from, for the action and for .ci/release/build.sh. Each
 # function is called in the top folder of the tree, after lib.sh.
 
 # source_files lists the files that a release is built from, each ended by a NUL.
-# release/build.sh compiles a copy of only these, so no other file can matter.
+# .ci/release/build.sh compiles a copy of only these, so no other file can matter.
 source_files() {
   local name names=()
   for name in go.mod go.sum checks cmd gate internal skills vendor; do

@@ -160,7 +160,7 @@ func (r *reviewer) controlInputs(ctx context.Context, commit *git.Commit, base *
 				}
 			}
 			if name := control.Dist; name != "" {
-				before, err := skill.ReadCommit(ctx, commit, path.Join(path.Dir(base.Path), name))
+				before, err := git.ReadSkill(ctx, commit, path.Join(path.Dir(base.Path), name))
 				if after, _ := skill.Read(r.file.Locate(name)); err == nil && (after == nil || before.Digest() != after.Digest()) {
 					add(Change{Name: name, Action: actionChanged, Note: "the folder holds other files"})
 				}

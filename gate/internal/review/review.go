@@ -155,7 +155,7 @@ func baseSteps(ctx context.Context, commit *git.Commit, base *config.File) []rev
 		} else if same, ok := read[step.Skill]; ok {
 			step.Tree, step.TreeErr = same.Tree, same.TreeErr
 		} else {
-			step.Tree, step.TreeErr = skill.ReadCommit(ctx, commit, path.Join(path.Dir(base.Path), step.Skill))
+			step.Tree, step.TreeErr = git.ReadSkill(ctx, commit, path.Join(path.Dir(base.Path), step.Skill))
 			read[step.Skill] = step
 		}
 		steps = append(steps, step)
