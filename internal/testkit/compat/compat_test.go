@@ -1,8 +1,16 @@
-package main
+// Package compat tests that the tree still has all that the last release
+// promised: its exported Go API, and its commands, flags, rule IDs, action
+// inputs and action outputs. Two text files in testdata describe the release,
+// so the test needs no git history and no network.
+package compat
 
 import (
+	"errors"
+	"flag"
+	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -10,9 +18,56 @@ import (
 	"testing/fstest"
 )
 
+var release = flag.String("update", "", "write the baseline from this checkout of a release")
+
+func update(baseline, root string) error {
+	api, apiErr := describeAPI(root)
+	names, namesErr := listNames(root)
+	if err := errors.Join(apiErr, namesErr); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(baseline, apiFile), []byte(api.source), 0o666),
+		os.WriteFile(filepath.Join(baseline, namesFile), []byte(strings.Join(names, "\n")+"\n"), 0o666))
+}
+
+func check(baseline, root string) error {
+	oldAPI, apiErr := os.ReadFile(filepath.Join(baseline, apiFile))
+	oldNames, namesErr := os.ReadFile(filepath.Join(baseline, namesFile))
+	if err := errors.Join(apiErr, namesErr); err != nil {
+		return err
+	}
+	api, err := describeAPI(root)
+	if err != nil {
+		return err
+	}
+	broken, err := api.breaks(string(oldAPI))
+	if err != nil {
+		return err
+	}
+	names, err := listNames(root)
+	if err != nil {
+		return err
+	}
+	if broken = append(broken, removedNames(string(oldNames), names)...); len(broken) > 0 {
+		return fmt.Errorf("these changes break users of the last release:\n  %s", strings.Join(broken, "\n  "))
+	}
+	return nil
+}
+
+const (
+	apiFile   = "api.txt"
+	namesFile = "names.txt"
+)
+
 func TestPromisesAreKept(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the baseline describes the API on Linux")
+	}
+	if *release != "" {
+		if err := update("testdata", *release); err != nil {
+			t.Fatal(err)
+		}
 	}
 	// go test reuses a result unless a folder that the test itself listed has changed.
 	const root = "../../.."
