@@ -24,10 +24,6 @@ func (r *reader) decode(n *node, v reflect.Value, key string) {
 		v.Set(reflect.New(v.Type().Elem()))
 		r.decode(n, v.Elem(), key)
 	case reflect.Struct:
-		if n.kind != mapping && n.kind != null {
-			r.wrongType(n, key, "a mapping with the keys "+strings.Join(fieldNames(v.Type()), ", "))
-			return
-		}
 		r.decodeStruct(n, v, key)
 	case reflect.Map:
 		if n.kind != mapping {
@@ -59,7 +55,15 @@ func (r *reader) decode(n *node, v reflect.Value, key string) {
 }
 
 func (r *reader) decodeStruct(n *node, v reflect.Value, key string) {
-	names := fieldNames(v.Type())
+	var names []string
+	for field := range v.Type().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		names = append(names, name)
+	}
+	if n.kind != mapping && n.kind != null {
+		r.wrongType(n, key, "a mapping with the keys "+strings.Join(names, ", "))
+		return
+	}
 	for _, p := range n.pairs {
 		i := slices.Index(names, p.key)
 		if i < 0 {
@@ -132,14 +136,6 @@ func (r *reader) wrongType(n *node, key, want string) {
 	}
 	r.failAt(cmp.Or(r.Line(key), n.line), "%s: expected %s, found %s", cmp.Or(key, "the config"), want, found)
 	r.unread[key] = true
-}
-
-func fieldNames(t reflect.Type) []string {
-	names := make([]string, t.NumField())
-	for i := range names {
-		names[i], _, _ = strings.Cut(t.Field(i).Tag.Get("json"), ",")
-	}
-	return names
 }
 
 func index(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" }

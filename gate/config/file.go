@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +21,8 @@ const (
 	maxBytes       = 256 << 10
 	maxProblems    = 50
 )
+
+var errTooLarge = fmt.Errorf("the config is larger than the limit of %s", Size(maxBytes))
 
 // A File is a config, and where it came from.
 type File struct {
@@ -55,11 +56,10 @@ func (f *File) Errorf(key, format string, args ...any) error {
 
 // Line returns the line of a key, spelled as for Errorf, or 0.
 func (f *File) Line(key string) int {
-	for key != "" {
+	for ; key != ""; key = parent(key) {
 		if line, ok := f.lines[key]; ok {
 			return line
 		}
-		key = parent(key)
 	}
 	return 0
 }
@@ -101,20 +101,15 @@ func Find(dir string) (string, error) {
 
 // Load reads and validates the config at path.
 func Load(path string) (*File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
+	if info, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
-	}
-	if !info.Mode().IsRegular() {
+	} else if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot read the config: %s is not a regular file", path)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the config: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
+	data, err := fsx.Read(path, maxBytes)
+	if errors.Is(err, fsx.ErrTooLarge) {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	return Parse(path, data)
@@ -127,7 +122,7 @@ func Parse(name string, data []byte) (*File, error) {
 		unread: map[string]bool{},
 	}
 	if len(data) > maxBytes {
-		return nil, r.at(0, fmt.Errorf("the config is larger than the limit of %s", Size(maxBytes)))
+		return nil, r.at(0, errTooLarge)
 	}
 	if root := r.parseYAML(data); root != nil && !r.isNewer(root) {
 		r.decode(root, reflect.ValueOf(&r.Config).Elem(), "")

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,12 +49,8 @@ func (s Step) NeedsLock() bool {
 // Placeholders returns the names, such as "dist" and "out.build", that the step
 // uses in run, cwd, env, stdin and report_file: sorted, and each once.
 func (s Step) Placeholders() []string {
-	texts := append([]string{s.Cwd, s.Stdin, s.ReportFile}, s.Run...)
-	for _, value := range s.Env {
-		texts = append(texts, value)
-	}
 	var names []string
-	for _, text := range texts {
+	for _, text := range slices.Concat([]string{s.Cwd, s.Stdin, s.ReportFile}, s.Run, slices.Collect(maps.Values(s.Env))) {
 		names = append(names, placeholders(text)...)
 	}
 	slices.Sort(names)

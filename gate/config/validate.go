@@ -40,7 +40,7 @@ func (r *reader) validate() {
 		r.validateWaiver(index("waivers", i), w)
 	}
 	r.image("sandbox.image", r.Sandbox.Image)
-	if inRange := r.Sandbox.CPU >= 0.01 && r.Sandbox.CPU <= 256; r.has("sandbox.cpu") && !inRange {
+	if valid := r.Sandbox.CPU >= 0.01 && r.Sandbox.CPU <= 256; r.has("sandbox.cpu") && !valid {
 		r.fail("sandbox.cpu", "must be from 0.01 to 256 cores, found %v", r.Sandbox.CPU)
 	}
 	for name, env := range r.Environments {

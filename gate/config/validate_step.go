@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -10,14 +11,7 @@ import (
 	"github.com/skillgate/skillgate/internal/ascii"
 )
 
-const (
-	maxName    = 64
-	minTimeout = Duration(time.Millisecond)
-	maxTimeout = Duration(6 * time.Hour)
-	minMemory  = Size(16 << 20)
-	maxMemory  = Size(1 << 40)
-	maxRepeat  = 10
-)
+const maxName = 64
 
 // A stepChecker validates steps in order, and so knows which came earlier.
 type stepChecker struct {
@@ -37,9 +31,18 @@ func (r *reader) validateSteps() {
 		c.skill(key, s)
 		c.command(key, s)
 		c.report(key, s)
-		c.limits(key, s)
+		inRange(r, key+".timeout", s.Timeout, Duration(time.Millisecond), Duration(6*time.Hour))
+		inRange(r, key+".memory", s.Memory, 16<<20, 1<<40)
+		inRange(r, key+".repeat", s.Repeat, 1, 10)
 		c.permissions(key+".permissions", s.Permissions, s.Env)
-		c.controls(key+".controls", s.Controls)
+		for i, control := range s.Controls {
+			key := index(key+".controls", i)
+			if control == (Control{}) {
+				c.fail(key, "needs manifest, dist or both: an input that the step must reject")
+			}
+			c.relative(key+".manifest", control.Manifest)
+			c.relative(key+".dist", control.Dist)
+		}
 		if s.Test != nil {
 			c.run(key+".test.run", s.Test.Run, true)
 			c.permissions(key+".test.permissions", s.Test.Permissions, s.Env)
@@ -115,10 +118,7 @@ func (c *stepChecker) command(key string, s Step) {
 	}
 	c.relative(key+".wheelhouse", s.Wheelhouse)
 	if _, ok := c.Environments[s.Environment]; c.has(key+".environment") && !ok && !c.unread["environments"] {
-		known := strings.Join(slices.Sorted(maps.Keys(c.Environments)), ", ")
-		if known == "" {
-			known = "none; define it under environments"
-		}
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(c.Environments)), ", "), "none; define it under environments")
 		c.fail(key+".environment", "unknown environment %q; known: %s", s.Environment, known)
 	}
 }
@@ -200,15 +200,9 @@ func (c *stepChecker) report(key string, s Step) {
 	}
 }
 
-func (c *stepChecker) limits(key string, s Step) {
-	if c.has(key+".timeout") && (s.Timeout < minTimeout || s.Timeout > maxTimeout) {
-		c.fail(key+".timeout", "must be from %s to %s, found %s", minTimeout, maxTimeout, s.Timeout)
-	}
-	if c.has(key+".memory") && (s.Memory < minMemory || s.Memory > maxMemory) {
-		c.fail(key+".memory", "must be from %s to %s, found %s", minMemory, maxMemory, s.Memory)
-	}
-	if c.has(key+".repeat") && (s.Repeat < 1 || s.Repeat > maxRepeat) {
-		c.fail(key+".repeat", "must be from 1 to %d, found %d", maxRepeat, s.Repeat)
+func inRange[T cmp.Ordered](r *reader, key string, value, low, high T) {
+	if r.has(key) && (value < low || value > high) {
+		r.fail(key, "must be from %v to %v, found %v", low, high, value)
 	}
 }
 
@@ -233,16 +227,5 @@ func (c *stepChecker) envName(key, name string) {
 	if !ascii.MadeOf(name, ascii.Alphanumeric+"_") || ascii.MadeOf(name[:1], ascii.Digits) {
 		// The name is not repeated: a mistaken NAME=value may hold a secret.
 		c.fail(key, `a variable's name has only letters, digits and "_", and does not start with a digit`)
-	}
-}
-
-func (c *stepChecker) controls(key string, controls []Control) {
-	for i, control := range controls {
-		key := index(key, i)
-		if control == (Control{}) {
-			c.fail(key, "needs manifest, dist or both: an input that the step must reject")
-		}
-		c.relative(key+".manifest", control.Manifest)
-		c.relative(key+".dist", control.Dist)
 	}
 }

@@ -27,13 +27,12 @@ func Parse(data []byte) (*Record, error) {
 		Type          string `json:"_type"`
 		PredicateType string `json:"predicateType"`
 	}
-	if err := json.Unmarshal(data, &types); err != nil {
+	switch err := json.Unmarshal(data, &types); {
+	case err != nil:
 		return nil, fmt.Errorf("not a JSON record: %w", err)
-	}
-	if types.Type != StatementType {
+	case types.Type != StatementType:
 		return nil, fmt.Errorf("its _type is %.100q, not %q", types.Type, StatementType)
-	}
-	if types.PredicateType != PredicateType {
+	case types.PredicateType != PredicateType:
 		return nil, fmt.Errorf("its predicateType is %.100q, but this skillgate knows only %q", types.PredicateType, PredicateType)
 	}
 	var record Record
@@ -50,18 +49,13 @@ func Parse(data []byte) (*Record, error) {
 
 // Attachments lists the files stored beside the record.
 func (r *Record) Attachments() []File {
-	var files []File
-	add := func(list ...File) {
-		for _, file := range list {
-			if file.Path != "" {
-				files = append(files, file)
-			}
-		}
-	}
-	add(r.Predicate.Manifest.File)
+	files := []File{r.Predicate.Manifest.File}
 	for _, step := range r.Predicate.Steps {
-		add(step.Stdout, step.Stderr)
-		add(step.Files...)
+		files = append(files, step.Stdout, step.Stderr)
+		files = append(files, step.Files...)
+	}
+	if files = slices.DeleteFunc(files, func(f File) bool { return f.Path == "" }); len(files) == 0 {
+		return nil
 	}
 	return files
 }

@@ -7,8 +7,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/sha512"
+	_ "crypto/sha512" // registers SHA-384 and SHA-512
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
@@ -148,32 +147,29 @@ func (k publicKey) KeyID() (string, error) {
 	return fsx.Sum(der), err
 }
 
-// digest returns what is signed: for Ed25519 the data itself, and for ECDSA its
-// hash under the function that goes with the curve.
-func (k publicKey) digest(data []byte) ([]byte, crypto.Hash) {
-	key, ok := k.public.(*ecdsa.PublicKey)
-	switch {
+// hash returns the function that goes with an ECDSA key's curve. Ed25519 has
+// none, since it signs the data itself.
+func (k publicKey) hash() crypto.Hash {
+	switch key, ok := k.public.(*ecdsa.PublicKey); {
 	case !ok:
-		return data, 0
+		return 0
 	case key.Params().BitSize <= 256:
-		sum := sha256.Sum256(data)
-		return sum[:], crypto.SHA256
+		return crypto.SHA256
 	case key.Params().BitSize <= 384:
-		sum := sha512.Sum384(data)
-		return sum[:], crypto.SHA384
+		return crypto.SHA384
 	}
-	sum := sha512.Sum512(data)
-	return sum[:], crypto.SHA512
+	return crypto.SHA512
 }
 
 func (k publicKey) Verify(_ context.Context, data, signature []byte) error {
-	digest, _ := k.digest(data)
 	var valid bool
 	switch key := k.public.(type) {
 	case ed25519.PublicKey:
-		valid = ed25519.Verify(key, digest, signature)
+		valid = ed25519.Verify(key, data, signature)
 	case *ecdsa.PublicKey:
-		valid = ecdsa.VerifyASN1(key, digest, signature)
+		digest := k.hash().New()
+		digest.Write(data)
+		valid = ecdsa.VerifyASN1(key, digest.Sum(nil), signature)
 	}
 	if !valid {
 		return errors.New("invalid signature")
@@ -182,6 +178,5 @@ func (k publicKey) Verify(_ context.Context, data, signature []byte) error {
 }
 
 func (k privateKey) Sign(_ context.Context, data []byte) ([]byte, error) {
-	digest, hash := k.digest(data)
-	return k.signer.Sign(rand.Reader, digest, hash)
+	return crypto.SignMessage(k.signer, rand.Reader, data, k.hash())
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -53,22 +54,14 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
 	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock, Token: c.Token}
 	if answer.Files, err = s.histories(ctx); err != nil {
-		answer.Err = s.explain(err)
+		const hint = "the commit must be pushed, and the token needs `contents: read` and `pull-requests: read`"
+		answer.Err = errors.New(c.maskToken(hintOn(err, hint, http.StatusForbidden, http.StatusNotFound).Error()))
 	}
 	return answer, nil
 }
 
 func isObjectID(id string) bool {
 	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
-}
-
-// explain describes a failure for the record, with the token masked.
-func (s *approvalSearch) explain(err error) error {
-	text := err.Error()
-	if httpx.HasStatus(err, http.StatusForbidden) || httpx.HasStatus(err, http.StatusNotFound) {
-		text += "; the commit must be pushed, and the token needs `contents: read` and `pull-requests: read`"
-	}
-	return errors.New(s.maskToken(text))
 }
 
 func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistory, err error) {
@@ -126,19 +119,16 @@ func (s *approvalSearch) fillHistory(ctx context.Context, file *gate.FileHistory
 		}
 		reasons = append(reasons, fmt.Sprintf("pull request #%d %s", pull.GetNumber(), reason))
 	}
-	file.Objection = describeUnapproved(file, reasons)
-	return nil
-}
-
-func describeUnapproved(file *gate.FileHistory, reasons []string) string {
 	change := "last changed"
 	if file.Blob == "" {
 		change = "was deleted"
 	}
-	if len(reasons) == 0 {
-		return fmt.Sprintf("it %s in %.12s, which no merged pull request brought in", change, file.Commit)
+	why := "which no merged pull request brought in"
+	if len(reasons) > 0 {
+		why = "but " + strings.Join(reasons, "; ")
 	}
-	return fmt.Sprintf("it %s in %.12s, but %s", change, file.Commit, strings.Join(reasons, "; "))
+	file.Objection = fmt.Sprintf("it %s in %.12s, %s", change, file.Commit, why)
+	return nil
 }
 
 // checkNoHistory is for a file with no history. A commit on top of one from
@@ -160,12 +150,10 @@ func (s *approvalSearch) blob(ctx context.Context, path, ref string) (string, er
 	address := url.URL{Path: "/contents/" + path, RawQuery: url.Values{"ref": {ref}}.Encode()}
 	err := s.get(ctx, "reading "+path+" at "+ref, address.String(), &answer)
 	switch {
-	case httpx.HasStatus(err, http.StatusNotFound):
+	case httpx.HasStatus(err, http.StatusNotFound), err == nil && bytes.HasPrefix(answer, []byte("[")): // absent, or a folder
 		return "", nil
 	case err != nil:
 		return "", err
-	case bytes.HasPrefix(answer, []byte("[")): // a folder
-		return "", nil
 	}
 	var content github.RepositoryContent
 	if json.Unmarshal(answer, &content) != nil || !isObjectID(content.GetSHA()) {
@@ -213,4 +201,97 @@ func (s *approvalSearch) isAncestor(ctx context.Context, commit string) (bool, e
 	var comparison github.CommitsComparison
 	err := s.get(ctx, "comparing "+commit+" with the source commit", "/compare/"+commit+"..."+s.opts.Commit+"?per_page=1", &comparison)
 	return comparison.GetStatus() == "ahead" || comparison.GetStatus() == "identical", err
+}
+
+// approvers returns those whose approval of a merged pull request counts, or
+// why it is not approved.
+func (s *approvalSearch) approvers(ctx context.Context, pull *github.PullRequest) (approvers []string, reason string, err error) {
+	if pull.GetUser().GetLogin() == "" {
+		return nil, "has no known author, so no reviewer is known to be someone else", nil
+	}
+	reviews, err := listAll[*github.PullRequestReview](ctx, s.client,
+		fmt.Sprintf("listing the reviews of #%d", pull.GetNumber()), fmt.Sprintf("/pulls/%d/reviews", pull.GetNumber()), nil)
+	if err != nil {
+		return nil, "", err
+	}
+	var notes []string
+	latest := latestReviews(pull, reviews)
+	for _, login := range slices.Sorted(maps.Keys(latest)) {
+		if why := whyIgnored(pull, latest[login]); why != "" {
+			notes = append(notes, login+" "+why)
+			continue
+		}
+		switch writer, err := s.canWrite(ctx, login); {
+		case err != nil:
+			return nil, "", err
+		case !writer:
+			notes = append(notes, login+" has no write access")
+		case latest[login].GetState() != "APPROVED":
+			return nil, "has changes requested by " + login, nil
+		default:
+			approvers = append(approvers, login)
+		}
+	}
+	if len(approvers) > 0 {
+		return approvers, "", nil
+	}
+	reason = fmt.Sprintf("has no approval of its final commit %.12s", pull.GetHead().GetSHA())
+	if len(notes) > 0 {
+		reason += fmt.Sprintf(" (%.500s)", strings.Join(notes, ", "))
+	}
+	return nil, reason, nil
+}
+
+// latestReviews returns each reviewer's deciding review, from reviews that are oldest
+// first. An approval after the merge neither undoes a request for changes nor replaces an earlier approval.
+func latestReviews(pull *github.PullRequest, reviews []*github.PullRequestReview) map[string]*github.PullRequestReview {
+	latest := map[string]*github.PullRequestReview{}
+	for _, review := range reviews {
+		login, state := review.GetUser().GetLogin(), review.GetState()
+		if login == "" || state == "COMMENTED" || state == "PENDING" {
+			continue
+		}
+		if state != "APPROVED" || beforeMerge(pull, review) || latest[login] == nil {
+			latest[login] = review
+		}
+	}
+	return latest
+}
+
+func beforeMerge(pull *github.PullRequest, review *github.PullRequestReview) bool {
+	at := review.GetSubmittedAt()
+	return !at.IsZero() && !at.After(pull.GetMergedAt().Time)
+}
+
+// whyIgnored says why a review does not count, whatever its author's access.
+func whyIgnored(pull *github.PullRequest, review *github.PullRequestReview) string {
+	switch {
+	case strings.EqualFold(review.GetUser().GetLogin(), pull.GetUser().GetLogin()):
+		return "is its author"
+	case review.GetState() == "CHANGES_REQUESTED":
+		return ""
+	case review.GetState() != "APPROVED":
+		return "had a review dismissed"
+	case review.GetCommitID() != pull.GetHead().GetSHA():
+		return "approved another commit"
+	case !beforeMerge(pull, review):
+		return "did not approve before the merge"
+	}
+	return ""
+}
+
+// canWrite asks for the access itself. Anyone may review a public repository,
+// and a review's author_association is MEMBER or COLLABORATOR for readers too.
+func (s *approvalSearch) canWrite(ctx context.Context, login string) (bool, error) {
+	if writer, known := s.writers[login]; known {
+		return writer, nil
+	}
+	var level github.RepositoryPermissionLevel
+	err := s.get(ctx, "reading the access of "+login, "/collaborators/"+url.PathEscape(login)+"/permission", &level)
+	if err != nil && !httpx.HasStatus(err, http.StatusNotFound) {
+		return false, err
+	}
+	// GitHub gives the role "maintain" as write, and "triage" as read.
+	s.writers[login] = level.GetPermission() == "admin" || level.GetPermission() == "write"
+	return s.writers[login], nil
 }

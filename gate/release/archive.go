@@ -40,27 +40,19 @@ var errBadArchive = errors.New("not a valid evidence archive")
 // errChanged marks a file that no longer has the bytes that were verified.
 var errChanged = errors.New("changed after it was verified")
 
-// archiveFiles lists what belongs in the archive of an evidence folder: the
-// record's attachments, and its signature if there is one.
-func archiveFiles(dir string, record *evidence.Record) ([]evidence.File, error) {
+// packEvidence writes the archive of the evidence folder dir: the record's attachments, and its
+// signature if there is one. Its bytes depend on the files' paths and contents, and on Go's compressor.
+func packEvidence(ctx context.Context, w io.Writer, dir string, record *evidence.Record) error {
 	files := record.Attachments()
 	envelope, err := fsx.Read(filepath.Join(dir, evidence.EnvelopeName), 2*evidence.MaxRecordSize)
 	if err == nil {
 		files = append(files, evidence.File{Path: evidence.EnvelopeName, Size: int64(len(envelope)), SHA256: fsx.Sum(envelope)})
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s cannot be read: %w", evidence.EnvelopeName, fsx.Cause(err))
+		return fmt.Errorf("%s cannot be read: %w", evidence.EnvelopeName, fsx.Cause(err))
 	}
 	slices.SortFunc(files, func(a, b evidence.File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.Compact(files), nil
-}
+	files = slices.Compact(files)
 
-// packEvidence writes the archive of the evidence folder dir. Its bytes depend
-// on the files' paths and contents, and on Go's compressor.
-func packEvidence(ctx context.Context, w io.Writer, dir string, record *evidence.Record) error {
-	files, err := archiveFiles(dir, record)
-	if err != nil {
-		return err
-	}
 	var total int64
 	for _, file := range files {
 		total += file.Size

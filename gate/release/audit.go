@@ -6,15 +6,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/install"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/index"
+	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // AuditOptions say what to audit: the release of Tag on GitHub, or the one in Dir.
@@ -74,7 +78,7 @@ type audit struct {
 func Audit(ctx context.Context, opts AuditOptions) (*AuditReport, error) {
 	a := &audit{opts: opts}
 	if err := a.validateOptions(); err != nil {
-		return nil, err
+		return nil, &gate.UsageError{Err: err}
 	}
 	a.AuditReport = AuditReport{Type: AuditType, Repository: opts.GitHub.Repository, Tag: a.opts.Tag, Packages: []checks.Package{}}
 	run, proof := a.run, gate.Consistent
@@ -98,22 +102,19 @@ func (a *audit) validateOptions() (err error) {
 	digits, prefixed := strings.CutPrefix(strings.ToLower(opts.Digest), "sha256:")
 	switch {
 	case opts.Absent && (opts.Dir != "" || opts.IndexURL != "" || opts.Digest != "" || opts.Key != nil || opts.Replay || opts.Wheelhouse != ""):
-		err = errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay or --wheelhouse")
+		return errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay or --wheelhouse")
 	case opts.Dir == "" && (opts.GitHub.Repository == "" || opts.Tag == ""):
-		err = errors.New("name a release with --repo and --tag, or give a folder of its downloaded files")
+		return errors.New("name a release with --repo and --tag, or give a folder of its downloaded files")
 	case opts.Digest != "" && (!prefixed || !ascii.IsSHA256(digits)):
-		err = fmt.Errorf("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
+		return fmt.Errorf("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
 	case opts.Wheelhouse != "" && opts.NoInstall:
-		err = errors.New("--wheelhouse is for the installation, which --no-install turns off")
+		return errors.New("--wheelhouse is for the installation, which --no-install turns off")
 	case opts.Wheelhouse != "" && !isFolder(opts.Wheelhouse):
-		err = fmt.Errorf("the wheelhouse %s is not a folder", opts.Wheelhouse)
+		return fmt.Errorf("the wheelhouse %s is not a folder", opts.Wheelhouse)
 	case opts.IndexURL != "":
 		a.index, err = connectIndex(opts.IndexURL, opts.GitHub)
 	}
-	if err != nil {
-		return &gate.UsageError{Err: err}
-	}
-	return nil
+	return err
 }
 
 func isFolder(path string) bool {
@@ -124,8 +125,10 @@ func isFolder(path string) bool {
 func (a *audit) run(ctx context.Context) error {
 	if a.opts.Dir != "" {
 		a.listFolder()
-	} else if err := a.listRelease(ctx); err != nil {
+	} else if c, err := a.opts.GitHub.connect(); err != nil {
 		return err
+	} else if err := a.listRelease(ctx, c); err != nil {
+		a.add("release", AuditUnverified, "%v", err)
 	}
 	if a.assets == nil {
 		return nil
@@ -154,4 +157,55 @@ func (a *audit) run(ctx context.Context) error {
 
 func (a *audit) path(names ...string) string {
 	return filepath.Join(a.work, filepath.Join(names...))
+}
+
+// runSandboxed does the checks that run code, and only on a release that
+// passed all other checks.
+func (a *audit) runSandboxed(ctx context.Context) {
+	const notVerified = "nothing is run from a release that was not verified"
+	verified := a.status() == AuditPassed
+	switch {
+	case !a.opts.Replay:
+		a.add("replay", AuditSkipped, "not asked for (--replay)")
+	case !verified:
+		a.add("replay", AuditSkipped, notVerified)
+	default:
+		result, err := gate.Replay(ctx, gate.ReplayOptions{
+			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record,
+			Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
+		})
+		steps := words.Count(len(a.record.Predicate.Steps), "step")
+		a.addRun("replay", result, err, "the rules and "+steps+" accept the files again", "the files are not accepted again")
+	}
+	switch {
+	case a.opts.NoInstall:
+		a.add("install", AuditSkipped, "turned off (--no-install)")
+	case !verified:
+		a.add("install", AuditSkipped, notVerified)
+	case !slices.ContainsFunc(a.record.Subject, func(s evidence.Subject) bool { return strings.HasSuffix(s.Name, ".whl") }):
+		a.add("install", AuditSkipped, "the release has no wheel")
+	default:
+		record, output, err := install.Run(ctx, a.path(auditDist), a.opts.Wheelhouse, a.opts.Backends)
+		result := &gate.Result{Record: record, Output: output}
+		row := a.addRun("install", result, err, "installed and imported in the sandbox", "a wheel does not install or import")
+		if row.Status == AuditPassed && slices.ContainsFunc(row.Findings, func(f checks.Finding) bool { return f.Rule == ruleid.InstallSkipped }) {
+			row.Status, row.Detail = AuditSkipped, "nothing failed, but not everything could be tried"
+		}
+	}
+}
+
+func (a *audit) addRun(name string, result *gate.Result, err error, accepted, blocked string) *AuditCheck {
+	if err != nil {
+		return a.add(name, AuditUnverified, "%v", err)
+	}
+	status, detail := AuditUnverified, "it could not be done here"
+	switch result.Record.Predicate.Decision {
+	case evidence.Accepted:
+		status, detail = AuditPassed, accepted
+	case evidence.Blocked:
+		status, detail = AuditFailed, blocked
+	}
+	row := a.add(name, status, "%s", detail)
+	row.Findings, row.Output = result.Record.Predicate.Findings, result.Output
+	return row
 }

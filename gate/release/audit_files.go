@@ -183,12 +183,12 @@ func (a *audit) compare(ctx context.Context, files map[string]auditFile, where s
 
 // checkSums compares SHA256SUMS, which is what most people check, with the record.
 func (a *audit) checkSums(ctx context.Context) {
-	_, ok := a.assets[checksumsName]
-	if !ok && a.opts.Dir != "" {
-		a.add("checksums", AuditSkipped, "the folder has no %s", checksumsName)
-		return
-	} else if !ok {
-		a.add("checksums", AuditFailed, "the release has no %s", checksumsName)
+	if a.assets[checksumsName] == nil {
+		if a.opts.Dir != "" {
+			a.add("checksums", AuditSkipped, "the folder has no %s", checksumsName)
+		} else {
+			a.add("checksums", AuditFailed, "the release has no %s", checksumsName)
+		}
 		return
 	}
 	data, err := a.read(ctx, checksumsName, 4<<20)

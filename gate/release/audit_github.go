@@ -11,18 +11,7 @@ import (
 )
 
 // listRelease adds the check "release", and sets a.assets if there is one.
-func (a *audit) listRelease(ctx context.Context) error {
-	c, err := a.opts.GitHub.connect()
-	if err != nil {
-		return err
-	}
-	if err := a.findRelease(ctx, c); err != nil {
-		a.add("release", AuditUnverified, "%v", err)
-	}
-	return nil
-}
-
-func (a *audit) findRelease(ctx context.Context, c *client) error {
+func (a *audit) listRelease(ctx context.Context, c *client) error {
 	found, err := c.publishedRelease(ctx, a.Tag)
 	if err != nil {
 		return err
@@ -103,7 +92,10 @@ func (a *audit) checkDrafts(ctx context.Context, c *client) {
 		a.add("drafts", AuditSkipped, "a draft is invisible without --authenticated")
 		return
 	}
-	switch found, err := c.releasesByTag(ctx, a.Tag); {
+	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.Tag == a.Tag })
+	// A release made meanwhile pushes another onto the next page, to be seen twice.
+	found = slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID })
+	switch {
 	case err != nil:
 		a.add("drafts", AuditUnverified, "%v", err)
 	case slices.ContainsFunc(found, func(r remoteRelease) bool { return !r.Draft }):

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
@@ -27,7 +26,7 @@ func connectIndex(address string, g GitHub) (*index.Client, error) {
 	case base.User != nil:
 		return nil, errors.New("--index-url holds credentials, but an audit sends none to an index; download the files, and audit the folder")
 	}
-	return &index.Client{URL: base, Retry: g.retrier(), Now: time.Now}, nil
+	return &index.Client{URL: base, Retry: g.retrier()}, nil
 }
 
 // checkIndex compares the index's files of the recorded versions with the record.
@@ -48,12 +47,6 @@ func (a *audit) checkIndex(ctx context.Context) {
 	a.addResult("index", append(findings, changed...), err, passDetail, failDetail)
 }
 
-func (a *audit) indexFile(file index.File) auditFile {
-	return func(ctx context.Context, limit int64, path string) (string, error) {
-		return a.index.Download(ctx, file, limit, path)
-	}
-}
-
 // readPage adds the recorded files of a package's page to files.
 func (a *audit) readPage(page []index.File, pkg checks.Package, files map[string]auditFile) (findings []checks.Finding) {
 	report := func(file index.File, format string, args ...any) *checks.Finding {
@@ -64,6 +57,9 @@ func (a *audit) readPage(page []index.File, pkg checks.Package, files map[string
 	for _, file := range page {
 		i := slices.IndexFunc(a.record.Subject, func(s evidence.Subject) bool { return s.Name == file.Name })
 		first, repeated := seen[file.Name]
+		download := func(ctx context.Context, limit int64, path string) (string, error) {
+			return a.index.Download(ctx, file, limit, path)
+		}
 		switch {
 		case i < 0:
 			if ofVersion(file.Name, pkg) {
@@ -73,11 +69,11 @@ func (a *audit) readPage(page []index.File, pkg checks.Package, files map[string
 			report(file, "the index gives no http or https address for it")
 		case file.SHA256 != "" && file.SHA256 != a.record.Subject[i].Digest.SHA256:
 			report(file, "the index says that its SHA-256 is %.64s, but the record says %.64s", file.SHA256, a.record.Subject[i].Digest.SHA256)
-			files[file.Name] = a.indexFile(file)
+			files[file.Name] = download
 		case repeated && first.URL.String() != file.URL.String() && (file.SHA256 == "" || first.SHA256 == ""):
 			report(file, "the index lists it at two addresses, and does not say that they serve the same bytes")
 		case !repeated:
-			seen[file.Name], files[file.Name] = file, a.indexFile(file)
+			seen[file.Name], files[file.Name] = file, download
 			if file.Yanked {
 				report(file, "the index has yanked it: %.200s", cmp.Or(file.Reason, "no reason is given")).Severity = checks.Warning
 			}

@@ -84,17 +84,15 @@ func splitFindings(all []checks.Finding) (own, attached, source []checks.Finding
 }
 
 func (a *audit) recordProof() string {
-	proof := "accepted"
-	if a.opts.Digest != "" {
-		proof += ", with the expected digest"
+	switch digest, key := a.opts.Digest != "", a.opts.Key != nil; {
+	case digest && key:
+		return "accepted, with the expected digest, signed by the expected key"
+	case digest:
+		return "accepted, with the expected digest"
+	case key:
+		return "accepted, signed by the expected key"
 	}
-	if a.opts.Key != nil {
-		proof += ", signed by the expected key"
-	}
-	if a.opts.Digest == "" && a.opts.Key == nil {
-		proof += ", with no digest or key to authenticate it"
-	}
-	return proof
+	return "accepted, with no digest or key to authenticate it"
 }
 
 // restoreEvidence rebuilds the evidence folder. The findings say why it is

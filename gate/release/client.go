@@ -1,3 +1,8 @@
+// Package release publishes an accepted candidate as a GitHub Release, and
+// audits one that is published.
+//
+// A release contains the distributions, SHA256SUMS, gate.json, and the rest of the
+// evidence as skillgate-evidence.tar.gz.
 package release
 
 import (
@@ -7,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -53,17 +59,20 @@ func (g GitHub) connect() (*client, error) {
 		return nil, fault.Usagef("the repository %.200q is not OWNER/NAME", g.Repository)
 	}
 	base, err := url.Parse(strings.TrimRight(cmp.Or(g.APIURL, "https://api.github.com"), "/") + "/")
-	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.Hostname() == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+	switch {
+	case err != nil, base.Scheme != "https" && base.Scheme != "http", base.Hostname() == "", base.User != nil, base.RawQuery != "", base.Fragment != "":
 		return nil, fault.Usagef("the API's address must look like https://api.github.com or https://HOST/api/v3, with no user or query")
-	}
-	if g.Token != "" && base.Scheme == "http" && !isLoopback(base.Hostname()) {
+	case g.Token != "" && base.Scheme == "http" && !isLoopback(base.Hostname()):
 		return nil, fault.Usagef("the API's address %s is plain http, which would expose the token; use https", base)
-	}
-	if strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	case strings.ContainsFunc(g.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return nil, fault.Usagef("the token contains a space, a line end or another character that no token has")
 	}
 	c := &client{GitHub: g, base: base}
-	c.transport.Authorize = c.authorize
+	c.transport.Authorize = func(req *http.Request) {
+		if c.Token != "" && c.trusts(req) {
+			req.Header.Set("Authorization", "Bearer "+c.Token)
+		}
+	}
 	return c, nil
 }
 
@@ -83,17 +92,20 @@ func (c *client) notify(format string, args ...any) {
 	}
 }
 
+// hintOn adds a hint to err if it is a response with one of the codes.
+func hintOn(err error, hint string, codes ...int) error {
+	if httpx.HasStatus(err, codes...) {
+		return fmt.Errorf("%w; %s", err, hint)
+	}
+	return err
+}
+
 // api returns a new library client. A reused one remembers a rate limit and
 // then refuses requests by its own clock, but waiting is retry's job.
 func (c *client) api() *github.Client {
 	api := github.NewClient(c.transport.Client())
 	api.BaseURL, api.UploadURL, api.UserAgent = c.base, c.base, "skillgate"
 	return api
-}
-
-// request makes a request for a path below the repository, such as "/releases".
-func (c *client) request(method, path string, body any) (*http.Request, error) {
-	return c.api().NewRequest(method, "repos/"+c.Repository+path, body)
 }
 
 // send sends a request once. If there is no error, the caller closes the body.
@@ -105,7 +117,7 @@ func (c *client) send(ctx context.Context, req *http.Request) (*github.Response,
 	case resp == nil:
 		return nil, httpx.NoResponse(req, err)
 	}
-	status := httpx.NewStatusError(resp.Response, c.maskToken(serverMessage(err)), time.Now())
+	status := httpx.NewStatusError(resp.Response, c.maskToken(serverMessage(err)))
 	if _, secondary := errors.AsType[*github.AbuseRateLimitError](err); secondary {
 		status.RateLimited = true
 	}
@@ -148,12 +160,18 @@ func (c *client) exchange(ctx context.Context, req *http.Request, out any) (next
 	return resp.NextPage, nil
 }
 
+// request sends one request for a path below the repository, such as "/releases".
+func (c *client) request(ctx context.Context, method, path string, body, out any) (nextPage int, err error) {
+	req, err := c.api().NewRequest(method, "repos/"+c.Repository+path, body)
+	if err != nil {
+		return 0, err
+	}
+	return c.exchange(ctx, req, out)
+}
+
 // once makes a request with no retries, for one that is not safe to repeat.
 func (c *client) once(ctx context.Context, method, path string, body, out any) error {
-	req, err := c.request(method, path, body)
-	if err == nil {
-		_, err = c.exchange(ctx, req, out)
-	}
+	_, err := c.request(ctx, method, path, body, out)
 	return err
 }
 
@@ -172,12 +190,9 @@ func listAll[T any](ctx context.Context, c *client, what, path string, keep func
 		}
 		var items []T
 		var next int
-		err := c.retry(ctx, what, func() error {
-			req, err := c.request(http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", path, page), nil)
-			if err == nil {
-				items = nil
-				next, err = c.exchange(ctx, req, &items)
-			}
+		err := c.retry(ctx, what, func() (err error) {
+			items = nil
+			next, err = c.request(ctx, http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", path, page), nil, &items)
 			return err
 		})
 		if err != nil {
@@ -191,4 +206,42 @@ func listAll[T any](ctx context.Context, c *client, what, path string, keep func
 		page = next
 	}
 	return all, nil
+}
+
+// maskToken is for a server's text: a proxy may quote the request.
+func (c *client) maskToken(text string) string {
+	if c.Token == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.Token, "[masked token]")
+}
+
+func origin(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+// trusts reports whether a request goes to the API or to its upload host. That
+// is uploads.D for api.D, and uploads.HOST for an Enterprise Server with
+// subdomain isolation. Loopback has ports in place of subdomains, so there it is
+// wherever an upload first goes on the API's address.
+func (c *client) trusts(req *http.Request) bool {
+	if origin(req.URL) == origin(c.base) {
+		return true
+	}
+	if isLoopback(c.base.Hostname()) {
+		return req.Method == http.MethodPost && req.Response == nil && req.URL.Scheme == c.base.Scheme && req.URL.Hostname() == c.base.Hostname()
+	}
+	host := strings.ToLower(c.base.Host)
+	if c.base.Path == "/" {
+		host = strings.TrimPrefix(host, "api.")
+	}
+	return origin(req.URL) == origin(&url.URL{Scheme: "https", Host: "uploads." + host})
 }

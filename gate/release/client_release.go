@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -66,10 +65,7 @@ func (c *client) latestReleases(ctx context.Context) (page []remoteRelease, err 
 }
 
 func explainNotFound(err error) error {
-	if httpx.HasStatus(err, http.StatusNotFound) {
-		return fmt.Errorf("%w; the repository does not exist, or is private and needs a token that may read it", err)
-	}
-	return err
+	return hintOn(err, "the repository does not exist, or is private and needs a token that may read it", http.StatusNotFound)
 }
 
 // tagCommit returns the commit that a tag leads to, or "" if there is no such tag.
@@ -86,11 +82,11 @@ func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 		err = c.get(ctx, what, "/git/tags/"+url.PathEscape(object.GetSHA()), &annotated)
 		object = annotated.GetObject()
 	}
-	if err == nil && (object.GetType() != "commit" || object.GetSHA() == "") {
-		err = fmt.Errorf("%s: it leads to a %.40q, not a commit", what, object.GetType())
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", err
+	case object.GetType() != "commit" || object.GetSHA() == "":
+		return "", fmt.Errorf("%s: it leads to a %.40q, not a commit", what, object.GetType())
 	}
 	return strings.ToLower(object.GetSHA()), nil
 }
@@ -111,13 +107,6 @@ func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelea
 // releases lists the releases that keep wants.
 func (c *client) releases(ctx context.Context, keep func(remoteRelease) bool) ([]remoteRelease, error) {
 	return listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", keep)
-}
-
-// releasesByTag returns all releases of a tag. Only a token that may push sees drafts.
-func (c *client) releasesByTag(ctx context.Context, tag string) ([]remoteRelease, error) {
-	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.Tag == tag })
-	// A release made meanwhile pushes another onto the next page, to be seen twice.
-	return slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID }), err
 }
 
 // releaseByID reads a release again. After a 404, the list decides whether it is gone.

@@ -125,8 +125,14 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 		client: c, opts: opts, compared: map[asset]string{},
 		tag: cmp.Or(strings.TrimPrefix(opts.Verify.Tag, "refs/tags/"), source.Tag), commit: source.Commit,
 	}
-	if err := p.checkSource(); err != nil {
-		return nil, err
+	switch {
+	case p.tag == "":
+		return nil, fault.Usagef("a release needs a tag, and the record has none; name it with --tag")
+	case !isTagName(p.tag):
+		return nil, fault.Usagef("git does not allow %.200q as the name of a tag", p.tag)
+	case p.commit == "":
+		return nil, fault.Usagef("the record names no commit, so the tag cannot be compared with it; " +
+			`run check again with --source-sha "$(git rev-parse HEAD)"`)
 	}
 	if source.Repository != "" && !strings.EqualFold(source.Repository, c.Repository) {
 		c.notify("the record is of the repository %.200q, so an audit of the release in %s will fail", source.Repository, c.Repository)
@@ -152,18 +158,6 @@ func unstage(v *gate.Verification, keepFolder bool) {
 		_ = os.Remove(v.Staged)
 	}
 	v.Staged = ""
-}
-
-func (p *publisher) checkSource() error {
-	switch {
-	case p.tag == "":
-		return fault.Usagef("a release needs a tag, and the record has none; name it with --tag")
-	case !isTagName(p.tag):
-		return fault.Usagef("git does not allow %.200q as the name of a tag", p.tag)
-	case p.commit == "":
-		return fault.Usagef("the record names no commit, so the tag cannot be compared with it; run check again with --source-sha \"$(git rev-parse HEAD)\"")
-	}
-	return nil
 }
 
 // isTagName follows git check-ref-format. GitHub would object only at the very end.

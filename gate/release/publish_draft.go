@@ -141,17 +141,14 @@ func (p *publisher) write(ctx context.Context, method, path string, fields *gith
 	err := explainDenied(p.once(ctx, method, path, fields, &r))
 	if err == nil {
 		p.release = &r
-	} else if fields.TargetCommitish != nil && (httpx.HasStatus(err, http.StatusNotFound) || httpx.HasStatus(err, http.StatusForbidden)) {
-		err = fmt.Errorf("%w; and if the commit changes .github/workflows, push the tag first", err)
+	} else if fields.TargetCommitish != nil {
+		err = hintOn(err, "and if the commit changes .github/workflows, push the tag first", http.StatusNotFound, http.StatusForbidden)
 	}
 	return err
 }
 
 func explainDenied(err error) error {
-	if httpx.HasStatus(err, http.StatusNotFound) || httpx.HasStatus(err, http.StatusForbidden) {
-		return fmt.Errorf("%w; the token needs the permission `contents: write`", err)
-	}
-	return err
+	return hintOn(err, "the token needs the permission `contents: write`", http.StatusNotFound, http.StatusForbidden)
 }
 
 // confirm reads the release, its assets and the tag again, and returns the

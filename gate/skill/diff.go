@@ -42,22 +42,17 @@ const (
 
 // String describes the change in one line, without the name of its step.
 func (c Change) String() string {
-	var text string
+	text, known := map[Kind]string{
+		StepAdded:       "the step is not in the lock",
+		StepRemoved:     "the step was removed",
+		FileAdded:       c.What + " was added",
+		FileRemoved:     c.What + " was removed",
+		FileChanged:     c.What + " was changed",
+		LineEndsChanged: c.What + " was changed (only its line ends differ)",
+		EntryDamaged:    "the digests in the lock's entry disagree with each other: it was edited by hand or badly merged",
+	}[c.Kind]
 	switch {
-	case c.Kind == StepAdded:
-		text = "the step is not in the lock"
-	case c.Kind == StepRemoved:
-		text = "the step was removed"
-	case c.Kind == FileAdded:
-		text = c.What + " was added"
-	case c.Kind == FileRemoved:
-		text = c.What + " was removed"
-	case c.Kind == FileChanged:
-		text = c.What + " was changed"
-	case c.Kind == LineEndsChanged:
-		text = c.What + " was changed (only its line ends differ)"
-	case c.Kind == EntryDamaged:
-		text = "the digests in the lock's entry disagree with each other: it was edited by hand or badly merged"
+	case known:
 	case c.Old == "":
 		text = fmt.Sprintf("%s was set to %s", c.What, c.New)
 	case c.New == "":

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,16 +38,16 @@ type StatusError struct {
 
 func (e *StatusError) Error() string { return e.Message }
 
-// HasStatus reports whether err is a response with this code, other than a rate limit.
-func HasStatus(err error, code int) bool {
+// HasStatus reports whether err is a response with one of the codes, other than a rate limit.
+func HasStatus(err error, codes ...int) bool {
 	status, ok := errors.AsType[*StatusError](err)
-	return ok && status.Code == code && !status.RateLimited
+	return ok && slices.Contains(codes, status.Code) && !status.RateLimited
 }
 
 // NewStatusError describes a response that is not a success. message is the
-// server's own explanation, if any, and now is used if the response has no date.
-func NewStatusError(resp *http.Response, message string, now time.Time) *StatusError {
-	code, wait := resp.StatusCode, requestedWait(resp.Header, now)
+// server's own explanation, if any.
+func NewStatusError(resp *http.Response, message string) *StatusError {
+	code, wait := resp.StatusCode, requestedWait(resp.Header)
 	return &StatusError{
 		Code: code, Wait: wait,
 		Message: fmt.Sprintf("%s answered %d: %.300s", resp.Request.URL.Host, code, cmp.Or(message, http.StatusText(code))),
@@ -56,9 +57,10 @@ func NewStatusError(resp *http.Response, message string, now time.Time) *StatusE
 }
 
 // requestedWait prefers the server's own clock, which ours may not match.
-func requestedWait(header http.Header, now time.Time) time.Duration {
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = date
+func requestedWait(header http.Header) time.Duration {
+	now, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		now = time.Now()
 	}
 	after := header.Get("Retry-After")
 	if seconds, err := strconv.ParseInt(after, 10, 32); err == nil {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/httpx"
@@ -23,8 +22,6 @@ type Client struct {
 	// URL is the index's address, such as https://pypi.org/simple/.
 	URL   *url.URL
 	Retry httpx.Retrier
-	// Now is the clock for a rate limit whose response has no date. It is required.
-	Now func() time.Time
 }
 
 // Files lists a project's files. A project that the index does not know has none.
@@ -75,6 +72,6 @@ func (c *Client) get(ctx context.Context, what string, address *url.URL, header 
 		}
 		var body struct{ Message string }
 		_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&body) // few servers explain in JSON
-		return httpx.NewStatusError(resp, body.Message, c.Now())
+		return httpx.NewStatusError(resp, body.Message)
 	})
 }

@@ -54,13 +54,12 @@ func parseJSON(base *url.URL, page []byte) ([]File, error) {
 			Yanked        any
 		}
 	}
-	if err := json.Unmarshal(page, &project); err != nil {
+	switch err := json.Unmarshal(page, &project); {
+	case err != nil:
 		return nil, fmt.Errorf("it is not an index's JSON: %w", err)
-	}
-	if !strings.HasPrefix(project.Meta.Version, "1.") {
+	case !strings.HasPrefix(project.Meta.Version, "1."):
 		return nil, fmt.Errorf("its api-version is %.20q, but only 1.x is known", project.Meta.Version)
-	}
-	if project.Files == nil {
+	case project.Files == nil:
 		return nil, errors.New("it has no list of files")
 	}
 	var files []File

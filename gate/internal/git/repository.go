@@ -61,11 +61,10 @@ var errNotFound = errors.New("git found nothing")
 
 func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 	out, err := r.command(ctx, args...).Output()
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	switch {
-	case exited && exit.ExitCode() == 1:
-		return "", fmt.Errorf("git %s: %w: %s", args[0], errNotFound, bytes.TrimSpace(exit.Stderr))
-	case exited:
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if exit.ExitCode() == 1 {
+			err = errNotFound
+		}
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(exit.Stderr))
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
