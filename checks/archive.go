@@ -3,6 +3,8 @@ package checks
 import (
 	"slices"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 )
 
@@ -38,13 +40,8 @@ func archiveRules() []Rule {
 
 func faultsOf(kind dist.FaultKind) func(*release, *dist.Archive) []Finding {
 	return func(_ *release, a *dist.Archive) []Finding {
-		var findings []Finding
-		for _, fault := range a.Faults {
-			if fault.Kind == kind {
-				findings = append(findings, Finding{Member: fault.Member, Message: fault.Message})
-			}
-		}
-		return findings
+		faults := each.Filter(a.Faults, func(f dist.Fault) bool { return f.Kind == kind })
+		return each.Map(faults, func(f dist.Fault) Finding { return Finding{Member: f.Member, Message: f.Message} })
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/checks/internal/platform"
@@ -80,11 +82,7 @@ var baselinePairs = derive(func(r *release) []baselinePair {
 
 func eachBaselinePair(check func(before, now build) []Finding) func(*release) []Finding {
 	return func(r *release) []Finding {
-		var findings []Finding
-		for _, pair := range baselinePairs.get(r) {
-			findings = append(findings, check(pair.before, pair.now)...)
-		}
-		return findings
+		return each.FlatMap(baselinePairs.get(r), func(pair baselinePair) []Finding { return check(pair.before, pair.now) })
 	}
 }
 
@@ -95,13 +93,12 @@ func checkBaselineUsable(r *release) []Finding {
 	if len(baselinePairs.get(r)) == 0 {
 		return []Finding{found("the baseline has none of this release's packages, so nothing was compared; it has %s", listOf(Packages(r.Baseline.Archives), showPackage))}
 	}
-	var findings []Finding
-	for _, a := range r.Baseline.Archives {
-		if a.Partial || a.Metadata == nil || !pep440.Valid(identity(a).Version) {
-			findings = append(findings, found("the baseline's %s cannot be read in full, so not all of it was compared", text.Word(a.Name)))
-		}
-	}
-	return findings
+	unread := each.Filter(r.Baseline.Archives, func(a *dist.Archive) bool {
+		return a.Partial || a.Metadata == nil || !pep440.Valid(identity(a).Version)
+	})
+	return each.Map(unread, func(a *dist.Archive) Finding {
+		return found("the baseline's %s cannot be read in full, so not all of it was compared", showArchive(a))
+	})
 }
 
 func checkBaselineVersion(before, now build) []Finding {
@@ -113,17 +110,12 @@ func checkBaselineVersion(before, now build) []Finding {
 
 // baselineModules returns the top-level modules, or nil if they are not known.
 func baselineModules(b build) map[string]bool {
-	var modules map[string]bool
-	for _, a := range b.archives {
-		if a.Kind != dist.Wheel {
-			continue
-		}
-		if a.Partial {
-			return nil
-		}
-		if modules == nil {
-			modules = map[string]bool{}
-		}
+	wheels := each.Filter(b.archives, func(a *dist.Archive) bool { return a.Kind == dist.Wheel })
+	if len(wheels) == 0 || slices.ContainsFunc(wheels, func(a *dist.Archive) bool { return a.Partial }) {
+		return nil
+	}
+	modules := map[string]bool{}
+	for _, a := range wheels {
 		for _, m := range a.Members {
 			at, inSite := site.InstallPath(m.Name)
 			if n, ok := site.ParseExtensionName(m.Name); ok {
@@ -226,10 +218,7 @@ func installTargets(b build) map[installTarget]string {
 }
 
 func baselineSystems(tag string) []string {
-	var systems []string
-	for _, t := range platform.Targets(tag) {
-		systems = append(systems, t.Family+" "+t.Machine)
-	}
+	systems := each.Map(platform.Targets(tag), func(t platform.Target) string { return t.Family + " " + t.Machine })
 	if systems == nil {
 		return []string{tag}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -94,13 +96,11 @@ func checkDependencyForms(r *release, a *dist.Archive) []Finding {
 }
 
 func checkDependencyURLs(r *release, a *dist.Archive) []Finding {
-	var findings []Finding
-	for _, l := range dependencyLines.get(r)[a] {
-		if l.URL != "" { // not shown, since it may hold a password
-			findings = append(findings, found("%s gives %s by a direct URL, which PyPI refuses; expected a name and versions", l.field.Name, text.Word(l.Name)).atField(a, l.field))
-		}
-	}
-	return findings
+	direct := each.Filter(dependencyLines.get(r)[a], func(l dependencyLine) bool { return l.URL != "" })
+	return each.Map(direct, func(l dependencyLine) Finding { // the URL is not shown, since it may hold a password
+		return found("%s gives %s by a direct URL, which PyPI refuses; expected a name and versions", l.field.Name, text.Word(l.Name)).
+			atField(a, l.field)
+	})
 }
 
 func checkSiblingPins(r *release) []Finding {
@@ -161,16 +161,11 @@ type dependencyClaim struct {
 }
 
 func checkDependenciesAgree(r *release) []Finding {
-	var findings []Finding
-	for _, p := range r.projects {
-		for _, b := range p.builds {
-			if len(b.archives) > 1 {
-				findings = append(findings, dependencyMismatches(r, b, "Requires-Python", statedPythonVersions)...)
-				findings = append(findings, dependencyMismatches(r, b, "Requires-Dist", statedDependencies)...)
-			}
-		}
-	}
-	return findings
+	builds := each.Filter(buildsOf(r.projects), func(b build) bool { return len(b.archives) > 1 })
+	return each.FlatMap(builds, func(b build) []Finding {
+		pythons := dependencyMismatches(r, b, "Requires-Python", statedPythonVersions)
+		return append(pythons, dependencyMismatches(r, b, "Requires-Dist", statedDependencies)...)
+	})
 }
 
 // dependencyMismatches compares each file with what most files say. The function
@@ -190,17 +185,13 @@ func dependencyMismatches(r *release, b build, field string, said func(*release,
 		groups[place[key]] = append(groups[place[key]], claim)
 	}
 	slices.SortStableFunc(groups, func(a, b []dependencyClaim) int { return cmp.Compare(len(b), len(a)) })
-	var findings []Finding
-	for _, group := range groups[min(1, len(groups)):] {
-		for _, claim := range group {
-			usual := groups[0][0]
-			own, line := claim.missingFrom(usual)
-			other, _ := usual.missingFrom(claim)
-			findings = append(findings, found("%s differs: this file has %s where %s has %s", field, own, text.Word(usual.archive.Name), other).
-				inFile(claim.archive.Name, 0).inMember(claim.archive.Metadata.Member, line))
-		}
-	}
-	return findings
+	return each.Map(slices.Concat(groups[min(1, len(groups)):]...), func(claim dependencyClaim) Finding {
+		usual := groups[0][0]
+		own, line := claim.missingFrom(usual)
+		other, _ := usual.missingFrom(claim)
+		return found("%s differs: this file has %s where %s has %s", field, own, showArchive(usual.archive), other).
+			inFile(claim.archive.Name, 0).inMember(claim.archive.Metadata.Member, line)
+	})
 }
 
 // isFieldReliable reports whether installers may rely on what the file says in a field.
@@ -252,10 +243,7 @@ func statedDependencies(r *release, a *dist.Archive) map[string][]dist.Field {
 		if l.err != nil {
 			return nil
 		}
-		var extras []string
-		for _, extra := range l.Extras {
-			extras = append(extras, pep440.NormalName(extra))
-		}
+		extras := each.Map(l.Extras, pep440.NormalName)
 		if l.URL != "" {
 			extras, l.field.Value = append(extras, "@"+l.URL), l.Name+" @ ..." // it may hold a password
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/classifier"
 	"github.com/skillgate/skillgate/checks/internal/fieldvalue"
@@ -223,10 +225,7 @@ func checkFieldForm(a *dist.Archive, f dist.Field) []Finding {
 
 // unknownField blocks on a near miss, unless a later standard may define it.
 func unknownField(a *dist.Archive, what, name string) Finding {
-	names := make([]string, len(coreFields))
-	for i, core := range coreFields {
-		names[i] = core.name
-	}
+	names := each.Map(coreFields, func(core coreField) string { return core.name })
 	if near, ok := suggest.Nearest(name, names); ok && !isFutureMetadataVersion(header(a, "Metadata-Version")) {
 		return found("%s %s is not in the standard; did you mean %s?", what, text.Quote(name), near)
 	}
@@ -241,28 +240,23 @@ func projectURLParts(value string) (label, url string) {
 
 func checkFieldPolicy(_ *release, a *dist.Archive) []Finding {
 	const maxSummary = 512
-	var findings []Finding
 	hasExpression := len(statedFields(a, "License-Expression")) > 0
-	for _, f := range statedFields(a) {
-		switch f.Name {
-		case "Summary":
-			if n := utf8.RuneCountInString(f.Value); n > maxSummary {
-				findings = append(findings, found("Summary has %d characters; PyPI takes %d at most", n, maxSummary).atField(a, f))
-			}
-		case "Author-email", "Maintainer-email":
-			findings = append(findings, fieldExpected(a, f, fieldvalue.Email(f.Value))...)
-		case "Home-page", "Download-URL":
-			findings = append(findings, fieldExpected(a, f, fieldvalue.URL(f.Value))...)
-		case "Project-URL":
-			findings = append(findings, fieldExpected(a, f, projectURLFault(f.Value))...)
-		case "License":
-			if hasExpression {
-				findings = append(findings, found("License and License-Expression are both given; PyPI takes only one").atField(a, f).
-					withHint("keep the SPDX expression, remove the other licence text, and build again"))
-			}
+	return each.FlatMap(statedFields(a), func(f dist.Field) []Finding {
+		switch n := utf8.RuneCountInString(f.Value); {
+		case f.Name == "Summary" && n > maxSummary:
+			return []Finding{found("Summary has %d characters; PyPI takes %d at most", n, maxSummary).atField(a, f)}
+		case f.Name == "Author-email", f.Name == "Maintainer-email":
+			return fieldExpected(a, f, fieldvalue.Email(f.Value))
+		case f.Name == "Home-page", f.Name == "Download-URL":
+			return fieldExpected(a, f, fieldvalue.URL(f.Value))
+		case f.Name == "Project-URL":
+			return fieldExpected(a, f, projectURLFault(f.Value))
+		case f.Name == "License" && hasExpression:
+			return []Finding{found("License and License-Expression are both given; PyPI takes only one").atField(a, f).
+				withHint("keep the SPDX expression, remove the other licence text, and build again")}
 		}
-	}
-	return findings
+		return nil
+	})
 }
 
 func projectURLFault(value string) string {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -86,12 +88,7 @@ func checkTopLevelNames(_ *release, t *site.Tree) []Finding {
 }
 
 func checkBytecode(_ *release, t *site.Tree) []Finding {
-	var names []string
-	for _, name := range slices.Concat(t.Paths, t.Elsewhere) {
-		if strings.HasSuffix(name, ".pyc") || strings.HasSuffix(name, ".pyo") {
-			names = append(names, name)
-		}
-	}
+	names := each.Filter(slices.Concat(t.Paths, t.Elsewhere), func(name string) bool { return path.Ext(name) == ".pyc" || path.Ext(name) == ".pyo" })
 	if len(names) == 0 {
 		return nil
 	}

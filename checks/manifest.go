@@ -3,6 +3,9 @@ package checks
 import (
 	"slices"
 
+	"github.com/skillgate/skillgate/internal/each"
+
+	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
 )
@@ -33,14 +36,10 @@ func manifestRules() []Rule {
 
 func checkManifestRows(r *release) []Finding {
 	m := r.Manifest
-	var findings []Finding
-	for _, fault := range m.Faults {
-		findings = append(findings, found("%s", fault.Message).inFile(m.Name, fault.Line))
-	}
-	if len(m.Rows) == 0 && len(findings) == 0 {
+	if len(m.Rows) == 0 && len(m.Faults) == 0 {
 		return []Finding{found("the manifest lists no package").inFile(m.Name, 0)}
 	}
-	return findings
+	return each.Map(m.Faults, func(f manifest.Fault) Finding { return Finding{File: m.Name, Line: f.Line, Message: f.Message} })
 }
 
 func checkManifestPackages(r *release) []Finding {

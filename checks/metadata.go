@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
@@ -70,10 +72,10 @@ func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
 	var findings []Finding
 	if a.Metadata != nil && len(a.Metadata.Problems) > 0 {
 		// Fields that seem to be missing may only follow from the problem.
-		for _, p := range a.Metadata.Problems {
-			findings = append(findings, found("%s", p.Message).inMember(a.Metadata.Member, p.Line).
-				withHint("look for a line break or an odd character in the project's metadata, and build again"))
-		}
+		const hint = "look for a line break or an odd character in the project's metadata, and build again"
+		findings = each.Map(a.Metadata.Problems, func(p dist.Problem) Finding {
+			return Finding{Member: a.Metadata.Member, Line: p.Line, Message: p.Message, Hint: hint}
+		})
 	} else if a.Metadata != nil {
 		findings = append(checkIdentityField(a, "Name", pep440.ValidName, "letters and digits, with . _ - between them"),
 			checkIdentityField(a, "Version", pep440.Valid, "a PEP 440 version such as 1.2.3")...)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/pep440"
 )
@@ -27,14 +29,13 @@ type build struct {
 	archives []*dist.Archive
 }
 
+func buildsOf(projects []*project) []build {
+	return each.FlatMap(projects, func(p *project) []build { return p.builds })
+}
+
 func packagesOf(projects []*project) []Package {
-	packages := []Package{}
-	for _, p := range projects {
-		for _, b := range p.builds {
-			packages = append(packages, b.Package)
-		}
-	}
-	return packages
+	// Never nil, so that JSON has a list.
+	return append([]Package{}, each.Map(buildsOf(projects), func(b build) Package { return b.Package })...)
 }
 
 func groupProjects(archives []*dist.Archive) []*project {
@@ -80,11 +81,5 @@ func fieldsNamed(m *dist.Metadata, name string) []dist.Field {
 	if m == nil {
 		return nil
 	}
-	var fields []dist.Field
-	for _, f := range m.Fields {
-		if strings.EqualFold(f.Name, name) {
-			fields = append(fields, f)
-		}
-	}
-	return fields
+	return each.Filter(m.Fields, func(f dist.Field) bool { return strings.EqualFold(f.Name, name) })
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/text"
 )
@@ -76,7 +78,7 @@ func checkRebuildBytes(r *release) []Finding {
 
 // rebuildMemberChanges gives a finding for each way in which members differ.
 func rebuildMemberChanges(a, b *dist.Archive) []Finding {
-	var missing, extra, content, mode, times []string
+	var missing, content, mode, times []string
 	stamp := func(m *dist.Member) string { return time.Unix(m.ModTime, 0).UTC().Format(time.RFC3339) }
 	for _, entry := range a.Members {
 		m, again, name := a.Member(entry.Name), b.Member(entry.Name), text.Word(entry.Name)
@@ -97,11 +99,7 @@ func rebuildMemberChanges(a, b *dist.Archive) []Finding {
 			times = append(times, name)
 		}
 	}
-	for _, m := range b.Members {
-		if a.Member(m.Name) == nil {
-			extra = append(extra, text.Word(m.Name))
-		}
-	}
+	extra := each.Map(each.Filter(memberNames(b), func(name string) bool { return a.Member(name) == nil }), text.Word)
 	var findings []Finding
 	add := func(members []string, how, hint string) {
 		if len(members) > 0 {
@@ -116,14 +114,13 @@ func rebuildMemberChanges(a, b *dist.Archive) []Finding {
 	return findings
 }
 
+func memberNames(a *dist.Archive) []string {
+	return each.Map(a.Members, func(m dist.Member) string { return m.Name })
+}
+
 func rebuildOrderChange(a, b *dist.Archive) []Finding {
-	shared := func(these, those *dist.Archive) (names []string) {
-		for _, m := range these.Members {
-			if those.Member(m.Name) != nil {
-				names = append(names, m.Name)
-			}
-		}
-		return names
+	shared := func(these, those *dist.Archive) []string {
+		return each.Filter(memberNames(these), func(name string) bool { return those.Member(name) != nil })
 	}
 	first, second := shared(a, b), shared(b, a)
 	if slices.Equal(first, second) {

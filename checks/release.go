@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/text"
@@ -56,11 +58,7 @@ func (d *derived[T]) get(r *release) T {
 // File in its findings.
 func eachArchive(check func(*release, *dist.Archive) []Finding) func(*release) []Finding {
 	return func(r *release) []Finding {
-		var all []Finding
-		for _, a := range r.Archives {
-			all = append(all, inArchive(a, check(r, a))...)
-		}
-		return all
+		return each.FlatMap(r.Archives, func(a *dist.Archive) []Finding { return inArchive(a, check(r, a)) })
 	}
 }
 
@@ -126,15 +124,14 @@ func (f Finding) asWarning() Finding {
 // listOf joins the first few items and counts the rest.
 func listOf[T any](items []T, show func(T) string) string {
 	const shown = 5
-	var parts []string
-	for _, item := range items[:min(len(items), shown)] {
-		parts = append(parts, show(item))
-	}
+	parts := each.Map(items[:min(len(items), shown)], show)
 	if len(items) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), len(items)-shown)
 	}
 	return strings.Join(parts, ", ")
 }
+
+func showArchive(a *dist.Archive) string { return text.Word(a.Name) }
 
 func showPackage(p Package) string { return text.Word(p.Name) + " " + text.Word(p.Version) }
 

@@ -1,9 +1,11 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/skillgate/skillgate/internal/each"
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -75,16 +77,11 @@ func (c *reportCheck) check(report map[string]any, archives []*dist.Archive) {
 	if rows, ok := reportField[int64](c, report, "", "rows", "an integer"); ok && rows != int64(len(packages)) {
 		c.add(c.mismatch, "the report says rows is %d, but the number of packages in the candidate is %d", rows, len(packages))
 	}
-	var versions, sums []claim
-	for _, p := range packages {
-		versions = append(versions, claim{p.Name, p.Version})
-	}
+	versions := each.Map(packages, func(p Package) claim { return claim{p.Name, p.Version} })
 	c.checkList(report, listForm{"packages", "package", "version", pep440.NormalName, pep440.Key}, versions)
 
 	if _, given := report["files"]; given || misspelling(report, "files") != "" {
-		for _, a := range archives {
-			sums = append(sums, claim{a.Name, a.SHA256})
-		}
+		sums := each.Map(archives, func(a *dist.Archive) claim { return claim{a.Name, a.SHA256} })
 		c.checkList(report, listForm{"files", "name", "sha256", strings.Clone, strings.ToLower}, sums)
 	}
 }
@@ -162,16 +159,13 @@ func reportField[T any](c *reportCheck, object map[string]any, where, key, expec
 }
 
 func misspelling(object map[string]any, key string) string {
-	var others []string
+	first := ""
 	for other := range object {
 		if other != key && strings.EqualFold(other, key) {
-			others = append(others, other)
+			first = min(cmp.Or(first, other), other)
 		}
 	}
-	if len(others) == 0 {
-		return ""
-	}
-	return slices.Min(others)
+	return first
 }
 
 func as[T any](c *reportCheck, value any, what, expected string) (T, bool) {

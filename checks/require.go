@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/skillgate/skillgate/checks/dist"
@@ -40,12 +42,11 @@ func requireMatch(glob, name string) bool {
 
 // requiredArchives returns the files that match, or a finding if none does.
 func requiredArchives(r *release, glob string) ([]*dist.Archive, []Finding) {
-	matches := slices.DeleteFunc(slices.Clone(r.Archives), func(a *dist.Archive) bool { return !requireMatch(glob, a.Name) })
+	matches := each.Filter(r.Archives, func(a *dist.Archive) bool { return requireMatch(glob, a.Name) })
 	if len(matches) > 0 {
 		return matches, nil
 	}
-	return nil, []Finding{found("no file matches %s; the release has %s", text.Quote(glob),
-		listOf(r.Archives, func(a *dist.Archive) string { return text.Word(a.Name) }))}
+	return nil, []Finding{found("no file matches %s; the release has %s", text.Quote(glob), listOf(r.Archives, showArchive))}
 }
 
 func checkRequiredFiles(r *release) []Finding {

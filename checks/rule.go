@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/suggest"
 )
@@ -67,7 +69,7 @@ var table = sync.OnceValue(func() ruleTable {
 })
 
 func (rule Rule) ownFindings(r *release) []Finding {
-	return slices.DeleteFunc(slices.Clone(rule.shared.get(r)), func(f Finding) bool { return f.Rule != rule.ID })
+	return each.Filter(rule.shared.get(r), func(f Finding) bool { return f.Rule == rule.ID })
 }
 
 func allRules() []Rule {
@@ -126,9 +128,7 @@ func Run(in Input) Outcome {
 	results := inParallel(apply, func(rule Rule) []Finding { return distinctFirst(rule.run(r)) })
 	for i, rule := range apply {
 		out.Ran = append(out.Ran, rule.ID)
-		for _, f := range results[i] {
-			out.Findings = append(out.Findings, rule.complete(f))
-		}
+		out.Findings = append(out.Findings, each.Map(results[i], rule.complete)...)
 	}
 	return out
 }
@@ -180,10 +180,7 @@ func Find(id string) (Rule, error) {
 	if rule := table().byID[id]; rule != nil {
 		return *rule, nil
 	}
-	var known []string
-	for _, rule := range table().rules {
-		known = append(known, rule.ID)
-	}
+	known := each.Map(table().rules, func(rule Rule) string { return rule.ID })
 	if near, ok := suggest.Nearest(id, known); ok {
 		return Rule{}, fmt.Errorf("there is no rule %.80q; did you mean %s?", id, near)
 	}

@@ -35,7 +35,25 @@ func secretRules() []Rule {
 		Fix:    "revoke or replace the credential now, exclude the file from the build, and build again",
 		shared: pass,
 		skip:   withoutContents,
-	}, obfuscationRule()}
+	}, {
+		ID: "code-obfuscated", Severity: Error,
+		Summary: "No module is encrypted with PyArmor or SourceDefender",
+		Doc: "PyPI refuses a file in which a `.py` or `.pye` member of up to 5 MiB has the marks that PyArmor or " +
+			"SourceDefender leaves, even in a string or a comment. `index: private` lifts this rule.",
+		Fix:   "publish the plain source, or publish to a private index",
+		needs: needs(facts.Obfuscator),
+		check: eachArchive(func(r *release, a *dist.Archive) []Finding {
+			var all []Finding
+			for i := range a.Members {
+				m := &a.Members[i]
+				if tool, status := facts.Obfuscator.Of(r.scope, a, m); status == facts.Computed && *tool != "" {
+					all = append(all, found("has the marks of code encrypted with %s, which PyPI refuses", *tool).inMember(m.Name, 0))
+				}
+			}
+			return all
+		}),
+		skip: func(r *release) string { return cmp.Or(onPrivateIndex(r), withoutContents(r)) },
+	}}
 }
 
 func secretFindings(r *release, a *dist.Archive) []Finding {
@@ -77,28 +95,6 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 		return errs
 	}
 	return []Finding{warnings[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}
-}
-
-func obfuscationRule() Rule {
-	return Rule{
-		ID: "code-obfuscated", Severity: Error,
-		Summary: "No module is encrypted with PyArmor or SourceDefender",
-		Doc: "PyPI refuses a file in which a `.py` or `.pye` member of up to 5 MiB has the marks that PyArmor or " +
-			"SourceDefender leaves, even in a string or a comment. `index: private` lifts this rule.",
-		Fix:   "publish the plain source, or publish to a private index",
-		needs: needs(facts.Obfuscator),
-		check: eachArchive(func(r *release, a *dist.Archive) []Finding {
-			var all []Finding
-			for i := range a.Members {
-				m := &a.Members[i]
-				if tool, status := facts.Obfuscator.Of(r.scope, a, m); status == facts.Computed && *tool != "" {
-					all = append(all, found("has the marks of code encrypted with %s, which PyPI refuses", *tool).inMember(m.Name, 0))
-				}
-			}
-			return all
-		}),
-		skip: func(r *release) string { return cmp.Or(onPrivateIndex(r), withoutContents(r)) },
-	}
 }
 
 // Mask replaces each token and private key body that the rules know with a

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/tags"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -30,7 +32,15 @@ func versionRules() []Rule {
 		skip: func(r *release) string {
 			return skipIf(r.Tag == "" && r.ReleaseVersion == "", "no tag or release version was given, so no version was expected")
 		},
-	}, placeholderRule()}
+	}, {
+		ID: "version-placeholder", Severity: Error,
+		Summary: "The name and version are not a build tool's fallback",
+		Doc: "A build tool that cannot find the version makes one up: `0.0.0` or `0` (with any `.post` or `.dev` part), `0+unknown`, or " +
+			"`0.1.dev1+g1a2b3c4` in a clone without tags. Such a version passes only if the tag or `--release-version` expects it. " +
+			"The name `UNKNOWN` always blocks.",
+		Fix:   "set the version, or check out with fetch-depth: 0 if it comes from git; if you mean this version, give it with --release-version",
+		check: checkPlaceholders,
+	}}
 }
 
 // ValidVersion reports whether s is a version as PEP 440 defines it.
@@ -53,31 +63,22 @@ func TagFindings(tag string, packages []Package) []Finding {
 		return nil
 	}
 	findings := checkTag(&release{Input: Input{Tag: tag}, packages: packages}, "give the expected version to check, with --release-version")
-	for i, f := range findings {
-		findings[i] = lookup("version-tag").complete(f)
-	}
-	return findings
+	return each.Map(findings, lookup("version-tag").complete)
 }
 
 func parseTag(tag string, packages []Package) tags.Tag {
-	known := make([]tags.Package, len(packages))
-	for i, p := range packages {
-		known[i] = tags.Package(p)
-	}
-	return tags.Parse(tag, known)
+	return tags.Parse(tag, each.Map(packages, func(p Package) tags.Package { return tags.Package(p) }))
 }
 
 func checkOneVersion(r *release) []Finding {
 	var findings []Finding
 	for _, p := range r.projects {
 		// An invalid version has its own finding.
-		builds := slices.DeleteFunc(slices.Clone(p.builds), func(b build) bool { return !pep440.Valid(b.Version) })
+		builds := each.Filter(p.builds, func(b build) bool { return pep440.Valid(b.Version) })
 		if len(builds) < 2 {
 			continue
 		}
-		versions := listOf(builds, func(b build) string {
-			return text.Word(b.Version) + " (" + listOf(b.archives, func(a *dist.Archive) string { return text.Word(a.Name) }) + ")"
-		})
+		versions := listOf(builds, func(b build) string { return text.Word(b.Version) + " (" + listOf(b.archives, showArchive) + ")" })
 		findings = append(findings, found("%s has %d versions, where one was expected: %s", text.Word(builds[0].Name), len(builds), versions))
 	}
 	return findings
@@ -109,9 +110,7 @@ func checkTag(r *release, giveVersion string) []Finding {
 		return []Finding{found("%s is for %s, but the release has %s", source, text.Word(tag.UnknownPackage), listOf(r.packages, showPackage)).
 			withHint("build the package that the tag names, or " + giveVersion)}
 	}
-	bound := slices.DeleteFunc(slices.Clone(r.packages), func(p Package) bool {
-		return tag.Package != "" && pep440.NormalName(p.Name) != tag.Package
-	})
+	bound := each.Filter(r.packages, func(p Package) bool { return tag.Package == "" || pep440.NormalName(p.Name) == tag.Package })
 	if slices.ContainsFunc(bound, func(p Package) bool { return fits(p.Version, want) }) {
 		return nil
 	}
@@ -144,30 +143,17 @@ func fits(version string, want pep440.Version) bool {
 	return ok && v.Compare(want) == 0
 }
 
-func placeholderRule() Rule {
-	return Rule{
-		ID: "version-placeholder", Severity: Error,
-		Summary: "The name and version are not a build tool's fallback",
-		Doc: "A build tool that cannot find the version makes one up: `0.0.0` or `0` (with any `.post` or `.dev` part), `0+unknown`, or " +
-			"`0.1.dev1+g1a2b3c4` in a clone without tags. Such a version passes only if the tag or `--release-version` expects it. " +
-			"The name `UNKNOWN` always blocks.",
-		Fix:   "set the version, or check out with fetch-depth: 0 if it comes from git; if you mean this version, give it with --release-version",
-		check: checkPlaceholders,
-	}
-}
-
 func checkPlaceholders(r *release) []Finding {
 	var findings []Finding
 	want, expected := pep440.Parse(ExpectedVersion(r.Tag, r.ReleaseVersion, r.packages))
-	for _, p := range r.projects {
-		for _, b := range p.builds {
-			switch v, ok := pep440.Parse(b.Version); {
-			case b.Name == "UNKNOWN":
-				findings = append(findings, found("the name is UNKNOWN, which setuptools writes when it finds none").inFile(b.archives[0].Name, 0).
-					withHint("set the project's name; setuptools reads it from pyproject.toml only from version 61"))
-			case ok && isPlaceholderVersion(v) && (!expected || !fits(b.Version, want)):
-				findings = append(findings, found("%s has a version that build tools write when they find none", showPackage(b.Package)).inFile(b.archives[0].Name, 0))
-			}
+	for _, b := range buildsOf(r.projects) {
+		switch v, ok := pep440.Parse(b.Version); {
+		case b.Name == "UNKNOWN":
+			findings = append(findings, found("the name is UNKNOWN, which setuptools writes when it finds none").inFile(b.archives[0].Name, 0).
+				withHint("set the project's name; setuptools reads it from pyproject.toml only from version 61"))
+		case ok && isPlaceholderVersion(v) && (!expected || !fits(b.Version, want)):
+			findings = append(findings, found("%s has a version that build tools write when they find none", showPackage(b.Package)).
+				inFile(b.archives[0].Name, 0))
 		}
 	}
 	return findings

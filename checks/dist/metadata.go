@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 // Get returns the first value of a field, in any letter case, or "". m may be nil.
@@ -24,13 +26,8 @@ func (m *Metadata) All(name string) []string {
 	if m == nil {
 		return nil
 	}
-	var values []string
-	for _, f := range m.Fields {
-		if strings.EqualFold(f.Name, name) {
-			values = append(values, f.Value)
-		}
-	}
-	return values
+	fields := each.Filter(m.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+	return each.Map(fields, func(f Field) string { return f.Value })
 }
 
 // ParseMetadata splits a file of headers, such as METADATA or WHEEL, as Python's

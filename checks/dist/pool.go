@@ -1,9 +1,10 @@
 package dist
 
 import (
-	"container/heap"
+	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -12,7 +13,7 @@ import (
 type pool struct {
 	mu      sync.Mutex
 	changed sync.Cond
-	waiting jobHeap
+	waiting []job // the costliest last
 	running int
 }
 
@@ -30,7 +31,8 @@ func newPool() *pool {
 func (p *pool) add(cost int64, do func(*worker)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	heap.Push(&p.waiting, job{cost, do})
+	i, _ := slices.BinarySearchFunc(p.waiting, cost, func(j job, cost int64) int { return cmp.Compare(j.cost, cost) })
+	p.waiting = slices.Insert(p.waiting, i, job{cost, do})
 	p.changed.Signal()
 }
 
@@ -39,10 +41,10 @@ func (p *pool) drain(ctx context.Context) {
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			var w worker
+			w := newWorker()
 			for j, ok := p.take(); ok; j, ok = p.take() {
 				if ctx.Err() == nil {
-					j.do(&w)
+					j.do(w)
 				}
 				p.done()
 			}
@@ -61,7 +63,9 @@ func (p *pool) take() (job, bool) {
 		p.changed.Wait()
 	}
 	p.running++
-	return heap.Pop(&p.waiting).(job), true
+	next := p.waiting[len(p.waiting)-1]
+	p.waiting = p.waiting[:len(p.waiting)-1]
+	return next, true
 }
 
 func (p *pool) done() {
@@ -70,17 +74,4 @@ func (p *pool) done() {
 	if p.running--; p.running == 0 {
 		p.changed.Broadcast()
 	}
-}
-
-type jobHeap []job
-
-func (h jobHeap) Len() int           { return len(h) }
-func (h jobHeap) Less(i, j int) bool { return h[i].cost > h[j].cost }
-func (h jobHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *jobHeap) Push(j any)        { *h = append(*h, j.(job)) }
-
-func (h *jobHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

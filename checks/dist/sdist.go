@@ -35,7 +35,7 @@ func (s *scan) readSdist(w *worker) {
 	if f := t.readMembers(); f != nil {
 		s.stop(f)
 	} else {
-		s.faults.add(stream.readTail(w.copyBuffer()))
+		s.faults.add(stream.readTail(w.buffer))
 	}
 	if t.common != "." && t.common != "/" {
 		s.Root = t.common
@@ -92,7 +92,7 @@ func (t *tarLister) readMember(member Member, sparse bool) *Fault {
 		return nil
 	}
 	out := t.worker.begin(t.scan, m, keep)
-	_, err := io.CopyBuffer(out, t.archive, t.worker.copyBuffer())
+	_, err := io.CopyBuffer(out, t.archive, t.worker.buffer)
 	out.end(err == nil)
 	if err != nil {
 		return t.stream.explain(m.Name, err)

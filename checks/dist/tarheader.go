@@ -3,6 +3,7 @@ package dist
 import (
 	"archive/tar"
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,10 +69,8 @@ func isSparse(h *tar.Header) bool {
 
 func hasRecord(h *tar.Header, prefixes ...string) bool {
 	for key := range h.PAXRecords {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(key, prefix) {
-				return true
-			}
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			return true
 		}
 	}
 	return false

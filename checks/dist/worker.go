@@ -22,11 +22,12 @@ type worker struct {
 	buffer   []byte
 }
 
+func newWorker() *worker {
+	return &worker{input: bufio.NewReaderSize(nil, bufferSize), sink: sink{sha256: sha256.New()}, buffer: make([]byte, 32<<10)}
+}
+
 // open returns a reader of part of a file, valid until the next call.
 func (w *worker) open(s *scan, offset, size int64) *bufio.Reader {
-	if w.input == nil {
-		w.input = bufio.NewReaderSize(nil, bufferSize)
-	}
 	w.section = section{s, offset, offset + size}
 	w.input.Reset(&w.section)
 	return w.input
@@ -45,13 +46,6 @@ func (w *worker) inflate(r *bufio.Reader) (io.Reader, error) {
 		return w.inflater, nil
 	}
 	return w.inflater, w.inflater.(flate.Resetter).Reset(r, nil)
-}
-
-func (w *worker) copyBuffer() []byte {
-	if w.buffer == nil {
-		w.buffer = make([]byte, 32<<10)
-	}
-	return w.buffer
 }
 
 // A section is a range of a file, whose reading counts as progress.
@@ -87,9 +81,6 @@ type sink struct {
 
 // begin readies the worker's sink for m, whose Size is what was declared.
 func (w *worker) begin(s *scan, m *Member, keep bool) *sink {
-	if w.sink.sha256 == nil {
-		w.sink.sha256 = sha256.New()
-	}
 	w.sink.sha256.Reset()
 	w.sink = sink{member: m, sha256: w.sink.sha256, needCRC: s.Kind == Wheel}
 	if keep {

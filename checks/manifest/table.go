@@ -140,7 +140,7 @@ func (t *table) rows() ([]Row, *Fault) {
 		header[i] = name
 	}
 	var all, rows []Row
-	if err := gocsv.UnmarshalCSV(t, &all); err != nil {
+	if err := gocsv.UnmarshalDecoder(t, &all); err != nil {
 		return nil, &Fault{Message: "the manifest cannot be read: " + err.Error()}
 	}
 	for i, row := range all {
@@ -167,19 +167,5 @@ func cellValue(cell string) string {
 	return cell
 }
 
-// Read is half of gocsv.CSVReader.
-func (t *table) Read() ([]string, error) {
-	if len(t.records) == 0 {
-		return nil, io.EOF
-	}
-	record := t.records[0]
-	t.records = t.records[1:]
-	return record, nil
-}
-
-// ReadAll is the other half.
-func (t *table) ReadAll() ([][]string, error) {
-	records := t.records
-	t.records = nil
-	return records, nil
-}
+// GetCSVRows makes a table a gocsv.Decoder.
+func (t *table) GetCSVRows() ([][]string, error) { return t.records, nil }

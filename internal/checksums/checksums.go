@@ -3,6 +3,7 @@
 package checksums
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/text"
@@ -48,12 +49,8 @@ func Parse(data []byte) (entries []Entry, bad []BadLine) {
 
 // isComment recognises comments, and the lines that gpg and certutil put around checksums.
 func isComment(line string) bool {
-	for _, prefix := range []string{"#", "-----BEGIN PGP SIGNED MESSAGE-----", "Hash: SHA", "SHA256 hash of ", "CertUtil: "} {
-		if strings.HasPrefix(line, prefix) {
-			return true
-		}
-	}
-	return line == ""
+	prefixes := []string{"#", "-----BEGIN PGP SIGNED MESSAGE-----", "Hash: SHA", "SHA256 hash of ", "CertUtil: "}
+	return line == "" || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
 func splitLine(line string) (name, sum string) {

@@ -6,6 +6,9 @@ import (
 	"unicode"
 )
 
+// preKinds maps the other labels of a pre-release to the normal ones.
+var preKinds = map[string]string{"alpha": "a", "beta": "b", "c": "rc", "pre": "rc", "preview": "rc"}
+
 // Parse reads a version in any spelling that PEP 440 allows.
 func Parse(s string) (Version, bool) {
 	folded := []byte(strings.TrimFunc(s, IsSpace))
@@ -24,7 +27,7 @@ func Parse(s string) (Version, bool) {
 		v.Release = append(v.Release, n)
 	}
 	v.PreKind, v.Pre = sc.labelled("alpha", "a", "beta", "b", "preview", "pre", "c", "rc")
-	v.PreKind = normalPreKind(v.PreKind)
+	v.PreKind = cmp.Or(preKinds[v.PreKind], v.PreKind)
 	if v.Post = sc.number("-"); v.Post == "" {
 		_, v.Post = sc.labelled("post", "rev", "r")
 	}
@@ -44,10 +47,7 @@ type scanner string
 // number reads a prefix and digits, or nothing if either is absent.
 func (sc *scanner) number(prefix string) Number {
 	rest, ok := strings.CutPrefix(string(*sc), prefix)
-	end := 0
-	for end < len(rest) && isDigit(rest[end]) {
-		end++
-	}
+	end := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
 	if !ok || end == 0 {
 		return ""
 	}
@@ -65,18 +65,6 @@ func (sc *scanner) labelled(labels ...string) (string, Number) {
 		}
 	}
 	return "", ""
-}
-
-func normalPreKind(label string) string {
-	switch label {
-	case "":
-		return ""
-	case "a", "alpha":
-		return "a"
-	case "b", "beta":
-		return "b"
-	}
-	return "rc"
 }
 
 // parseLocal returns nil if s is not a local version.

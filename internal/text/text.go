@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -38,11 +39,8 @@ func toUTF8(data []byte) string {
 	if utf8.Valid(data) {
 		return string(data)
 	}
-	var b strings.Builder
-	for _, c := range bytes.TrimPrefix(data, []byte("\ufeff")) {
-		b.WriteRune(charmap.Windows1252.DecodeByte(c))
-	}
-	return b.String()
+	decoded, _ := charmap.Windows1252.NewDecoder().Bytes(bytes.TrimPrefix(data, []byte("\ufeff"))) // every byte decodes
+	return string(decoded)
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) string {
@@ -67,11 +65,8 @@ const maxShown = 160
 
 // Quote returns s in quotes, escaped, and clipped if it is long.
 func Quote(s string) string {
-	count := 0
-	for i := range s {
-		if count++; count > maxShown {
-			return strconv.Quote(s[:i]) + "..."
-		}
+	if head := fmt.Sprintf("%.*s", maxShown, s); len(head) < len(s) {
+		return strconv.Quote(head) + "..."
 	}
 	return strconv.Quote(s)
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/suggest"
 )
@@ -85,10 +87,7 @@ func (x index) judge(c string) (v Verdict, instead string) {
 	if known, ok := x.byNormalForm[normalize(c)]; ok {
 		return Mistaken, known
 	}
-	levels := strings.Split(c, "::")
-	for i := range levels {
-		levels[i] = strings.Join(strings.Fields(levels[i]), " ")
-	}
+	levels := each.Map(strings.Split(c, "::"), func(level string) string { return strings.Join(strings.Fields(level), " ") })
 	if strings.EqualFold(levels[0], "Private") {
 		return Private, ""
 	}
@@ -230,3 +229,48 @@ func withoutDigits(s string) string {
 		return r
 	}, s)
 }
+
+// expandAbbreviation returns the sibling that a level is short for: Science for
+// Science/Research, AI for Artificial Intelligence, or, among licences, Apache
+// 2.0 for Apache Software License. Another version of a sibling is not short for it.
+func expandAbbreviation(level string, siblings []string, licence bool) string {
+	if slices.ContainsFunc(siblings, func(s string) bool { return withoutDigits(s) == withoutDigits(level) }) {
+		return ""
+	}
+	said := words(level)
+	if licence {
+		said = slices.DeleteFunc(said, func(w string) bool {
+			return slices.Contains([]string{"", "v", "the", "license", "licence", "version", "clause", "only"}, withoutDigits(w))
+		})
+	}
+	if len(said) == 0 {
+		return ""
+	}
+	for _, s := range slices.SortedStableFunc(slices.Values(siblings), func(a, b string) int { return len(a) - len(b) }) {
+		full, initials := words(s), ""
+		for _, w := range full {
+			initials += w[:1]
+		}
+		lacks := func(w string) bool {
+			return !slices.ContainsFunc(full, func(f string) bool { return singular(f) == singular(w) || licence && licenceName(f) == licenceName(w) })
+		}
+		if !slices.ContainsFunc(said, lacks) || len(full) > 1 && strings.ToUpper(initials) == level {
+			return s
+		}
+	}
+	return ""
+}
+
+func words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func singular(word string) string {
+	if stem, ok := strings.CutSuffix(word, "ies"); ok {
+		return stem + "y"
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+// licenceName is the same for gpl, gpl3 and gplv3.
+func licenceName(word string) string { return strings.TrimSuffix(withoutDigits(word), "v") }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/pep440"
 )
 
@@ -124,11 +126,7 @@ func (m *Marker) String() string {
 	if m.Terms == nil {
 		return m.Left.String() + " " + m.Op + " " + m.Right.String()
 	}
-	parts := make([]string, len(m.Terms))
-	for i, term := range m.Terms {
-		parts[i] = term.String()
-	}
-	return "(" + strings.Join(parts, " "+m.Op+" ") + ")"
+	return "(" + strings.Join(each.Map(m.Terms, (*Marker).String), " "+m.Op+" ") + ")"
 }
 
 func (o Operand) String() string {

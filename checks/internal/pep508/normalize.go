@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/pep440"
 )
 
@@ -87,11 +89,7 @@ func (m *Marker) Cases() []string {
 	if m == nil {
 		return []string{""}
 	}
-	var keys []string
-	for _, conditions := range m.cases() {
-		keys = append(keys, joinSet(conditions, " and "))
-	}
-	return keys
+	return each.Map(m.cases(), func(conditions []string) string { return joinSet(conditions, " and ") })
 }
 
 func (m *Marker) cases() [][]string {
@@ -108,13 +106,9 @@ func (m *Marker) cases() [][]string {
 		if m.Op == "or" || len(all)*len(next) > maxCases || len(all[0]) > maxCases {
 			return [][]string{{m.String()}}
 		}
-		var product [][]string
-		for _, a := range all {
-			for _, b := range next {
-				product = append(product, slices.Concat(a, b))
-			}
-		}
-		all = product
+		all = each.FlatMap(all, func(a []string) [][]string {
+			return each.Map(next, func(b []string) []string { return slices.Concat(a, b) })
+		})
 	}
 	return all
 }

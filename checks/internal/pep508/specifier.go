@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/text"
 )
@@ -128,9 +130,5 @@ func startsWith(v pep440.Version, epoch pep440.Number, release []pep440.Number) 
 
 // String returns the conditions as written, without spaces.
 func (all Specifiers) String() string {
-	parts := make([]string, len(all))
-	for i, s := range all {
-		parts[i] = s.Op + s.Version
-	}
-	return strings.Join(parts, ",")
+	return strings.Join(each.Map(all, func(s Specifier) string { return s.Op + s.Version }), ",")
 }

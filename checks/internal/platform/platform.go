@@ -3,6 +3,7 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,9 @@ var families = [...]family{
 	{"android", 1, "armeabi_v7a arm64_v8a x86 x86_64"},
 	{"pyemscripten", 2, "wasm32"},
 }
+
+// familyAliases are other names that people give to a family.
+var familyAliases = map[string]string{"windows": "win", "osx": "macosx", "darwin": "macosx", "mac": "macosx"}
 
 // refusedFamilies have had wheels for years, and PyPI has never taken them.
 const refusedFamilies = "emscripten pyodide freebsd openbsd netbsd dragonfly solaris aix cygwin mingw msys"
@@ -106,14 +110,8 @@ func judge(t tag) (Verdict, string) {
 		return Refused, ""
 	case t.family == "none", t.family == "noarch", t.family == "all":
 		return Mistaken, "any"
-	case t.family == "windows":
-		t.family = "win"
-		return Mistaken, t.String()
-	case t.family == "osx", t.family == "darwin", t.family == "mac":
-		t.family = "macosx"
-		return Mistaken, t.String()
-	case ok:
-		t.family = near
+	case ok || familyAliases[t.family] != "":
+		t.family = cmp.Or(familyAliases[t.family], near)
 		return Mistaken, t.String()
 	}
 	return Unknown, ""
@@ -171,15 +169,12 @@ func (f family) judgeArch(t tag) (Verdict, string) {
 	return Unknown, ""
 }
 
+var modernNames = map[string]string{"manylinux1": "manylinux_2_5", "manylinux2010": "manylinux_2_12", "manylinux2014": "manylinux_2_17"}
+
 // Modern returns a tag with any older manylinux name replaced by its equal.
 func Modern(s string) string {
-	switch name, arch, _ := strings.Cut(s, "_"); name {
-	case "manylinux1":
-		return "manylinux_2_5_" + arch
-	case "manylinux2010":
-		return "manylinux_2_12_" + arch
-	case "manylinux2014":
-		return "manylinux_2_17_" + arch
+	if name, arch, _ := strings.Cut(s, "_"); modernNames[name] != "" {
+		return modernNames[name] + "_" + arch
 	}
 	return s
 }

@@ -42,7 +42,8 @@ func (t *Tree) siblingHas(name string) bool {
 func (t *Tree) readRequirements() map[string]bool {
 	names := map[string]bool{}
 	for _, requirement := range t.Wheel.Metadata.All("Requires-Dist") {
-		names[requiredName(requirement)] = true
+		requirement = strings.TrimSpace(requirement) + " "
+		names[pep440.NormalName(requirement[:strings.IndexAny(requirement, " \t\n[(<>=!~;@")])] = true
 	}
 	return names
 }
@@ -87,10 +88,4 @@ func (t *Tree) companionHas(module string, from Origin) bool {
 func (t *Tree) DependsOnPart(module string) bool {
 	want := pep440.NormalName(Dotted(module))
 	return t.requires(func(name string) bool { return name == want || strings.HasPrefix(name, want+"-") })
-}
-
-// requiredName returns the normal name that a requirement starts with.
-func requiredName(requirement string) string {
-	requirement = strings.TrimSpace(requirement) + " "
-	return pep440.NormalName(requirement[:strings.IndexAny(requirement, " \t\n[(<>=!~;@")])
 }

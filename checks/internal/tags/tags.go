@@ -4,6 +4,7 @@ package tags
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func Parse(tag string, packages []Package) Tag {
 			return Tag{Version: version, Package: name}
 		}
 		// In v1.2.3-cuda-12.1, the last number is not the release's.
-		if found.Version == "" && firstDot(tag[strings.LastIndex(tag[:i], "/")+1:i]) < 0 {
+		if found.Version == "" && !dotted.MatchString(tag[strings.LastIndex(tag[:i], "/")+1:i]) {
 			found.Version = version
 			if strings.HasSuffix(tag[:i], "==") && !abbreviates(prefix, names) {
 				found.UnknownPackage = prefix
@@ -81,14 +82,11 @@ func Parse(tag string, packages []Package) Tag {
 // numbers returns the first dotted number, if it comes first or the word before
 // it announces a version.
 func numbers(s string, names map[string]bool) string {
-	dot := firstDot(s)
-	if dot < 0 {
+	at := dotted.FindStringIndex(s)
+	if at == nil {
 		return ""
 	}
-	before := strings.TrimRight(s[:dot], "0123456789")
-	rest := s[len(before):]
-	number := strings.TrimRight(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789."))], ".")
-	before = strings.TrimRight(before, separators+".")
+	before, number := strings.TrimRight(s[:at[0]], separators+"."), s[at[0]:at[1]]
 	word := strings.ToLower(before[strings.LastIndexAny(before, separators)+1:])
 	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, word) || names[pep440.NormalName(before)]
 	if !announced || !pep440.Valid(number) {
@@ -96,6 +94,8 @@ func numbers(s string, names map[string]bool) string {
 	}
 	return number
 }
+
+var dotted = regexp.MustCompile(`\d+\.\d(?:[\d.]*\d)?`)
 
 const separators = "/-_@=:"
 
@@ -161,16 +161,6 @@ func abbreviates(prefix string, names map[string]bool) bool {
 		}
 	}
 	return false
-}
-
-// firstDot returns the place of the first dot between two digits, or -1.
-func firstDot(s string) int {
-	for i := 1; i+1 < len(s); i++ {
-		if s[i] == '.' && isDigit(s[i-1]) && isDigit(s[i+1]) {
-			return i
-		}
-	}
-	return -1
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

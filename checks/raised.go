@@ -2,6 +2,86 @@ package checks
 
 import "github.com/skillgate/skillgate/internal/ruleid"
 
+// candidateRules are raised by the gate as it finds and opens the files.
+func candidateRules() []Rule {
+	return []Rule{{
+		ID: ruleid.CandidateEmpty, Severity: Error,
+		Summary: "There is something to release",
+		Doc:     "The folder of distributions is missing, or holds no `.whl` or `.tar.gz` file at any depth. An empty release is never a pass.",
+		Fix:     "build first, or download the build's artifacts, and check the folder's path",
+	}, {
+		ID: ruleid.CandidateDuplicate, Severity: Error,
+		Summary: "Files with one name have the same bytes",
+		Doc:     "Two folders hold different files under one name. Only one can be published, and the gate will not choose.",
+		Fix:     "build each file in one job only",
+	}, {
+		ID: ruleid.CandidateUnreadable, Severity: Error,
+		Summary: "Every file and folder of the candidate can be read",
+		Doc:     "A link is broken, or a file or folder cannot be read. What cannot be read cannot be checked.",
+		Fix:     "repair the link or the permissions, or remove it",
+	}, {
+		ID: ruleid.CandidateUnsupported, Severity: Error,
+		Summary: "Every distribution is a wheel or a .tar.gz sdist",
+		Doc:     "The folder holds a distribution that the gate cannot check, such as a `.zip` or an `.egg`. PyPI accepts neither.",
+		Fix:     "remove it, and build wheels and .tar.gz sdists only",
+	}, {
+		ID: ruleid.CandidateChanged, Severity: Error,
+		Summary: "The files stay as they were checked",
+		Doc:     "A file was changed, added or removed during or after the check, so the decision would not be about the bytes that get published.",
+		Fix:     "let the build finish, leave its files alone, and check again",
+	}, {
+		ID: ruleid.CandidateLimit, Severity: Error,
+		Summary: "The candidate is within the gate's limits",
+		Doc:     "The folder is past a limit, such as the number of files. The finding names the limit.",
+		Fix:     "point the gate at a folder that holds only this release",
+	}, {
+		ID: ruleid.StrayFile, Severity: Warning,
+		Summary: "The candidate holds only distributions and their side files",
+		Doc:     "A file is not a distribution, manifest, checksum file, signature or attestation. It is not checked, shown to helpers or staged.",
+		Fix:     "keep other files out of the folder of distributions",
+	}}
+}
+
+// evidenceRules are raised when a record is verified.
+func evidenceRules() []Rule {
+	return []Rule{{
+		ID: ruleid.EvidenceInvalid, Severity: Error,
+		Summary: "The evidence is whole, and of a known type",
+		Doc:     "`gate.json` is missing, unreadable, of an unknown type or inconsistent, or a file that it lists has changed or gone.",
+		Fix:     "pass the evidence folder of the check as it was written, or check again",
+	}, {
+		ID: ruleid.EvidenceDecision, Severity: Error,
+		Summary: "The record says accepted",
+		Doc:     "The check was blocked, unverified or only a report.",
+		Fix:     "fix the findings of the check, and check again",
+	}, {
+		ID: ruleid.EvidenceUntrusted, Severity: Error,
+		Summary: "The record is the one that the check wrote",
+		Doc:     "`gate.json` does not have the expected digest, or no signature by the expected key. It was edited, or is another run's.",
+		Fix:     "take the evidence and the digest from the same run of the check; if they were, something changed the record",
+	}, {
+		ID: ruleid.EvidenceSource, Severity: Error,
+		Summary: "The record is of this commit and this tag",
+		Doc:     "The record names another commit or tag than the one being released.",
+		Fix:     "build and check the commit that you mean to release",
+	}}
+}
+
+// waiverRules are raised by the gate as it applies the configuration.
+func waiverRules() []Rule {
+	return []Rule{{
+		ID: ruleid.WaiverExpired, Severity: Warning,
+		Summary: "No waiver is past its end",
+		Doc:     "A waiver's `until` day has passed, in UTC. It no longer applies, so what it covered counts again.",
+		Fix:     "fix what it covered and remove it, or give it a new end date",
+	}, {
+		ID: ruleid.WaiverUnused, Severity: Warning,
+		Summary: "Every waiver covers something",
+		Doc:     "A waiver matches no finding. Its fault is gone, or its `file` or `member` is wrong. Left in place, it could hide a new fault.",
+		Fix:     "remove the waiver, or correct its globs",
+	}}
+}
+
 // stepRules are raised by the gate as it runs the steps.
 func stepRules() []Rule {
 	return []Rule{{
