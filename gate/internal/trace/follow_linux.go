@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -88,10 +89,7 @@ func follow(cmd *exec.Cmd) (processes []*Process, code int, err error) {
 
 // end kills every thread. Their ids stay theirs until the loop has reaped them.
 func (t *tracer) end(err error) {
-	t.ending = true
-	if t.err == nil {
-		t.err = err
-	}
+	t.ending, t.err = true, cmp.Or(t.err, err)
 	for id, k := range t.tasks {
 		if k.started {
 			_ = unix.Kill(id, unix.SIGKILL) // it may be dying already

@@ -91,8 +91,9 @@ func Run(ctx context.Context, spec sandbox.Spec, environ []string) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	hookDir, err := prepare(spec.Host.Work)
-	if err != nil {
+	hookDir := filepath.Join(spec.Host.Work, sandbox.HomeDir, ".skillgate")
+	files, _ := fs.Sub(hooks, "hooks") // fails only for a malformed name
+	if err := errors.Join(os.CopyFS(hookDir, files), os.MkdirAll(filepath.Join(spec.Host.Work, sandbox.TempDir), 0o700)); err != nil {
 		return Result{}, err
 	}
 	env, inherited := environment(system.Environ(spec.Host.Work, found.Bin, found.Env, spec.Env), environ, hookDir)
@@ -102,34 +103,20 @@ func Run(ctx context.Context, spec sandbox.Spec, environ []string) (Result, erro
 	return result, err
 }
 
-// prepare fills the scratch folder, and returns where the hooks are.
-func prepare(work string) (hookDir string, err error) {
-	hookDir = filepath.Join(work, sandbox.HomeDir, ".skillgate")
-	files, err := fs.Sub(hooks, "hooks")
-	if err != nil {
-		return "", err
-	}
-	return hookDir, errors.Join(os.CopyFS(hookDir, files), os.MkdirAll(filepath.Join(work, sandbox.TempDir), 0o700))
-}
-
 // environment adds the user's variables and the hooks to a sandbox's variables.
 func environment(clean, user []string, hookDir string) (env, inherited []string) {
-	values := map[string]string{}
-	for _, entry := range clean {
-		name, value, _ := strings.Cut(entry, "=")
-		values[name] = value
-	}
 	for _, entry := range user {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, set := values[name]; !set && !affectsStartup(name) {
+		set := slices.ContainsFunc(clean, func(own string) bool { return strings.HasPrefix(own, name+"=") })
+		if !set && !affectsStartup(name) {
 			env, inherited = append(env, entry), append(inherited, name)
 		}
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(hookDir, "node.cjs"))
 	return slices.Concat(env, clean, []string{ // the last one of a name wins
 		"PYTHONDONTWRITEBYTECODE=1",
-		"PYTHONPATH=" + strings.TrimSuffix(hookDir+":"+values["PYTHONPATH"], ":"),
-		`NODE_OPTIONS=--require "` + quoted + `" ` + values["NODE_OPTIONS"],
+		"PYTHONPATH=" + strings.TrimSuffix(hookDir+":"+system.Getenv(clean, "PYTHONPATH"), ":"),
+		`NODE_OPTIONS=--require "` + quoted + `" ` + system.Getenv(clean, "NODE_OPTIONS"),
 	}), inherited
 }
 

@@ -11,13 +11,9 @@ import (
 
 // cgroupFiles hold a container's limits and counters, in cgroup v2 and then v1.
 // An engine can accept a limit and discard it, so the kernel is asked.
-func cgroupFiles() []string {
-	return []string{
-		"memory.max", "memory.swap.max", "memory.events", "pids.max", "pids.events", "cpu.max",
-		"memory/memory.limit_in_bytes", "memory/memory.memsw.limit_in_bytes", "memory/memory.oom_control",
-		"pids/pids.max", "pids/pids.events", "cpu/cpu.cfs_quota_us",
-	}
-}
+const cgroupFiles = `memory.max memory.swap.max memory.events pids.max pids.events cpu.max
+	memory/memory.limit_in_bytes memory/memory.memsw.limit_in_bytes memory/memory.oom_control
+	pids/pids.max pids/pids.events cpu/cpu.cfs_quota_us`
 
 // A cgroup holds numbers by "FILE" or "FILE KEY". What is unlimited is absent.
 type cgroup map[string]int64

@@ -3,16 +3,13 @@ package docker
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
@@ -23,20 +20,14 @@ const spareTasks = 16
 
 // A container is one run.
 type container struct {
-	name   string
-	engine *engine
-	image  image
-	spec   sandbox.Spec
-	inside sandbox.Dirs
-	user   user
-	cpu    float64
-}
-
-func newContainer(e *engine, img image, spec sandbox.Spec, cpu float64) *container {
-	return &container{
-		name: "skillgate-" + strings.ToLower(rand.Text()), engine: e, image: img,
-		spec: spec, inside: system.Mounted(spec.Host), user: currentUser(e), cpu: cpu,
-	}
+	name       string
+	engine     *engine
+	image      image
+	spec       sandbox.Spec
+	inside     sandbox.Dirs
+	user       user
+	cpu        float64
+	diskBefore int64 // what the writable folders held before the run
 }
 
 func (c *container) tasks() int64 { return int64(min(c.spec.Limits.Processes, 1<<21)) + spareTasks }
@@ -74,7 +65,7 @@ func (c *container) flags(ctx context.Context, private string) ([]string, error)
 
 // run makes the container, runs the command in it, and removes it.
 func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, error) {
-	disk := newDiskWatch(ctx, system.Writable(c.spec.Host), c.spec.Limits.Disk)
+	c.diskBefore = c.diskUsed(ctx)
 	// Cancelling must not cut off a request to create, which would go on unseen.
 	uncancelled := context.WithoutCancel(ctx)
 	proc, err := c.startInit(uncancelled, flags)
@@ -83,7 +74,7 @@ func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, er
 	}
 	var result sandbox.Result
 	if err = proc.await(ctx); err == nil {
-		result, err = c.execute(ctx, disk)
+		result, err = c.execute(ctx)
 	}
 	kernel := proc.stop()
 	result.Cleanup = c.remove(uncancelled, proc.createUnanswered())
@@ -95,7 +86,7 @@ func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, er
 	}
 	result.Enforced = c.enforced(kernel)
 	result.Exceeded = cmp.Or(result.Exceeded, kernel.exceeded())
-	if result.Exceeded == "" && disk.exceeded(ctx) {
+	if result.Exceeded == "" && c.overDiskLimit(ctx) {
 		result.Exceeded = sandbox.LimitDisk
 	}
 	switch {

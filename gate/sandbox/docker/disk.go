@@ -6,33 +6,25 @@ import (
 	"io/fs"
 	"path/filepath"
 	"time"
+
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 )
 
 const tooLarge = 1 << 61
 
-// A diskWatch measures how much the writable folders have grown.
-type diskWatch struct {
-	folders       []string
-	before, limit int64
+func (c *container) overDiskLimit(ctx context.Context) bool {
+	return c.diskUsed(ctx)-c.diskBefore > c.spec.Limits.Disk
 }
 
-func newDiskWatch(ctx context.Context, folders []string, limit int64) *diskWatch {
-	return &diskWatch{folders, diskUsed(ctx, folders), limit}
-}
-
-func (w *diskWatch) exceeded(ctx context.Context) bool {
-	return diskUsed(ctx, w.folders)-w.before > w.limit
-}
-
-// sample calls over if the limit is exceeded before ctx ends.
-func (w *diskWatch) sample(ctx context.Context, over func()) {
+// sampleDisk calls over if the limit is exceeded before ctx ends.
+func (c *container) sampleDisk(ctx context.Context, over func()) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(250 * time.Millisecond):
 		}
-		if w.exceeded(ctx) {
+		if c.overDiskLimit(ctx) {
 			over()
 			return
 		}
@@ -41,8 +33,8 @@ func (w *diskWatch) sample(ctx context.Context, over func()) {
 
 // diskUsed counts a tree too deep to measure as too large, and an empty file as
 // its inode.
-func diskUsed(ctx context.Context, folders []string) (total int64) {
-	for _, folder := range folders {
+func (c *container) diskUsed(ctx context.Context) (total int64) {
+	for _, folder := range system.Writable(c.spec.Host) {
 		// The separator makes the walk enter a folder that is named by a link.
 		_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 			var info fs.FileInfo

@@ -11,11 +11,14 @@ package docker
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/skillgate/skillgate/gate/internal/host/system"
@@ -83,7 +86,10 @@ func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	}
 	defer func() { _ = sandbox.RemoveAll(private) }() // it holds nothing of the command's
 
-	c := newContainer(e, img, spec, min(b.opts.CPU, float64(e.NCPU)))
+	c := &container{
+		name: "skillgate-" + strings.ToLower(rand.Text()), engine: e, image: img, spec: spec, inside: system.Mounted(spec.Host),
+		user: chooseUser(e, runtime.GOOS, os.Geteuid(), os.Getegid()), cpu: min(b.opts.CPU, float64(e.NCPU)),
+	}
 	flags, err := c.flags(ctx, private)
 	if err != nil {
 		return launch.NoSandbox(), err

@@ -21,13 +21,12 @@ const killed = 128 + 9
 // execute runs the command in the container, and returns when it has ended or
 // must be ended. Its status comes from the script, never from the CLI. The
 // Result has a Duration only if the command started.
-func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Result, error) {
+func (c *container) execute(ctx context.Context) (sandbox.Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	start, end := "<"+rand.Text()+">", "</"+rand.Text()+">"
-	overflow := func() { stop(launch.LimitError(sandbox.LimitOutput)) }
-	stdout := watch.Output{Limit: c.spec.Limits.Output, Full: overflow}
-	stderr := watch.Output{Limit: c.spec.Limits.Output, Full: overflow}
+	stdout := watch.Output{Limit: c.spec.Limits.Output, Full: func() { stop(launch.LimitError(sandbox.LimitOutput)) }}
+	stderr := stdout
 	outFrame, errFrame := newFrame(start, end, &stdout), newFrame(start, end, &stderr)
 
 	cmd := c.engine.command(ctx, "exec", "--interactive", "--user="+c.user.String(), c.name, "/usr/bin/env", "-i", "/bin/sh", "-c", bootScript)
@@ -36,7 +35,7 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 
 	var result sandbox.Result
 	var group sync.WaitGroup
-	group.Go(func() { result.Duration = c.supervise(ctx, stop, outFrame, errFrame, disk) })
+	group.Go(func() { result.Duration = c.supervise(ctx, stop, outFrame, errFrame) })
 	var cliFailure string
 	if err := cmd.Run(); err != nil {
 		cliFailure = " (docker exec: " + err.Error() + ")"
@@ -70,7 +69,7 @@ func (c *container) execute(ctx context.Context, disk *diskWatch) (sandbox.Resul
 
 // supervise enforces the time and disk limits, from when the command starts
 // until it ends or ctx does. It returns how long that was.
-func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc, stdout, stderr *frame, disk *diskWatch) time.Duration {
+func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc, stdout, stderr *frame) time.Duration {
 	select {
 	case <-stdout.opened:
 	case <-time.After(cliTimeout):
@@ -83,7 +82,7 @@ func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc,
 	start := time.Now()
 	timer := time.AfterFunc(c.spec.Limits.Time, func() { stop(launch.LimitError(sandbox.LimitTime)) })
 	defer timer.Stop()
-	go disk.sample(ctx, func() { stop(launch.LimitError(sandbox.LimitDisk)) })
+	go c.sampleDisk(ctx, func() { stop(launch.LimitError(sandbox.LimitDisk)) })
 	for _, f := range []*frame{stdout, stderr} {
 		select {
 		case <-f.done:

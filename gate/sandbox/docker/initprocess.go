@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/internal/host/watch"
@@ -41,7 +42,7 @@ type initProcess struct {
 func (c *container) startInit(ctx context.Context, flags []string) (*initProcess, error) {
 	lifetime := int64(min(c.spec.Limits.Time.Seconds(), 1<<30) + 2*cliTimeout.Seconds())
 	args := slices.Concat([]string{"run"}, flags,
-		[]string{c.image.ID, "-i", "/bin/sh", "-c", initScript, "init", strconv.FormatInt(lifetime, 10)}, cgroupFiles())
+		[]string{c.image.ID, "-i", "/bin/sh", "-c", initScript, "init", strconv.FormatInt(lifetime, 10)}, strings.Fields(cgroupFiles))
 	p := &initProcess{cmd: c.engine.command(ctx, args...), ended: make(chan struct{})}
 	p.stderr.Limit, p.report.Limit = maxCLIOutput, maxCLIOutput
 	p.stdout = newFrame("<ready>", "<never>", &p.report)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"strings"
 )
 
@@ -16,8 +15,6 @@ type user struct {
 	// foreign says that this user does not own the gate's files.
 	foreign bool
 }
-
-func currentUser(e *engine) user { return chooseUser(e, runtime.GOOS, os.Geteuid(), os.Getegid()) }
 
 // chooseUser picks a user who is not the host's root, and whose files the gate
 // can read and remove.

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -82,8 +81,8 @@ func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err := b.check(spec); err != nil {
 		return launch.NoSandbox(), err
 	}
-	s := newSession(server, b.createOptions(spec))
-	result, err := s.run(ctx, spec)
+	s := newSession(server, b.opts, spec)
+	result, err := s.run(ctx)
 	if err != nil {
 		result, err = sandbox.Result{}, server.scrubError(ctx, err)
 	}
@@ -105,27 +104,6 @@ const (
 	// transferTime is what a lifetime leaves for all but the command.
 	transferTime = time.Minute
 )
-
-// A createOptions is what the server is asked for.
-type createOptions struct {
-	image      string
-	millicores int
-	memory     int64 // bytes, in whole MiB
-	lifetime   time.Duration
-	network    bool
-}
-
-// createOptions uses whole MiB and millicores: the server drops a limit that it cannot
-// parse, such as 0.5Gi, and starts the sandbox without it.
-func (b *Backend) createOptions(spec sandbox.Spec) createOptions {
-	return createOptions{
-		image:      cmp.Or(spec.Image, b.opts.Image),
-		millicores: int(math.Round(b.opts.CPU * 1000)),
-		memory:     (spec.Limits.Memory+mib-1)/mib*mib + serviceMemory,
-		lifetime:   max(minLifetime, spec.Limits.Time+transferTime),
-		network:    spec.Network,
-	}
-}
 
 func (b *Backend) check(spec sandbox.Spec) error {
 	if err := errors.Join(launch.CheckCommand(spec), launch.CheckFolders(spec), checkImage(cmp.Or(spec.Image, b.opts.Image))); err != nil {
@@ -152,23 +130,23 @@ func checkImage(image string) error {
 }
 
 // run does everything but destroy the sandbox.
-func (s *session) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+func (s *session) run(ctx context.Context) (sandbox.Result, error) {
 	for _, name := range []string{sandbox.HomeDir, sandbox.TempDir} {
-		if err := os.Mkdir(filepath.Join(spec.Host.Work, name), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		if err := os.Mkdir(filepath.Join(s.spec.Host.Work, name), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 			return sandbox.Result{}, err
 		}
 	}
 	if err := s.start(ctx); err != nil {
 		return sandbox.Result{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.opts.lifetime)
+	ctx, cancel := context.WithTimeout(ctx, s.lifetime())
 	defer cancel()
-	sent, err := s.send(ctx, spec)
+	sent, err := s.send(ctx)
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	if err := s.supervise(ctx, spec.Limits.Time+transferTime); err != nil {
+	if err := s.supervise(ctx); err != nil {
 		return sandbox.Result{}, err
 	}
-	return s.receive(ctx, spec, sent)
+	return s.receive(ctx, s.spec, sent)
 }

@@ -13,7 +13,6 @@ import (
 	"io"
 	"io/fs"
 	"strings"
-	"time"
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
@@ -51,7 +50,7 @@ func (s *session) job(spec sandbox.Spec) job {
 	work, l := system.Mounted(spec.Host).Work, spec.Limits
 	j := job{
 		Dir: []byte(cmp.Or(spec.Dir, work)), Network: spec.Network,
-		Seconds: l.Time.Seconds(), Output: l.Output, Memory: s.opts.memory, Processes: l.Processes, Disk: l.Disk, Entries: maxNewEntries,
+		Seconds: l.Time.Seconds(), Output: l.Output, Memory: s.memory(), Processes: l.Processes, Disk: l.Disk, Entries: maxNewEntries,
 	}
 	for _, word := range spec.Argv {
 		j.Argv = append(j.Argv, []byte(word))
@@ -73,10 +72,7 @@ func (s *session) job(spec sandbox.Spec) job {
 // writeRunner writes the supervisor and its job as a zip that Python can run.
 func writeRunner(w io.Writer, j job) error {
 	archive := zip.NewWriter(w)
-	sources, err := fs.Sub(runner, "runner")
-	if err != nil {
-		return err
-	}
+	sources, _ := fs.Sub(runner, "runner") // fails only for a malformed name
 	if err := archive.AddFS(sources); err != nil {
 		return err
 	}
@@ -87,12 +83,12 @@ func writeRunner(w io.Writer, j job) error {
 	return errors.Join(json.NewEncoder(file).Encode(j), archive.Close())
 }
 
-func (s *session) send(ctx context.Context, spec sandbox.Spec) (*inventory, error) {
-	if err := s.upload(ctx, runnerPath, func(w io.Writer) error { return writeRunner(w, s.job(spec)) }); err != nil {
+func (s *session) send(ctx context.Context) (*inventory, error) {
+	if err := s.upload(ctx, runnerPath, func(w io.Writer) error { return writeRunner(w, s.job(s.spec)) }); err != nil {
 		return nil, fmt.Errorf("sending the supervisor: %w", err)
 	}
 	sent := &inventory{}
-	if err := s.upload(ctx, inputsPath, func(w io.Writer) error { return sent.pack(w, spec) }); err != nil {
+	if err := s.upload(ctx, inputsPath, func(w io.Writer) error { return sent.pack(w, s.spec) }); err != nil {
 		return nil, fmt.Errorf("sending the inputs: %w", err)
 	}
 	return sent, nil
@@ -151,7 +147,8 @@ func (s *session) download(ctx context.Context, w io.Writer, path string, limit 
 
 // supervise starts the supervisor, once, and waits for it to succeed. No word
 // of the caller's is in the command line: they all travel in the job.
-func (s *session) supervise(ctx context.Context, timeout time.Duration) error {
+func (s *session) supervise(ctx context.Context) error {
+	timeout := s.spec.Limits.Time + transferTime
 	var complete bool
 	var failed, lastStderr string
 	request := sdk.RunCommandRequest{Command: "exec 'python3' '-I' '-S' '" + runnerPath + "'", Timeout: timeout.Milliseconds()}

@@ -1,10 +1,12 @@
 package opensandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,20 +28,27 @@ const (
 // A session is one sandbox, from before it is made until it is gone.
 type session struct {
 	server *server
-	opts   createOptions
-	label  string // finds the sandbox if the answer to create is lost
-	token  string // keeps the command, and anyone else, from using execd
+	spec   sandbox.Spec
+	opts   Options // with the image that this run uses
+	label  string  // finds the sandbox if the answer to create is lost
+	token  string  // keeps the command, and anyone else, from using execd
 
 	id        string
 	createErr error // set if create failed in a way that may have left a sandbox
 	execd     *sdk.ExecdClient
 }
 
-func newSession(server *server, opts createOptions) *session {
-	s := &session{server: server, opts: opts, label: strings.ToLower(rand.Text()), token: rand.Text()}
+func newSession(server *server, opts Options, spec sandbox.Spec) *session {
+	opts.Image = cmp.Or(spec.Image, opts.Image)
+	s := &session{server: server, spec: spec, opts: opts, label: strings.ToLower(rand.Text()), token: rand.Text()}
 	server.secrets = append(server.secrets, s.token)
 	return s
 }
+
+// memory is the sandbox's limit: bytes, in whole MiB.
+func (s *session) memory() int64 { return (s.spec.Limits.Memory+mib-1)/mib*mib + serviceMemory }
+
+func (s *session) lifetime() time.Duration { return max(minLifetime, s.spec.Limits.Time+transferTime) }
 
 // start makes the sandbox, and checks that it is ready to receive the inputs.
 func (s *session) start(ctx context.Context) error {
@@ -53,7 +62,7 @@ func (s *session) start(ctx context.Context) error {
 	if err := s.connectExecd(ctx); err != nil {
 		return fmt.Errorf("reaching the sandbox: %w", err)
 	}
-	if !s.opts.network {
+	if !s.spec.Network {
 		if err := s.checkPolicy(ctx); err != nil {
 			return notEnforced(err)
 		}
@@ -62,20 +71,21 @@ func (s *session) start(ctx context.Context) error {
 }
 
 func (s *session) create(ctx context.Context) (*sdk.SandboxInfo, error) {
-	seconds := int((s.opts.lifetime + time.Second - 1) / time.Second)
+	seconds := int((s.lifetime() + time.Second - 1) / time.Second)
 	request := sdk.CreateSandboxRequest{
-		Image:      &sdk.ImageSpec{URI: s.opts.image},
+		Image:      &sdk.ImageSpec{URI: s.opts.Image},
 		Entrypoint: sdk.DefaultEntrypoint,
 		Timeout:    &seconds,
 		Metadata:   map[string]string{labelKey: s.label},
 		// By default execd keeps each stream open for a second after its last event.
 		Env: map[string]string{"EXECD_ACCESS_TOKEN": s.token, "EXECD_API_GRACE_SHUTDOWN": "50ms"},
+		// The server drops a limit that it cannot parse, such as 0.5Gi, and starts the sandbox without it.
 		ResourceLimits: sdk.ResourceLimits{
-			"cpu":    fmt.Sprintf("%dm", s.opts.millicores),
-			"memory": fmt.Sprintf("%dMi", s.opts.memory/mib),
+			"cpu":    fmt.Sprintf("%dm", int(math.Round(s.opts.CPU*1000))),
+			"memory": fmt.Sprintf("%dMi", s.memory()/mib),
 		},
 	}
-	if !s.opts.network {
+	if !s.spec.Network {
 		request.NetworkPolicy = &sdk.NetworkPolicy{DefaultAction: "deny"}
 	}
 	createCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -103,7 +113,7 @@ func (s *session) awaitRunning(ctx context.Context, status sdk.SandboxStatus) er
 	if status.State == sdk.StateRunning {
 		return nil
 	}
-	return poll(ctx, s.opts.lifetime, func() (bool, error) {
+	return poll(ctx, s.lifetime(), func() (bool, error) {
 		info, err := s.server.api().GetSandbox(ctx, s.id)
 		if err != nil || info.Status.State == sdk.StateRunning {
 			return true, err
@@ -174,4 +184,63 @@ func deniesAll(status *sdk.PolicyStatusResponse) error {
 
 func notEnforced(cause error) error {
 	return fmt.Errorf(`the server does not show that it enforces the network policy: %w; it needs egress.image, egress.mode = "dns+nft" and a bridge network, unless the step is locked with network: true`, cause)
+}
+
+// destroy returns nil only if no sandbox was made, or it was seen to be gone.
+func (s *session) destroy(ctx context.Context, deleteTimeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, deleteTimeout+2*requestTimeout)
+	defer cancel()
+	switch {
+	case s.id != "":
+		return s.remove(ctx, s.id, deleteTimeout)
+	case s.createErr == nil:
+		return nil
+	}
+	found, err := s.server.api().ListSandboxes(ctx, sdk.ListOptions{Metadata: map[string]string{labelKey: s.label}})
+	if err != nil {
+		return fmt.Errorf("a sandbox labelled %s=%s may exist, and looking for it failed: %w", labelKey, s.label, err)
+	}
+	var outcomes []error
+	for _, info := range found.Items {
+		if info.Metadata[labelKey] == s.label { // a server that ignores the filter lists other people's
+			outcomes = append(outcomes, s.remove(ctx, info.ID, deleteTimeout))
+		}
+	}
+	// A 500 is the server's final answer. After a gateway's error or none, it may still be at work.
+	if len(outcomes) == 0 && (statusOf(s.createErr) != http.StatusInternalServerError || found.Pagination.HasNextPage) {
+		return fmt.Errorf("a sandbox labelled %s=%s may yet appear; it would expire after %v", labelKey, s.label, s.lifetime())
+	}
+	return errors.Join(outcomes...)
+}
+
+func (s *session) remove(ctx context.Context, id string, deleteTimeout time.Duration) error {
+	tries := 0
+	if err := poll(ctx, deleteTimeout, func() (bool, error) {
+		err := s.server.api().DeleteSandbox(ctx, id)
+		if tries++; err == nil || notFound(err) {
+			return true, nil
+		}
+		return tries == 3, err
+	}); err != nil {
+		return fmt.Errorf("deleting sandbox %s: %w", id, err)
+	}
+	// A new client shares no connection with the one that was told "deleted".
+	fresh := connect(s.server.url, s.server.key)
+	defer fresh.close()
+	return poll(ctx, deleteTimeout, func() (bool, error) {
+		info, err := fresh.api().GetSandbox(ctx, id)
+		switch {
+		case notFound(err):
+			return true, nil
+		case err != nil:
+			return false, fmt.Errorf("confirming that sandbox %s is gone: %w", id, err)
+		}
+		return false, fmt.Errorf("sandbox %s is still there after its delete, in state %s", id, info.Status.State)
+	})
+}
+
+// notFound tells the API's own 404 from that of a gateway that lost its route.
+func notFound(err error) bool {
+	apiErr, ok := errors.AsType[*sdk.APIError](err)
+	return ok && apiErr.StatusCode == http.StatusNotFound && strings.HasSuffix(apiErr.Response.Code, "NOT_FOUND")
 }

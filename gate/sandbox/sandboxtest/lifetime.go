@@ -80,7 +80,10 @@ func (s *suite) concurrency(t *testing.T) {
 		t.Fatalf("the first run ended early: %v\n%s", err, result.Stderr)
 	}
 
-	files := []string{second.sharedMemory()}
+	shared := "/dev/shm/sandboxtest-" + second.secret // through which runs could otherwise meet
+	must(t, os.WriteFile(shared, nil, 0o644))
+	t.Cleanup(func() { must(t, os.Remove(shared)) })
+	files := []string{shared}
 	for _, work := range []string{first.host.Work, first.inside.Work} {
 		for _, dir := range []string{".", sandbox.HomeDir, sandbox.TempDir} {
 			files = append(files, filepath.Join(work, dir, first.secret))
@@ -106,14 +109,6 @@ func (s *suite) concurrency(t *testing.T) {
 	}
 	first.requireCleanup(result)
 	first.requireNoSurvivors()
-}
-
-// sharedMemory makes a file in /dev/shm, through which runs could otherwise meet.
-func (f *fixture) sharedMemory() string {
-	path := "/dev/shm/sandboxtest-" + f.secret
-	must(f.t, os.WriteFile(path, nil, 0o644))
-	f.t.Cleanup(func() { must(f.t, os.Remove(path)) })
-	return path
 }
 
 // awaitStart waits until linger.py has made its files, or its run is done.

@@ -27,15 +27,6 @@ func (s *suite) outputLimit(t *testing.T) {
 	f := s.fixture(t)
 	data := everyByte(limit + 1)
 	f.write("volume/data", string(data), 0o644)
-	run := func(script string) sandbox.Result {
-		spec := f.spec("sh", "-c", script)
-		spec.Dir, spec.Limits.Output = f.inside.Volumes["data"], limit
-		result := f.run(spec)
-		if result.Duration >= spec.Limits.Time {
-			t.Errorf("%s: only the time limit ended it", script)
-		}
-		return result
-	}
 	full := data[:limit]
 	for _, c := range []struct {
 		script         string
@@ -48,7 +39,12 @@ func (s *suite) outputLimit(t *testing.T) {
 		// A flood ends the run, though the command would carry on.
 		{"exec 2>/dev/null; trap '' PIPE; cat data data data; sleep 60", sandbox.LimitOutput, full, nil},
 	} {
-		result := run(c.script)
+		spec := f.spec("sh", "-c", c.script)
+		spec.Dir, spec.Limits.Output = f.inside.Volumes["data"], limit
+		result := f.run(spec)
+		if result.Duration >= spec.Limits.Time {
+			t.Errorf("%s: only the time limit ended it", c.script)
+		}
 		if result.Exceeded != c.exceeded || !bytes.Equal(result.Stdout, c.stdout) || !bytes.Equal(result.Stderr, c.stderr) {
 			t.Errorf("%s: exceeded %q with %d and %d bytes, want %q with the first %d and %d", c.script,
 				result.Exceeded, len(result.Stdout), len(result.Stderr), c.exceeded, len(c.stdout), len(c.stderr))

@@ -6,6 +6,7 @@
 package sandboxtest
 
 import (
+	"cmp"
 	"runtime"
 	"testing"
 
@@ -44,34 +45,25 @@ func Run(t *testing.T, opts Options) {
 		t.Skip("the suite's targets need a Linux host")
 	}
 	s := &suite{Options: opts, python: hostPython(t)}
-	if s.HostIP == "" {
-		s.HostIP = "127.0.0.1"
-	}
+	s.HostIP = cmp.Or(s.HostIP, "127.0.0.1")
 	if err := s.fixture(t).backend.Probe(t.Context()); err != nil {
 		need.Missing(t, "the back end does not work here: %v", err)
 	}
-	for _, test := range []struct {
-		name string
-		run  func(*testing.T)
-	}{
-		{"streams", s.streams},
-		{"exit", s.exit},
-		{"environment", s.environment},
-		{"folders", s.folders},
-		{"refusals", s.refusals},
-		{"isolation", s.isolation},
-		{"python", s.pythonWork},
-		{"shell", s.shellWork},
-		{"node", s.nodeWork},
-		{"interpreters", s.interpreters},
-		{"time", s.timeLimit},
-		{"output", s.outputLimit},
-		{"resources", s.resourceLimits},
-		{"descendants", s.descendants},
-		{"concurrency and cancellation", s.concurrency},
-	} {
-		t.Run(test.name, test.run)
-	}
+	t.Run("streams", s.streams)
+	t.Run("exit", s.exit)
+	t.Run("environment", s.environment)
+	t.Run("folders", s.folders)
+	t.Run("refusals", s.refusals)
+	t.Run("isolation", s.isolation)
+	t.Run("python", s.pythonWork)
+	t.Run("shell", s.shellWork)
+	t.Run("node", s.nodeWork)
+	t.Run("interpreters", s.interpreters)
+	t.Run("time", s.timeLimit)
+	t.Run("output", s.outputLimit)
+	t.Run("resources", s.resourceLimits)
+	t.Run("descendants", s.descendants)
+	t.Run("concurrency and cancellation", s.concurrency)
 }
 
 type suite struct {

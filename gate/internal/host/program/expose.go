@@ -27,7 +27,11 @@ func (r *resolver) add(ctx context.Context, path string, depth int) (string, err
 		if target := realPath(path); isPython && !isVenv(path) && filepath.Dir(target) != filepath.Dir(path) {
 			// The link's own folder has no python3 or pip.
 			r.addFile(path)
-			path = linkedPython(path)
+			hops := linkChain(path)
+			path = hops[len(hops)-1]
+			if i := slices.IndexFunc(hops, isVenv); i >= 0 {
+				path = hops[i]
+			}
 		}
 	}
 	r.addFile(path)
@@ -48,21 +52,12 @@ func (r *resolver) add(ctx context.Context, path string, depth int) (string, err
 	return path, nil
 }
 
-// linkedPython follows links until one is in a venv, or to their end.
-func linkedPython(path string) string {
-	hops := linkChain(path)
-	if i := slices.IndexFunc(hops, isVenv); i >= 0 {
-		return hops[i]
-	}
-	return hops[len(hops)-1]
-}
-
 func (r *resolver) addInterpreter(ctx context.Context, name string, depth int) error {
 	var err error
 	if filepath.IsAbs(name) {
 		err = r.checkRunnable(name)
 	} else {
-		name, err = r.lookup(ctx, filepath.Base(name))
+		name, err = r.lookup(ctx, filepath.Base(name), true)
 	}
 	if err == nil {
 		_, err = r.add(ctx, name, depth+1)

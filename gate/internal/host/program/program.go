@@ -127,11 +127,13 @@ func (r *resolver) addCommand(ctx context.Context) error {
 		}
 		return nil
 	}
-	find := r.resolveAbsolute
+	var path string
+	var err error
 	if bare {
-		find = r.lookup
+		path, err = r.lookup(ctx, name, true)
+	} else {
+		path, err = r.resolveAbsolute(ctx, name)
 	}
-	path, err := find(ctx, name)
 	if absolute && errors.Is(err, os.ErrNotExist) {
 		return notFoundError{err}
 	} else if err != nil {
@@ -146,7 +148,7 @@ func (r *resolver) addCommand(ctx context.Context) error {
 
 // addOptional exposes a program if it can be found without running anything.
 func (r *resolver) addOptional(ctx context.Context, name string) {
-	if path, err := r.search(ctx, name, false); err == nil {
+	if path, err := r.lookup(ctx, name, false); err == nil {
 		_, _ = r.add(ctx, path, 0) // the command may never call it
 	}
 }

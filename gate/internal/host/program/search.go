@@ -12,14 +12,9 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// lookup finds a bare name as the user's shell would, and resolves shims.
-func (r *resolver) lookup(ctx context.Context, name string) (string, error) {
-	return r.search(ctx, name, true)
-}
-
-// search is lookup, but skips any shim that would have to be run unless
-// mayRunShim is set.
-func (r *resolver) search(ctx context.Context, name string, mayRunShim bool) (string, error) {
+// lookup finds a bare name as the user's shell would, and resolves shims. It skips
+// any shim that would have to be run unless mayRunShim is set.
+func (r *resolver) lookup(ctx context.Context, name string, mayRunShim bool) (string, error) {
 	dirs := filepath.SplitList(system.Getenv(r.Environ, "PATH"))
 	if len(dirs) == 0 {
 		dirs = system.StandardPath()
@@ -58,7 +53,7 @@ func (m notFoundError) Unwrap() []error { return []error{m.error, sandbox.ErrNoP
 // OnHost finds a program that is to run outside the sandbox. It is never one
 // from the sandbox's folders, nor from a relative entry of PATH.
 func OnHost(ctx context.Context, name string, environ []string, dirs sandbox.Dirs) (string, error) {
-	return newResolver(Query{Environ: environ, Dirs: dirs}).search(ctx, name, false)
+	return newResolver(Query{Environ: environ, Dirs: dirs}).lookup(ctx, name, false)
 }
 
 // resolveAbsolute checks a program that was named by its absolute path.
@@ -72,7 +67,7 @@ func (r *resolver) resolveAbsolute(ctx context.Context, path string) (string, er
 	found, err := r.resolveShim(ctx, path, inPath)
 	if err == nil && found == "" {
 		if inPath {
-			return r.lookup(ctx, filepath.Base(path))
+			return r.lookup(ctx, filepath.Base(path), true)
 		}
 		return path, nil
 	}

@@ -63,17 +63,15 @@ func (w *Watchdog) OverDiskLimit(ctx context.Context) bool {
 
 // sample calls measure repeatedly, and less often when measuring is slow.
 func sample(ctx context.Context, interval time.Duration, measure func()) {
-	timer := time.NewTimer(interval)
-	defer timer.Stop()
-	for {
+	for pause := interval; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-timer.C:
+		case <-time.After(pause):
 		}
 		start := time.Now()
 		measure()
-		timer.Reset(min(max(interval, 8*time.Since(start)), 5*interval))
+		pause = min(max(interval, 8*time.Since(start)), 5*interval)
 	}
 }
 
@@ -104,23 +102,19 @@ func (w *Watchdog) overLimit(tree []proctree.Process) sandbox.Limit {
 	return ""
 }
 
+// exactMemory adds up each process's share of the pages that no file on disk backs.
 func exactMemory(tree []proctree.Process) (total int64) {
 	for _, p := range tree {
-		if !sharesParentMemory(p) {
-			total += ownMemory(p.PID)
+		if sharesParentMemory(p) {
+			continue
 		}
+		n, ok := sumKiB(p.PID, "smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "SwapPss:")
+		if !ok { // a process can hide the first file, but not this one
+			n, _ = sumKiB(p.PID, "status", "RssAnon:", "RssShmem:", "VmSwap:")
+		}
+		total += n
 	}
 	return total
-}
-
-// ownMemory is a process's share of the pages that no file on disk backs.
-func ownMemory(pid int) int64 {
-	if n, ok := sumKiB(pid, "smaps_rollup", "Pss_Anon:", "Pss_Shmem:", "SwapPss:"); ok {
-		return n
-	}
-	// A process can hide the first file, but not this one.
-	n, _ := sumKiB(pid, "status", "RssAnon:", "RssShmem:", "VmSwap:")
-	return n
 }
 
 func sumKiB(pid int, file string, keys ...string) (total int64, ok bool) {

@@ -84,10 +84,7 @@ func (p *Plan) mountKernelFolders() error {
 		return unsupported("mounting /proc, which fails where the host's is partly masked", err)
 	}
 	size := fmt.Sprintf("mode=700,size=%d,nr_inodes=16384", p.SharedMemory)
-	if err := unix.Mount("tmpfs", "dev/shm", "tmpfs", plain, size); err != nil {
-		return unsupported("mounting /dev/shm", err)
-	}
-	return nil
+	return unsupported("mounting /dev/shm", unix.Mount("tmpfs", "dev/shm", "tmpfs", plain, size))
 }
 
 // fillRoot builds the new root in the working directory. It makes every name before it

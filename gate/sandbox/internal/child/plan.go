@@ -75,6 +75,16 @@ func (p *Plan) AllLinks() map[string]string {
 	return links
 }
 
+// WritableFolders lists the writable shares, as the host and as the command see them.
+func (p *Plan) WritableFolders() (host, inside []string) {
+	for _, share := range p.Shares {
+		if share.Access == Writable {
+			host, inside = append(host, share.Host), append(inside, share.Inside)
+		}
+	}
+	return host, inside
+}
+
 // A Share is a host path, free of links, and where the command sees it.
 type Share struct {
 	Host, Inside string

@@ -14,27 +14,23 @@ import (
 
 // reap collects every child. It sends the command's exit code on exited, and
 // closes empty when the kernel says that no child is left.
-func reap(command int) (exited <-chan int, empty <-chan struct{}) {
-	code, none := make(chan int, 1), make(chan struct{})
-	go func() {
-		for {
-			var status unix.WaitStatus
-			pid, err := unix.Wait4(-1, &status, unix.WALL, nil)
-			switch {
-			case errors.Is(err, unix.ECHILD):
-				close(none)
-				return
-			case pid == command:
-				command = 0 // its id may be given out again
-				if status.Signaled() {
-					code <- 128 + int(status.Signal())
-				} else {
-					code <- status.ExitStatus()
-				}
+func reap(command int, exited chan<- int, empty chan<- struct{}) {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WALL, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			close(empty)
+			return
+		case pid == command:
+			command = 0 // its id may be given out again
+			if status.Signaled() {
+				exited <- 128 + int(status.Signal())
+			} else {
+				exited <- status.ExitStatus()
 			}
 		}
-	}()
-	return code, none
+	}
 }
 
 // killDescendants kills until empty is closed.

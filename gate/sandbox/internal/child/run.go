@@ -60,15 +60,17 @@ func (p *Plan) run(parent io.Reader) (int, error) {
 		return 0, fmt.Errorf("working directory %s: %w", p.Dir, err)
 	}
 	p.Filter.UnixSockets = p.Filter.UnixSockets && supervise.CanConnect()
-	command, err := p.start(ruleset)
+	pid, listener, err := p.start(ruleset)
 	if err != nil {
 		return 0, err
 	}
 
 	failed := make(chan error, 2)
-	if command.listener >= 0 {
+	if listener >= 0 {
+		_, writable := p.WritableFolders()
+		supervisor := supervise.Supervisor{Listener: listener, Writable: writable, Temp: p.Temp}
 		go func() {
-			if err := p.supervisor(command.listener).Serve(); err != nil {
+			if err := supervisor.Serve(); err != nil {
 				failed <- fmt.Errorf("supervising the command: %w", err)
 			}
 		}()
@@ -77,7 +79,8 @@ func (p *Plan) run(parent io.Reader) (int, error) {
 		_, _ = io.Copy(io.Discard, parent) // EOF or an error means stop
 		failed <- nil
 	}()
-	exited, empty := reap(command.pid)
+	exited, empty := make(chan int, 1), make(chan struct{})
+	go reap(pid, exited, empty)
 
 	code := 128 + int(unix.SIGKILL)
 	select {
@@ -103,14 +106,4 @@ func (p *Plan) isolate(stop chan<- os.Signal) (int, error) {
 		return -1, unsupported("adopting orphans", err)
 	}
 	return p.ruleset()
-}
-
-func (p *Plan) supervisor(listener int) *supervise.Supervisor {
-	s := &supervise.Supervisor{Listener: listener, Temp: p.Temp}
-	for _, share := range p.Shares {
-		if share.Access == Writable {
-			s.Writable = append(s.Writable, share.Inside)
-		}
-	}
-	return s
 }

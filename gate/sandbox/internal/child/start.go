@@ -16,18 +16,16 @@ import (
 
 const lastSignal = 64
 
-// A command is a started process, and its filter's listener or -1.
-type command struct{ pid, listener int }
-
 // start runs the command in a new process that first gives up all its rights.
-// A program that cannot be executed ends as it would in a shell.
-func (p *Plan) start(ruleset int) (command, error) {
+// A program that cannot be executed ends as it would in a shell. The listener is
+// its filter's, or -1.
+func (p *Plan) start(ruleset int) (pid, listener int, err error) {
 	var s script
 	s.resetSignals()
 	s.add("starting a session", unix.SYS_SETSID)
 	s.add("tying the command to the sandbox", unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL))
 	if err := p.limit(&s); err != nil {
-		return command{}, err
+		return 0, -1, err
 	}
 	s.dropCapabilities()
 	if ruleset >= 0 {
@@ -36,17 +34,17 @@ func (p *Plan) start(ruleset int) (command, error) {
 	filter := s.loadFilter(p.Filter)
 	exec, err := p.exec(&s)
 	if err != nil {
-		return command{}, err
+		return 0, -1, err
 	}
 	pid, results, err := s.run()
 	if err != nil {
-		return command{}, fmt.Errorf("starting the command: %w", err)
+		return 0, -1, fmt.Errorf("starting the command: %w", err)
 	}
 
 	for i, step := range s.steps[:exec] {
 		switch errno := results[i].errno; {
 		case !results[i].reached:
-			return command{}, unsupported(step.what, errors.New("the process was killed"))
+			return 0, -1, unsupported(step.what, errors.New("the process was killed"))
 		case errno == 0 || step.optional:
 		case i == filter && errno == unix.EBUSY && ruleset < 0 && p.Filter.UnixSockets:
 			// A process can have one supervisor, and some container runtimes
@@ -54,16 +52,16 @@ func (p *Plan) start(ruleset int) (command, error) {
 			p.Filter.UnixSockets = false
 			return p.start(ruleset)
 		default:
-			return command{}, unsupported(step.what, errno)
+			return 0, -1, unsupported(step.what, errno)
 		}
 	}
 	if errno := results[exec].errno; errno != 0 {
 		fmt.Fprintf(os.Stderr, "sandbox: cannot run %q: %v\n", p.Path, errno)
 	}
 	if !p.Filter.Supervised() {
-		return command{pid, -1}, nil
+		return pid, -1, nil
 	}
-	return command{pid, int(results[filter].value)}, nil
+	return pid, int(results[filter].value), nil
 }
 
 // resetSignals removes Go's handlers, and whatever the gate's caller ignored or blocked.

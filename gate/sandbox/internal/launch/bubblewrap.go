@@ -25,7 +25,7 @@ func bubblewrapCommand(plan *child.Plan, control *os.File) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
 	return &exec.Cmd{
-		Path: plan.Bubblewrap, Env: childEnviron(), Dir: "/",
+		Path:       plan.Bubblewrap,
 		Args:       slices.Concat([]string{"bwrap"}, namespaceArgs(plan), mountArgs(plan), []string{"--", child.Self, child.Name}),
 		ExtraFiles: []*os.File{control, self}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}, nil

@@ -7,7 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"net"
 	"os/exec"
 	"runtime"
 	"sync"
@@ -52,15 +52,16 @@ func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan plann
 	cmd, control, startErr := l.startChild(spec, planned, &stdout, &stderr)
 	plan, err := planned()
 	if err != nil && startErr == nil {
-		control.Close()
+		_ = control.Close()
 		_ = cmd.Process.Kill() // with no plan, it has made nothing
 		_ = cmd.Wait()
 	}
 	if err = cmp.Or(err, startErr); err != nil {
 		return NoSandbox(), err
 	}
-	defer control.Close()
-	watchdog := watch.NewWatchdog(spec.Limits, writable(plan))
+	defer func() { _ = control.Close() }()
+	writable, _ := plan.WritableFolders()
+	watchdog := watch.NewWatchdog(spec.Limits, writable)
 	start := time.Now()
 	timer := time.AfterFunc(spec.Limits.Time, func() { exceeded(sandbox.LimitTime) })
 	defer timer.Stop()
@@ -89,7 +90,7 @@ func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan plann
 
 // await gives the child its plan and waits for it to exit, telling it to when
 // running ends. It gives up if the child does not exit.
-func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child.Plan, started func(pid int)) (childExit, bool) {
+func await(running context.Context, cmd *exec.Cmd, control *net.UnixConn, plan *child.Plan, started func(pid int)) (childExit, bool) {
 	ended, sent := make(chan childExit, 1), make(chan struct{})
 	go func() {
 		var end childExit
@@ -98,7 +99,7 @@ func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child
 			started(pid)
 			end.planned, planSent = true, child.Send(control, plan) == nil
 		} else {
-			closeWrite(control)
+			_ = control.CloseWrite()
 		}
 		close(sent)
 		end.reported = planSent && child.Receive(control, &end.outcome) == nil
@@ -114,7 +115,7 @@ func await(running context.Context, cmd *exec.Cmd, control *os.File, plan *child
 	for {
 		select {
 		case <-sent:
-			closeWrite(control)
+			_ = control.CloseWrite() // the child ends the command, and can still answer
 			sent = nil
 		case end := <-ended:
 			return end, true
@@ -157,14 +158,4 @@ func (l Launcher) failure(ctx context.Context, end childExit) error {
 		return errors.New("the sandbox's first process ended without a report")
 	}
 	return nil
-}
-
-func writable(plan *child.Plan) []string {
-	var folders []string
-	for _, share := range plan.Shares {
-		if share.Access == child.Writable {
-			folders = append(folders, share.Host)
-		}
-	}
-	return folders
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -80,14 +81,8 @@ func (l Launcher) childCommand(spec sandbox.Spec, planned planner, control *os.F
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP}
 	}
-	return &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{child.Name}, Env: childEnviron(), Dir: "/",
-		ExtraFiles: []*os.File{control}, SysProcAttr: attr,
-	}, nil
+	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{child.Name}, ExtraFiles: []*os.File{control}, SysProcAttr: attr}, nil
 }
-
-// childEnviron is not the command's environment, which travels in the plan.
-func childEnviron() []string { return []string{"GOMAXPROCS=2"} }
 
 // insideIDs are the user's ids in a namespace. Root appears as nobody, or
 // programs such as tar would count on rights that it has lost.
@@ -97,22 +92,23 @@ func insideIDs() (uid, gid int) {
 }
 
 // startChild returns the running child, or bubblewrap, and the connection to it.
-func (l Launcher) startChild(spec sandbox.Spec, planned planner, stdout, stderr io.Writer) (*exec.Cmd, *os.File, error) {
+func (l Launcher) startChild(spec sandbox.Spec, planned planner, stdout, stderr io.Writer) (*exec.Cmd, *net.UnixConn, error) {
 	control, childEnd, err := controlPair()
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("starting the sandbox: %w", err)
 	}
 	cmd, err := l.childCommand(spec, planned, childEnd)
 	if err != nil {
 		return nil, nil, errors.Join(err, control.Close(), childEnd.Close())
 	}
+	cmd.Dir, cmd.Env = "/", []string{"GOMAXPROCS=2"} // the command's own environment travels in the plan
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(spec.Stdin), stdout, stderr, stopTimeout/2
 	err = cmd.Start()
 	for _, file := range cmd.ExtraFiles {
 		file.Close()
 	}
 	if err != nil {
-		control.Close()
+		_ = control.Close()
 		return nil, nil, l.startError(err)
 	}
 	return cmd, control, nil
@@ -133,47 +129,35 @@ func (l Launcher) startError(err error) error {
 }
 
 // controlPair returns the gate's and the child's ends of their connection.
-func controlPair() (gateEnd, childEnd *os.File, err error) {
+func controlPair() (*net.UnixConn, *os.File, error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, nil, fmt.Errorf("starting the sandbox: %w", err)
+		return nil, nil, err
 	}
-	gateEnd, childEnd = os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "gate")
+	gateEnd, childEnd := os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "gate")
+	defer gateEnd.Close() // FileConn makes its own copy
 	if err := unix.SetsockoptInt(fds[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1); err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("starting the sandbox: %w", err), gateEnd.Close(), childEnd.Close())
+		return nil, nil, errors.Join(err, childEnd.Close())
 	}
-	return gateEnd, childEnd, nil
+	conn, err := net.FileConn(gateEnd)
+	if err != nil {
+		return nil, nil, errors.Join(err, childEnd.Close())
+	}
+	return conn.(*net.UnixConn), childEnd, nil
 }
 
 // awaitChildPID waits for the child's first byte, and returns the id that the kernel
 // gives its sender. It is 0 if the child never ran.
-func awaitChildPID(control *os.File) (pid int) {
-	conn, err := control.SyscallConn()
-	if err != nil {
+func awaitChildPID(control *net.UnixConn) int {
+	extra := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
+	n, size, _, _, err := control.ReadMsgUnix(make([]byte, 1), extra)
+	if err != nil || n == 0 {
 		return 0
 	}
-	_ = conn.Read(func(fd uintptr) bool {
-		extra := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
-		n, size, err := 0, 0, error(unix.EINTR)
-		for errors.Is(err, unix.EINTR) {
-			n, size, _, _, err = unix.Recvmsg(int(fd), make([]byte, 1), extra, 0)
+	if messages, _ := unix.ParseSocketControlMessage(extra[:size]); len(messages) == 1 {
+		if sender, err := unix.ParseUnixCredentials(&messages[0]); err == nil {
+			return int(sender.Pid)
 		}
-		if err != nil || n == 0 {
-			return true
-		}
-		if messages, _ := unix.ParseSocketControlMessage(extra[:size]); len(messages) == 1 {
-			if sender, err := unix.ParseUnixCredentials(&messages[0]); err == nil {
-				pid = int(sender.Pid)
-			}
-		}
-		return true
-	})
-	return pid
-}
-
-// closeWrite tells the child to end the command. The child can still answer.
-func closeWrite(control *os.File) {
-	if conn, err := control.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_WR) }) // fails only if the child is gone
 	}
+	return 0
 }

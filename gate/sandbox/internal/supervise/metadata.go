@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,33 +37,22 @@ const (
 	inMicroseconds precision = 1000
 )
 
+// setTimes sets the times of access and change. A null address means "now".
 func (c *call) setTimes(t target, address uint64, unit precision) error {
-	times, err := c.readTimes(address, unit)
-	if err != nil {
-		return err
-	}
-	return c.withTarget(t, func(pinned string) error { return unix.UtimesNanoAt(unix.AT_FDCWD, pinned, times, 0) })
-}
-
-// readTimes returns the times of access and change, or nil for "now".
-func (c *call) readTimes(address uint64, unit precision) ([]unix.Timespec, error) {
-	if address == 0 {
-		return nil, nil
-	}
-	size := 16
-	if unit == inSeconds {
-		size = 8
-	}
-	data, err := c.readAll(address, 2*size)
-	if err != nil {
-		return nil, err
-	}
-	times := make([]unix.Timespec, 2)
-	for i := range times {
-		times[i].Sec = int64(binary.NativeEndian.Uint64(data[i*size:]))
-		if unit != inSeconds {
-			times[i].Nsec = int64(binary.NativeEndian.Uint64(data[i*size+8:])) * int64(unit)
+	var times []unix.Timespec
+	if address != 0 {
+		size := 16
+		if unit == inSeconds {
+			size = 8
+		}
+		data, err := c.readAll(address, 2*size)
+		if err != nil {
+			return err
+		}
+		for field := range slices.Chunk(data, size) {
+			sec, fraction := binary.NativeEndian.Uint64(field), binary.NativeEndian.Uint64(field[size-8:])
+			times = append(times, unix.Timespec{Sec: int64(sec), Nsec: int64(fraction) * int64(unit)})
 		}
 	}
-	return times, nil
+	return c.withTarget(t, func(pinned string) error { return unix.UtimesNanoAt(unix.AT_FDCWD, pinned, times, 0) })
 }

@@ -4,6 +4,7 @@ package supervise
 
 import (
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -39,10 +40,8 @@ func kill(pid int) error {
 	if err != nil {
 		return unix.EPERM
 	}
-	for _, p := range tree {
-		if p.Group == -pid {
-			return errProceed
-		}
+	if slices.ContainsFunc(tree, func(p proctree.Process) bool { return p.Group == -pid }) {
+		return errProceed
 	}
 	return unix.ESRCH
 }

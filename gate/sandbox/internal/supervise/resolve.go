@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -101,10 +102,8 @@ func (c *call) withFile(dir int32, path string, follow bool, act func(pinned str
 	if err := c.waiting(); err != nil {
 		return err
 	}
-	for _, folder := range c.Writable {
-		if place == folder || strings.HasPrefix(place, folder+"/") {
-			return act(pinned)
-		}
+	if slices.ContainsFunc(c.Writable, func(folder string) bool { return strings.HasPrefix(place+"/", folder+"/") }) {
+		return act(pinned)
 	}
 	return unix.EPERM
 }
