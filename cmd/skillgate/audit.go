@@ -62,7 +62,7 @@ func (c *auditCommand) Run(ctx context.Context, con *console) error {
 		out.decision, exit = evidence.Blocked, exitBlocked
 	}
 	if con.runner != nil {
-		con.addAnnotations(render.AuditAnnotations(report))
+		con.annotate(render.AuditAnnotations(report))
 		err = errors.Join(err, con.setOutputs(out), con.runner.Summary(render.AuditMarkdown(report)))
 	}
 	return errors.Join(exit, err)

@@ -74,7 +74,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	}
 	err = c.print(con, result)
 	if con.runner != nil {
-		con.annotate(result)
+		con.annotate(render.Annotations(result))
 		err = errors.Join(err, con.setOutputs(out), con.runner.Summary(render.Markdown(result)))
 	}
 	if err != nil && p.Decision != evidence.Blocked {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -85,9 +84,9 @@ complete -o default -F _skillgate skillgate
 
 func fishCompletion(commands []*kong.Node) string {
 	quote := func(text string) string { return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'" }
-	var lines []string
+	var script strings.Builder
 	add := func(condition string, words ...string) {
-		lines = append(lines, strings.Join(slices.Concat([]string{"complete -c skillgate -n", quote(condition)}, words), " ")+"\n")
+		fmt.Fprintln(&script, "complete -c skillgate -n", quote(condition), strings.Join(words, " "))
 	}
 	for _, command := range commands {
 		add("__fish_use_subcommand", "-f -a", command.Name, "-d", quote(command.Help))
@@ -105,5 +104,5 @@ func fishCompletion(commands []*kong.Node) string {
 			add(chosen, "-l", flag.Name, takes, "-d", quote(flag.Help))
 		}
 	}
-	return strings.Join(lines, "")
+	return script.String()
 }

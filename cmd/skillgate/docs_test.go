@@ -22,6 +22,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/internal/testkit/need"
 )
@@ -150,7 +151,7 @@ func docSection(page docPage, anchor string) string {
 
 // docsParser returns the real command line. It sets *exited where it would exit, as after --help.
 func docsParser(exited *bool) *kong.Kong {
-	return kong.Must(&commands{}, kong.Vars{"version": "", "sandboxes": sandboxNames},
+	return kong.Must(&commands{}, kong.Vars{"version": "", "sandboxes": backends.Choices()},
 		kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) { *exited = true }))
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 type doctorCommand struct {
-	volumeFlag
+	exec.VolumeFlag
 	configFlag
 	sandboxFlags
 	Format string `default:"text" enum:"text,json" placeholder:"text|json" help:"What to print."`

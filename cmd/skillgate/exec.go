@@ -2,29 +2,13 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/exec"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
-	"github.com/skillgate/skillgate/gate/config"
 )
 
 type execCommand struct {
-	Command []string `arg:"" optional:"" passthrough:"partial" placeholder:"CMD" help:"The command; with --shell or --python, its arguments."`
-	Shell   string   `xor:"form" placeholder:"STRING" help:"Run this with sh -c."`
-	Python  string   `xor:"form" placeholder:"FILE|-" help:"Run this Python program; - reads it from standard input."`
-
-	File []string `sep:"none" placeholder:"PATH" help:"Copy a file or folder into scratch."`
-	volumeFlag
-	Env         []string `sep:"none" placeholder:"NAME" help:"Pass on a variable, or set one with NAME=VALUE."`
-	Environment string   `placeholder:"NAME" help:"An environment of skillgate.yml."`
-	Stdin       bool     `help:"Pass on standard input."`
-
-	Timeout   config.Duration `default:"30s" placeholder:"D" help:"Stop the command after this long (default: 30s)."`
-	Memory    config.Size     `default:"1GiB" placeholder:"SIZE" help:"Its memory (default: 1GiB)."`
-	WriteBack bool            `help:"After exit 0, copy changes at or below the --file paths back."`
-	Work      string          `placeholder:"DIR" help:"A scratch folder that lasts across commands, and keeps the files made."`
-
+	exec.Options
 	configFlag
 	sandboxFlags
 	Format string `default:"text" enum:"text,json" placeholder:"text|json" help:"What to print."`
@@ -40,11 +24,8 @@ func (c *execCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	result, err := exec.Run(ctx, exec.Options{
-		Sandbox: c.choice(file), Command: c.Command, Shell: c.Shell, Python: c.Python,
-		Files: c.File, Volumes: c.Volume, Env: c.Env, Environment: c.Environment, Stdin: c.Stdin,
-		Timeout: time.Duration(c.Timeout), Memory: int64(c.Memory), WriteBack: c.WriteBack, Work: c.Work, JSON: c.Format == "json",
-	})
+	c.Options.Sandbox, c.JSON = c.choice(file), c.Format == "json"
+	result, err := exec.Run(ctx, c.Options)
 	if err != nil {
 		return err
 	}

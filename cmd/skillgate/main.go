@@ -4,15 +4,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
@@ -62,7 +65,7 @@ func run(args []string) int {
 	options := []kong.Option{
 		kong.Name("skillgate"),
 		kong.Description("A release gate for Python packages. Exit codes: 0 accepted, 1 blocked, 2 wrong usage, 3 unverified."),
-		kong.Vars{"version": "skillgate " + version(), "sandboxes": sandboxNames},
+		kong.Vars{"version": "skillgate " + version(), "sandboxes": backends.Choices()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
@@ -80,10 +83,7 @@ func run(args []string) int {
 }
 
 func exitCodeOf(ctx context.Context, con *console, err error) exitCode {
-	if err == nil {
-		return 0
-	}
-	if code, reported := errors.AsType[exitCode](err); reported {
+	if code, reported := errors.AsType[exitCode](err); reported || err == nil {
 		return code
 	}
 	if _, usage := errors.AsType[*gate.UsageError](err); usage {
@@ -95,4 +95,14 @@ func exitCodeOf(ctx context.Context, con *console, err error) exitCode {
 	}
 	con.fail(err)
 	return exitUnverified
+}
+
+// releaseVersion is set by the linker in a released binary.
+var releaseVersion string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(releaseVersion, info.Main.Version, "devel")
+	}
+	return cmp.Or(releaseVersion, "devel")
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
@@ -40,7 +39,14 @@ func (c *publishCommand) Run(ctx context.Context, con *console) error {
 	summary := render.Verified{Verification: p.Verification, Refusals: p.Refusals, URL: p.URL}
 	switch {
 	case p.Complete:
-		summary.Release = releaseState(p)
+		done, kind := "published", "release"
+		if p.Draft {
+			done = "drafted"
+		}
+		if p.Prerelease {
+			kind = "pre-release"
+		}
+		summary.Release = done + " the " + kind + " " + p.Tag
 		con.say("%s: %s uploaded, %d there already", summary.Release, words.Count(len(p.Uploaded), "asset"), len(p.Kept))
 	case p.Verification.Proof != "":
 		con.say("refused: the errors above prevent the release of %s", p.Tag)
@@ -75,15 +81,4 @@ func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.
 		}
 	}
 	return release.Publish(ctx, opts)
-}
-
-func releaseState(p *release.Publication) string {
-	done, kind := "published", "release"
-	if p.Draft {
-		done = "drafted"
-	}
-	if p.Prerelease {
-		kind = "pre-release"
-	}
-	return fmt.Sprintf("%s the %s %s", done, kind, p.Tag)
 }

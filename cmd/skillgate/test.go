@@ -33,6 +33,6 @@ func (c *testCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	render.Steps(con.stdout, result, render.Options{Color: con.color})
-	con.annotate(result)
+	con.annotate(render.Annotations(result))
 	return exitFor(result.Record.Predicate.Decision)
 }

@@ -40,9 +40,8 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 	return c.finish(con, render.Verified{Verification: v}, v.Proof != "")
 }
 
-func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyOptions, error) {
-	opts := gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage}
-	var err error
+func (c *verifyCommand) options(ctx context.Context, con *console) (opts gate.VerifyOptions, err error) {
+	opts = gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage}
 	if opts.Digest, opts.Key, err = c.trust(); err != nil {
 		return opts, err
 	}
@@ -56,7 +55,7 @@ func (c *verifyCommand) options(ctx context.Context, con *console) (gate.VerifyO
 
 func (c *verifyCommand) show(con *console, v *gate.Verification) {
 	render.Findings(con.stdout, v.Findings, v.Paths, render.Options{Color: con.color})
-	con.addAnnotations(render.FindingAnnotations(v.Findings, v.Paths))
+	con.annotate(render.FindingAnnotations(v.Findings, v.Paths))
 
 	if v.Proof == "" {
 		con.say("refused: these files must not be published")

@@ -85,10 +85,7 @@ func (r *Runner) SetOutput(name, value string) error {
 		end := rand.Text() // 128 random bits, drawn after the value was fixed
 		entry = name + "<<" + end + "\n" + value + "\n" + end + "\n"
 	}
-	if err := appendFile(path, entry); err != nil {
-		return fmt.Errorf("setting the output %s: %w", name, err)
-	}
-	return nil
+	return appendFile(path, entry, "setting the output "+name)
 }
 
 // Summary adds Markdown to the step's summary. What would not fit is left out,
@@ -112,10 +109,7 @@ func (r *Runner) Summary(markdown string) error {
 		}
 		markdown = markdown[:strings.LastIndexByte(markdown[:room-len(note)], '\n')+1] + note
 	}
-	if err := appendFile(path, markdown); err != nil {
-		return fmt.Errorf("writing the step's summary: %w", err)
-	}
-	return nil
+	return appendFile(path, markdown, "writing the step's summary")
 }
 
 // Annotate shows a message on the run's page. The level is "error", "warning"
@@ -169,11 +163,14 @@ func escapeProperty(s string) string {
 	return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(escapeData(s))
 }
 
-func appendFile(path, text string) error {
+func appendFile(path, text, doing string) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = f.WriteString(text)
+		err = errors.Join(err, f.Close())
 	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
+	if err != nil {
+		return fmt.Errorf("%s: %w", doing, err)
+	}
+	return nil
 }

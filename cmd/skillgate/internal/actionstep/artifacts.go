@@ -35,8 +35,6 @@ func isEvidenceArtifact(entry fs.DirEntry) bool {
 	return ok && isDigest("sha256:"+hex)
 }
 
-func holdsRecord(dir, digest string) bool { return digestOf(filepath.Join(dir, "gate.json")) == digest }
-
 // digestOf returns the digest of a regular file, or "" if it cannot be read.
 func digestOf(path string) string {
 	file, _, err := fsx.Open(path)

@@ -24,50 +24,21 @@ const Auto = "auto"
 // NeedsImage says what a back end that runs an image lacks without one.
 const NeedsImage = "needs an image with Python, pinned by digest; give --image, or sandbox.image in skillgate.yml"
 
-type kind struct {
-	name      string
-	runsImage bool // commands come from an image, not from this machine
-	remote    bool // the files leave this machine, so auto never takes it
-	build     func(environ []string, s config.Sandbox) sandbox.Backend
-}
-
-// kinds is in the order in which auto tries them.
-var kinds = []kind{
-	{name: "native", build: func(environ []string, _ config.Sandbox) sandbox.Backend {
-		return native.New(native.Options{Environ: environ})
-	}},
-	{name: "landlock", build: func(environ []string, _ config.Sandbox) sandbox.Backend {
-		return landlock.New(landlock.Options{Environ: environ})
-	}},
-	{name: "bwrap", build: func(environ []string, _ config.Sandbox) sandbox.Backend {
-		return bwrap.New(bwrap.Options{Environ: environ})
-	}},
-	{name: "docker", runsImage: true, build: func(environ []string, s config.Sandbox) sandbox.Backend {
-		return docker.New(docker.Options{Environ: environ, Image: s.Image, CPU: s.CPU})
-	}},
-	{name: "opensandbox", runsImage: true, remote: true, build: func(environ []string, s config.Sandbox) sandbox.Backend {
-		return opensandbox.New(opensandbox.Options{Environ: environ, Image: s.Image, CPU: s.CPU})
-	}},
-}
+// remote is the back end to which files leave this machine, so auto never takes it.
+const remote = "opensandbox"
 
 // Names lists the values of --sandbox.
-func Names() []string {
-	names := []string{Auto}
-	for _, k := range kinds {
-		names = append(names, k.name)
-	}
-	return names
-}
+func Names() []string { return []string{Auto, "native", "landlock", "bwrap", "docker", remote} }
 
 // Choices is Names as a phrase.
 func Choices() string {
 	names := Names()
-	return strings.Join(names[:len(kinds)], ", ") + " or " + names[len(kinds)]
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
 // RunsImage reports whether a back end takes its programs from an image.
 func RunsImage(backend sandbox.Backend) bool {
-	return slices.ContainsFunc(kinds, func(k kind) bool { return k.runsImage && k.name == backend.Name() })
+	return backend.Name() == "docker" || backend.Name() == remote
 }
 
 // A Choice is the values of --sandbox and --image, and the configuration.
@@ -83,7 +54,7 @@ func (c Choice) Candidates() ([]sandbox.Backend, error) {
 			return nil, fault.Usagef("--image: %w", err)
 		}
 	}
-	chosen := c.build(func(k kind) bool { return k.name == c.Name || c.Name == Auto && !k.remote })
+	chosen := slices.DeleteFunc(c.Listed(), func(b sandbox.Backend) bool { return c.Name == Auto && b.Name() == remote })
 	if len(chosen) == 0 {
 		return nil, fault.Usagef("there is no sandbox %q; choose %s", c.Name, Choices())
 	}
@@ -95,18 +66,15 @@ func (c Choice) Candidates() ([]sandbox.Backend, error) {
 
 // Listed is Candidates and, for auto, the remote back ends too.
 func (c Choice) Listed() []sandbox.Backend {
-	return c.build(func(k kind) bool { return k.name == c.Name || c.Name == Auto })
-}
-
-func (c Choice) build(wanted func(kind) bool) (built []sandbox.Backend) {
-	settings := c.Config.Sandbox
-	settings.Image = cmp.Or(c.Image, settings.Image)
-	for _, k := range kinds {
-		if wanted(k) {
-			built = append(built, k.build(os.Environ(), settings))
-		}
+	environ, image, cpu := os.Environ(), cmp.Or(c.Image, c.Config.Sandbox.Image), c.Config.Sandbox.CPU
+	all := []sandbox.Backend{ // in the order in which auto tries them
+		native.New(native.Options{Environ: environ}),
+		landlock.New(landlock.Options{Environ: environ}),
+		bwrap.New(bwrap.Options{Environ: environ}),
+		docker.New(docker.Options{Environ: environ, Image: image, CPU: cpu}),
+		opensandbox.New(opensandbox.Options{Environ: environ, Image: image, CPU: cpu}),
 	}
-	return built
+	return slices.DeleteFunc(all, func(b sandbox.Backend) bool { return c.Name != Auto && c.Name != b.Name() })
 }
 
 // HasImage reports whether the flag, the configuration or an environment names an image.

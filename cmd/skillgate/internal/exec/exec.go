@@ -10,25 +10,36 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// Options are the flags of `skillgate exec`, whose help describes them.
+// Options are the flags of `skillgate exec`.
 type Options struct {
-	Sandbox                          backends.Choice
-	Command, Files, Volumes, Env     []string
-	Shell, Python, Environment, Work string
-	Timeout                          time.Duration
-	Memory                           int64
-	Stdin, WriteBack, JSON           bool
+	Command []string `arg:"" optional:"" passthrough:"partial" placeholder:"CMD" help:"The command; with --shell or --python, its arguments."`
+	Shell   string   `xor:"form" placeholder:"STRING" help:"Run this with sh -c."`
+	Python  string   `xor:"form" placeholder:"FILE|-" help:"Run this Python program; - reads it from standard input."`
+
+	Files []string `name:"file" sep:"none" placeholder:"PATH" help:"Copy a file or folder into scratch."`
+	VolumeFlag
+	Env         []string `sep:"none" placeholder:"NAME" help:"Pass on a variable, or set one with NAME=VALUE."`
+	Environment string   `placeholder:"NAME" help:"An environment of skillgate.yml."`
+	Stdin       bool     `help:"Pass on standard input."`
+
+	Timeout   config.Duration `default:"30s" placeholder:"D" help:"Stop the command after this long (default: 30s)."`
+	Memory    config.Size     `default:"1GiB" placeholder:"SIZE" help:"Its memory (default: 1GiB)."`
+	WriteBack bool            `help:"After exit 0, copy changes at or below the --file paths back."`
+	Work      string          `placeholder:"DIR" help:"A scratch folder that lasts across commands, and keeps the files made."`
+
+	Sandbox backends.Choice `kong:"-"`
+	JSON    bool            `kong:"-"`
 }
 
 // Run returns an error only for wrong usage. Any other failure is in the Result.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/scratch"
@@ -22,7 +23,7 @@ const maxStream = 64 << 20
 // plan checks the options, and fills in all of the spec that needs no scratch folder.
 func (j *job) plan() (err error) {
 	j.spec.Env = map[string]string{}
-	j.spec.Limits = sandbox.Limits{Time: j.Timeout, Memory: j.Memory, Output: maxStream, Processes: 256, Disk: 4 << 30}
+	j.spec.Limits = sandbox.Limits{Time: time.Duration(j.Timeout), Memory: int64(j.Memory), Output: maxStream, Processes: 256, Disk: 4 << 30}
 	if j.Timeout <= 0 || j.Memory <= 0 {
 		return fault.Usagef("--timeout and --memory must be more than zero")
 	}
@@ -35,7 +36,7 @@ func (j *job) plan() (err error) {
 	if err := j.useEnvironment(); err != nil {
 		return err
 	}
-	if j.spec.Host.Volumes, err = ParseVolumes(j.Volumes); err != nil {
+	if j.spec.Host.Volumes, err = ParseVolumes(j.Volume); err != nil {
 		return err
 	}
 	for _, variable := range j.Env {

@@ -15,6 +15,11 @@ const (
 	volumeLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 )
 
+// VolumeFlag is --volume, which doctor takes too.
+type VolumeFlag struct {
+	Volume []string `sep:"none" placeholder:"NAME=DIR" help:"Show a folder read-only, at /sandbox/volumes/NAME and in the variable VOLUME_NAME."`
+}
+
 // ParseVolumes reads the values of --volume, and returns each folder by name.
 func ParseVolumes(flags []string) (map[string]string, error) {
 	volumes, named := map[string]string{}, map[string]string{}

@@ -19,12 +19,12 @@ func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t.outputs(auditOutputs(r))
 	t.gap()
 	for _, c := range r.Checks {
-		status := t.paint(styleOf(string(c.Status)), fmt.Sprintf("%-10s", c.Status))
+		status := t.paint(styleOf(c.Status), fmt.Sprintf("%-10s", c.Status))
 		t.line(fmt.Sprintf("%-10s  ", c.Name), status, "  ", field(c.Detail))
 	}
 	t.gap()
 	verdict, reason := auditVerdict(r)
-	t.line(t.paint(styleOf(string(r.Status)), verdict), ": ", reason)
+	t.line(t.paint(styleOf(r.Status), verdict), ": ", reason)
 	t.fact("packages", packages(r.Packages, field))
 	t.fact("digest", Plain(r.Digest))
 	fmt.Fprint(w, t.String())
@@ -34,14 +34,14 @@ func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 func AuditMarkdown(r *release.AuditReport) string {
 	m := &markdown{}
 	verdict, reason := auditVerdict(r)
-	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(string(r.Status)), verdict, prose(strings.ToUpper(reason[:1])+reason[1:]))
+	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(r.Status), verdict, prose(strings.ToUpper(reason[:1])+reason[1:]))
 	m.fact("Repository", code(r.Repository))
 	m.fact("Tag", code(r.Tag))
 	m.fact("Packages", packages(r.Packages, code))
 	m.fact("Digest", code(r.Digest))
 	m.printf("\n| check | result | details |\n| --- | --- | --- |\n")
 	for _, c := range r.Checks {
-		m.row(c.Name, icon(string(c.Status))+" "+string(c.Status), prose(c.Detail))
+		m.row(c.Name, icon(c.Status)+" "+string(c.Status), prose(c.Detail))
 	}
 	m.findings(groups(auditFindings(r), nil, perRule))
 	m.outputs(auditOutputs(r))

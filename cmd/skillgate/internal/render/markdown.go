@@ -19,11 +19,25 @@ const maxSection = 100 << 10
 func Markdown(r *gate.Result) string {
 	p := &r.Record.Predicate
 	m := &markdown{}
-	m.decision(r)
+	decision, reason := verdict(p)
+	m.printf("## %s skillgate: %s\n\n%s.\n\n", icon(decision), decision, strings.ToUpper(reason[:1])+reason[1:])
+	expected := code(p.Expected.Version)
+	if p.Expected.From == "none" {
+		expected = "none"
+	}
+	m.fact("Packages", packages(p.Packages, code))
+	m.fact("Tag", code(p.Source.Tag))
+	m.fact("Expected version", expected)
+	m.fact("Commit", code(p.Source.Commit))
+	m.fact("Approved", approvals(p.Approval, code))
+	m.fact("Digest", code(r.Digest))
+	m.fact("Staged in", code(r.Staged))
 	m.findings(groups(p.Findings, p.Omitted, perRule))
 	if len(p.Steps) > 0 {
 		m.printf("\n### Steps\n\n| step | skill | result | details |\n| --- | --- | --- | --- |\n")
-		m.each(len(p.Steps), "step", func(i int) { m.step(p.Steps[i]) })
+		each(m, p.Steps, "step", func(s evidence.Step) {
+			m.row(code(s.Name), code(s.Skill.Source), icon(s.Status)+" "+prose(string(s.Status)), prose(outcome(s)))
+		})
 		m.outputs(stepOutputs(r))
 	}
 	if len(p.Files) > 0 {
@@ -44,21 +58,21 @@ func (m *markdown) row(cells ...string) {
 	m.printf("|\n")
 }
 
-// each writes n entries, or as many as a section holds and a count of the rest.
-func (m *markdown) each(n int, noun string, write func(i int)) {
+// each writes the entries, or as many as a section holds and a count of the rest.
+func each[T any](m *markdown, entries []T, noun string, write func(T)) {
 	start := m.Len()
-	for i := range n {
+	for i, entry := range entries {
 		if m.Len()-start > maxSection {
-			m.printf("\nAnd %s: see the evidence.\n", words.Count(n-i, "more "+noun))
+			m.printf("\nAnd %s: see the evidence.\n", words.Count(len(entries)-i, "more "+noun))
 			return
 		}
-		write(i)
+		write(entry)
 	}
 }
 
 // icon returns the sign for a decision, a step's status or a severity.
-func icon(state string) string {
-	switch state {
+func icon[State ~string](state State) string {
+	switch string(state) {
 	case string(evidence.Accepted), string(evidence.StepPassed):
 		return "✅"
 	case string(evidence.Blocked), string(evidence.StepFailed), string(checks.Error):
@@ -67,23 +81,6 @@ func icon(state string) string {
 		return "ℹ️"
 	}
 	return "⚠️"
-}
-
-func (m *markdown) decision(r *gate.Result) {
-	p := &r.Record.Predicate
-	decision, reason := verdict(p)
-	m.printf("## %s skillgate: %s\n\n%s.\n\n", icon(string(decision)), decision, strings.ToUpper(reason[:1])+reason[1:])
-	expected := code(p.Expected.Version)
-	if p.Expected.From == "none" {
-		expected = "none"
-	}
-	m.fact("Packages", packages(p.Packages, code))
-	m.fact("Tag", code(p.Source.Tag))
-	m.fact("Expected version", expected)
-	m.fact("Commit", code(p.Source.Commit))
-	m.fact("Approved", approvals(p.Approval, code))
-	m.fact("Digest", code(r.Digest))
-	m.fact("Staged in", code(r.Staged))
 }
 
 func (m *markdown) fact(name, value string) {
@@ -95,12 +92,12 @@ func (m *markdown) fact(name, value string) {
 func (m *markdown) findings(all []*group) {
 	if len(all) > 0 {
 		m.printf("\n### Findings\n")
-		m.each(len(all), "rule", func(i int) { m.group(all[i]) })
+		each(m, all, "rule", m.group)
 	}
 }
 
 func (m *markdown) group(g *group) {
-	m.printf("\n#### %s %s (%s)\n\n", icon(string(g.severity)), code(g.rule), g.severity)
+	m.printf("\n#### %s %s (%s)\n\n", icon(g.severity), code(g.rule), g.severity)
 	for i, f := range g.findings {
 		parts := mapEach(location(f, nil), code)
 		m.printf("- %s\n", strings.Join(append(parts, prose(f.Message)), ": "))
@@ -113,14 +110,9 @@ func (m *markdown) group(g *group) {
 	}
 }
 
-func (m *markdown) step(s evidence.Step) {
-	status := string(s.Status)
-	m.row(code(s.Name), code(s.Skill.Source), icon(status)+" "+prose(status), prose(outcome(s)))
-}
-
 func (m *markdown) outputs(all []stepOutput) {
-	m.each(len(all), "failed step", func(i int) {
-		m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(all[i].step), breakFences(strings.Join(all[i].lines, "\n")))
+	each(m, all, "failed step", func(output stepOutput) {
+		m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(output.step), breakFences(strings.Join(output.lines, "\n")))
 	})
 }
 
@@ -137,7 +129,40 @@ func (m *markdown) files(r *evidence.Record) {
 		defer m.printf("\n</details>\n")
 	}
 	m.printf("| file | size | SHA-256 begins |\n| --- | ---: | --- |\n")
-	m.each(len(files), "file", func(i int) {
-		m.row(code(files[i].Name), size(files[i].Size), code(sums[files[i].Name]))
-	})
+	each(m, files, "file", func(f evidence.Distribution) { m.row(code(f.Name), size(f.Size), code(sums[f.Name])) })
+}
+
+// Verified is the outcome of verify, or of publish.
+type Verified struct {
+	*gate.Verification
+	// Release says what became of the release, URL where it is, and Refusals
+	// why it was not made.
+	Release, URL string
+	Refusals     []string
+}
+
+// Markdown returns a short job summary.
+func (v Verified) Markdown() string {
+	m := &markdown{}
+	if v.Proof == "" || len(v.Refusals) > 0 {
+		m.printf("## %s skillgate: refused\n\n", icon(evidence.Blocked))
+	} else {
+		m.printf("## %s skillgate: verified, %s\n\n", icon(evidence.Accepted), v.Proof)
+	}
+	var p evidence.Predicate
+	if v.Record != nil {
+		p = v.Record.Predicate
+	}
+	m.fact("Release", prose(v.Release))
+	m.fact("Page", code(v.URL))
+	m.fact("Packages", packages(p.Packages, code))
+	m.fact("Commit", code(p.Source.Commit))
+	m.fact("Digest", code(v.Digest))
+	m.fact("Staged in", code(v.Staged))
+	if len(v.Refusals) > 0 {
+		m.printf("\n### Why the release was refused\n\n")
+		each(m, v.Refusals, "reason", func(reason string) { m.printf("- %s\n", prose(reason)) })
+	}
+	m.findings(groups(v.Findings, nil, perRule))
+	return m.String()
 }

@@ -29,23 +29,19 @@ type group struct {
 // groups sorts findings by severity, most severe first, and then by rule, in order
 // of appearance. It keeps at most limit findings in each group.
 func groups(findings []checks.Finding, omitted map[string]int, limit int) []*group {
-	type key struct {
-		rule     string
-		severity checks.Severity
-	}
 	var all []*group
-	index := map[key]*group{}
+	index := map[[2]string]*group{}
 	for _, f := range findings {
-		k := key{f.Rule, f.Severity}
+		severity := f.Severity
 		if f.Blocks() {
-			k.severity = checks.Error
+			severity = checks.Error
 		}
-		g := index[k]
-		if g == nil {
-			g = &group{rule: k.rule, severity: k.severity}
-			index[k] = g
-			all = append(all, g)
+		key := [2]string{f.Rule, string(severity)}
+		if index[key] == nil {
+			index[key] = &group{rule: f.Rule, severity: severity}
+			all = append(all, index[key])
 		}
+		g := index[key]
 		if g.total++; g.total <= limit {
 			g.findings = append(g.findings, f)
 		}
@@ -97,11 +93,10 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, reason string) 
 	if p.Decision == evidence.Accepted {
 		parts = append(parts, words.Count(len(p.Files), "file"))
 	}
-	if n := totals[checks.Error]; n > 0 {
-		parts = append(parts, words.Count(n, "error"))
-	}
-	if n := totals[checks.Warning]; n > 0 {
-		parts = append(parts, words.Count(n, "warning"))
+	for _, severity := range []checks.Severity{checks.Error, checks.Warning} {
+		if n := totals[severity]; n > 0 {
+			parts = append(parts, words.Count(n, string(severity)))
+		}
 	}
 	if n := totals[checks.Waived]; n > 0 {
 		parts = append(parts, fmt.Sprintf("%d waived", n))
@@ -168,12 +163,16 @@ func stepOutputs(r *gate.Result) (all []stepOutput) {
 
 // packages lists the first packages, each formatted by show.
 func packages(all []checks.Package, show func(string) string) string {
-	const maxShown = 30
-	names := mapEach(all[:min(len(all), maxShown)], func(p checks.Package) string { return show(p.Name + " " + p.Version) })
-	if len(all) > maxShown {
-		names = append(names, fmt.Sprintf("and %d more", len(all)-maxShown))
+	names := mapEach(all, func(p checks.Package) string { return show(p.Name + " " + p.Version) })
+	return strings.Join(first(30, names), ", ")
+}
+
+// first returns at most n items, and then a count of the rest.
+func first(n int, items []string) []string {
+	if len(items) > n {
+		return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
 	}
-	return strings.Join(names, ", ")
+	return items
 }
 
 // approvals names the pull request that approved each file, with names formatted by show.

@@ -9,14 +9,16 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
+// maxDifferences is how many differences from the lock are shown.
+const maxDifferences = 10
+
 // Review writes what was compared, the changes, the state of the lock and a count.
 func Review(w io.Writer, r *gate.Review, opts Options) {
 	t := &text{Options: opts}
 	t.line(comparedWith(r.Base, field))
 	t.changes(r.Changes)
-	t.gap()
 	t.line(lockSentence(r.Lock, field))
-	for _, difference := range lockDifferences(r.Lock) {
+	for _, difference := range first(maxDifferences, r.Lock.Differences) {
 		t.line("  ", field(difference))
 	}
 	t.line(changeCount(r.Changes))
@@ -27,7 +29,6 @@ func Review(w io.Writer, r *gate.Review, opts Options) {
 func Changes(w io.Writer, changes []gate.Change, opts Options) {
 	t := &text{Options: opts}
 	t.changes(changes)
-	t.gap()
 	t.line(changeCount(changes))
 	fmt.Fprint(w, t.String())
 }
@@ -44,6 +45,7 @@ func (t *text) changes(changes []gate.Change) {
 			t.change(c)
 		}
 	}
+	t.gap()
 }
 
 func (t *text) change(c gate.Change) {
@@ -67,7 +69,7 @@ func (t *text) change(c gate.Change) {
 func ReviewMarkdown(r *gate.Review) string {
 	m := &markdown{}
 	m.printf("## %s skillgate review\n\n%s\n\n%s\n\n%s\n\n", riskIcon(r.Risk), changeCount(r.Changes), comparedWith(r.Base, code), lockSentence(r.Lock, code))
-	for _, difference := range lockDifferences(r.Lock) {
+	for _, difference := range first(maxDifferences, r.Lock.Differences) {
 		m.printf("- %s\n", code(difference))
 	}
 	left := len(r.Changes)
@@ -150,11 +152,10 @@ func affected(c gate.Change, quote func(string) string) string {
 	if len(c.Steps) == 0 || c.Kind == "step" {
 		return ""
 	}
-	names := mapEach(c.Steps, quote)
-	if len(names) == 1 {
-		return "step " + names[0]
+	if len(c.Steps) == 1 {
+		return "step " + quote(c.Steps[0])
 	}
-	return "steps " + strings.Join(names, ", ")
+	return "steps " + strings.Join(mapEach(c.Steps, quote), ", ")
 }
 
 func flagName(flag gate.GrantFlag) string { return strings.ReplaceAll(flag.Kind, "-", " ") }
@@ -180,14 +181,6 @@ func lockSentence(lock gate.ReviewLock, quote func(string) string) string {
 		return "The lock matches the working tree. That proves no review: a branch can change both."
 	}
 	return "The lock does not match the working tree; " + quote("skillgate lock") + " updates it."
-}
-
-func lockDifferences(lock gate.ReviewLock) []string {
-	const maxShown = 10
-	if more := len(lock.Differences) - maxShown; more > 0 {
-		return append(lock.Differences[:maxShown:maxShown], fmt.Sprintf("and %d more", more))
-	}
-	return lock.Differences
 }
 
 func changeCount(changes []gate.Change) string {

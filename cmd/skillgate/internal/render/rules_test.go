@@ -54,7 +54,20 @@ func TestSARIF(t *testing.T) {
 		{Rule: "candidate-empty", Severity: checks.Warning, Message: "m"},
 	}
 	document, err := SARIF(r, "dist", ".")
-	var log sarifLog
+	var log struct {
+		Runs []struct {
+			Tool    struct{ Driver sarifDriver }
+			Results []struct {
+				sarifResult
+				Locations []struct {
+					Physical struct {
+						Artifact struct{ URI string } `json:"artifactLocation"`
+						Region   sarifRegion
+					} `json:"physicalLocation"`
+				} `json:"locations"`
+			} `json:"results"`
+		}
+	}
 	if err != nil || json.Unmarshal(document, &log) != nil {
 		t.Fatalf("%v\n%s", err, document)
 	}

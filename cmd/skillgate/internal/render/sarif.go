@@ -17,24 +17,17 @@ import (
 
 // The part of SARIF 2.1.0 that GitHub's code scanning reads.
 type (
+	object   = map[string]any
 	sarifLog struct {
 		Schema  string     `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
 	}
 	sarifRun struct {
-		Tool struct {
-			Driver sarifDriver `json:"driver"`
-		} `json:"tool"`
-		Invocations []sarifInvocation `json:"invocations"`
-		Results     []sarifResult     `json:"results"`
-		Properties  struct {
-			Decision evidence.Decision `json:"decision"`
-			Omitted  map[string]int    `json:"omitted,omitempty"`
-		} `json:"properties"`
-	}
-	sarifInvocation struct {
-		Successful bool `json:"executionSuccessful"`
+		Tool        object        `json:"tool"`
+		Invocations []object      `json:"invocations"`
+		Results     []sarifResult `json:"results"`
+		Properties  object        `json:"properties"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -55,17 +48,9 @@ type (
 		RuleIndex    int                `json:"ruleIndex"`
 		Level        string             `json:"level"`
 		Message      sarifText          `json:"message"`
-		Locations    []sarifLocation    `json:"locations"`
+		Locations    []object           `json:"locations"`
 		Fingerprints map[string]string  `json:"partialFingerprints"`
 		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
-	}
-	sarifLocation struct {
-		Physical struct {
-			Artifact struct {
-				URI string `json:"uri"`
-			} `json:"artifactLocation"`
-			Region sarifRegion `json:"region"`
-		} `json:"physicalLocation"`
 	}
 	sarifRegion struct {
 		StartLine   int `json:"startLine"`
@@ -83,15 +68,15 @@ type (
 // A result with no location is not shown, so one with no file is put on distDir.
 func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 	p := &r.Record.Predicate
-	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{p.Decision != evidence.Unverified}}}
-	run.Properties.Decision, run.Properties.Omitted = p.Decision, p.Omitted
-	run.Tool.Driver = sarifDriver{Name: "skillgate", Version: p.Gate.Version}
-
 	rules := checks.Rules()
-	for _, rule := range rules {
+	driver := sarifDriver{"skillgate", p.Gate.Version, mapEach(rules, func(rule checks.Rule) sarifRule {
 		lead, _, _ := strings.Cut(rule.Doc, "\n")
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules,
-			sarifRule{rule.ID, sarifText{rule.Summary}, sarifText{fmt.Sprintf("%.1024s", lead)}, sarifText{Rule(rule)}})
+		return sarifRule{rule.ID, sarifText{rule.Summary}, sarifText{fmt.Sprintf("%.1024s", lead)}, sarifText{Rule(rule)}}
+	})}
+	invocation := object{"executionSuccessful": p.Decision != evidence.Unverified}
+	run := sarifRun{object{"driver": driver}, []object{invocation}, []sarifResult{}, object{"decision": p.Decision}}
+	if len(p.Omitted) > 0 {
+		run.Properties["omitted"] = p.Omitted
 	}
 	for _, f := range p.Findings {
 		result := sarifFinding(f, cmp.Or(r.Paths[f.File], distDir), root)
@@ -118,17 +103,15 @@ func sarifFinding(f checks.Finding, path, root string) sarifResult {
 	// In a SARIF message, brackets make a link and braces a placeholder.
 	result.Message.Text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)
 
-	var at sarifLocation
 	rel, inside := fsx.Within(root, path)
 	if !inside {
 		rel = filepath.Base(path)
 	}
-	at.Physical.Artifact.URI = (&url.URL{Path: rel}).String()
 	line := 1
 	if f.Member == "" {
 		line = max(f.Line, 1)
 	}
-	at.Physical.Region = sarifRegion{line, 1, line, 1}
-	result.Locations = []sarifLocation{at}
+	at := object{"artifactLocation": object{"uri": (&url.URL{Path: rel}).String()}, "region": sarifRegion{line, 1, line, 1}}
+	result.Locations = []object{{"physicalLocation": at}}
 	return result
 }

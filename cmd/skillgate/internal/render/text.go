@@ -32,7 +32,20 @@ const (
 // Text writes the findings, the output of failed steps, the steps and the decision.
 func Text(w io.Writer, r *gate.Result, opts Options) {
 	t := steps(r, opts)
-	t.decision(r)
+	p := &r.Record.Predicate
+	decision, reason := verdict(p)
+	t.line(t.paint(styleOf(decision), string(decision)), ": ", reason)
+	t.fact("packages", packages(p.Packages, field))
+	t.fact("approved", approvals(p.Approval, field))
+	if r.Digest != "" {
+		t.fact("evidence", Plain(t.Evidence))
+		t.fact("digest", Plain(r.Digest))
+	} else {
+		t.fact("evidence", "none was written")
+	}
+	if r.Staged != "" {
+		t.fact("staged", words.Count(len(p.Files), "file")+" in "+Plain(r.Staged))
+	}
 	fmt.Fprint(w, t.String())
 }
 
@@ -46,7 +59,11 @@ func steps(r *gate.Result, opts Options) *text {
 	t.outputs(stepOutputs(r))
 	t.gap()
 	for _, s := range p.Steps {
-		t.step(s)
+		details := outcome(s)
+		if details != "" {
+			details = " (" + field(details) + ")"
+		}
+		t.line("step ", field(s.Name), ": ", t.paint(styleOf(s.Status), field(string(s.Status))), details)
 	}
 	return t
 }
@@ -116,39 +133,14 @@ func (t *text) outputs(all []stepOutput) {
 }
 
 // styleOf returns the color for a decision, or the status of a step or an audit.
-func styleOf(state string) string {
-	switch state {
+func styleOf[State ~string](state State) string {
+	switch string(state) {
 	case string(evidence.Accepted), string(evidence.StepPassed):
 		return green
 	case string(evidence.Blocked), string(evidence.StepFailed):
 		return red
 	}
 	return yellow
-}
-
-func (t *text) step(s evidence.Step) {
-	details := outcome(s)
-	if details != "" {
-		details = " (" + field(details) + ")"
-	}
-	t.line("step ", field(s.Name), ": ", t.paint(styleOf(string(s.Status)), field(string(s.Status))), details)
-}
-
-func (t *text) decision(r *gate.Result) {
-	p := &r.Record.Predicate
-	decision, reason := verdict(p)
-	t.line(t.paint(styleOf(string(decision)), string(decision)), ": ", reason)
-	t.fact("packages", packages(p.Packages, field))
-	t.fact("approved", approvals(p.Approval, field))
-	if r.Digest != "" {
-		t.fact("evidence", Plain(t.Evidence))
-		t.fact("digest", Plain(r.Digest))
-	} else {
-		t.fact("evidence", "none was written")
-	}
-	if r.Staged != "" {
-		t.fact("staged", words.Count(len(p.Files), "file")+" in "+Plain(r.Staged))
-	}
 }
 
 func (t *text) fact(name, value string) {

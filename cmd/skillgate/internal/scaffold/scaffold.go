@@ -41,8 +41,8 @@ type Proposal struct {
 }
 
 // Propose looks at a repository.
-func Propose(opts Options) (*Proposal, error) {
-	p := &Proposal{}
+func Propose(opts Options) (p *Proposal, err error) {
+	p = &Proposal{}
 	if err := p.findPublisher(opts.Repository); err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func Propose(opts Options) (*Proposal, error) {
 	if err := p.findProjects(opts.Repository); err != nil {
 		return nil, err
 	}
-	p.Workflow = workflow(p.Projects, opts.Action)
-	return p, nil
+	p.Workflow, err = workflow(p.Projects, opts.Action)
+	return p, err
 }
 
 func (p *Proposal) notef(format string, args ...any) {

@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/template"
 )
 
 const (
-	checkout    = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
-	setupPython = "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0"
-	upload      = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0"
-	pypiPublish = "pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2"
+	checkout = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
 
 	// UnknownAction is the placeholder for when the action's commit is not known.
 	UnknownAction = "OWNER/skillgate@COMMIT"
@@ -19,7 +17,7 @@ const (
 	oldestPython, newestPython = 10, 14
 )
 
-const workflowHead = `# A tag builds, gates and publishes. A manual run on a branch stops after the gate.
+const workflowTemplate = `# A tag builds, gates and publishes. A manual run on a branch stops after the gate.
 name: release
 
 on:
@@ -30,11 +28,35 @@ on:
 permissions: {}
 
 jobs:
-`
+<<range .Jobs>>  <<.Name>>:
+<<- if .Matrix>>
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, macos-latest, windows-latest]
+<<- with .Pythons>>
+        python: [<<join . ", ">>]<<end>><<end>>
+    runs-on: <<if .Matrix>>${{ matrix.os }}<<else>>ubuntu-24.04<<end>>
+    permissions:
+      contents: read
+    steps:
+      - uses: ` + checkout + `
+        with:
+          persist-credentials: false
+<<- if .NeedsTags>>
+          fetch-depth: 0 # the version comes from the tags<<end>>
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: <<if .Pythons>>${{ matrix.python }}<<else>>"3.x"<<end>>
+      - run: python -m pip install <<join .Tools " ">>
+<<.Steps>>      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: build-<<.Name>><<if .Matrix>>-${{ matrix.os }}<<end>><<if .Pythons>>-${{ matrix.python }}<<end>>
+          path: dist/
+          if-no-files-found: error
 
-const gateJobs = `  # Once, when every leg of the build has succeeded.
+<<end>>  # Once, when every leg of the build has succeeded.
   check:
-    needs: [%[1]s]
+    needs: [<<range $i, $job := .Jobs>><<if $i>>, <<end>><<$job.Name>><<end>>]
     runs-on: ubuntu-24.04
     permissions:
       contents: read
@@ -45,7 +67,7 @@ const gateJobs = `  # Once, when every leg of the build has succeeded.
         with:
           persist-credentials: false
       - id: gate
-        uses: %[2]s
+        uses: <<.Action>>
         with:
           artifacts: build-*
 
@@ -57,13 +79,13 @@ const gateJobs = `  # Once, when every leg of the build has succeeded.
     permissions:
       id-token: write # for trusted publishing
     steps:
-      - uses: %[2]s
+      - uses: <<.Action>>
         with:
           command: verify
           artifacts: build-*
           digest: ${{ needs.check.outputs.digest }}
           stage: staged
-      - uses: ` + pypiPublish + `
+      - uses: pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2
         with:
           packages-dir: staged
 `
@@ -79,18 +101,6 @@ const gateSteps = `      # First in the job, unless it has a checkout:
           stage: staged
 `
 
-const buildJobHead = `    permissions:
-      contents: read
-    steps:
-      - uses: ` + checkout + `
-        with:
-          persist-credentials: false
-%s      - uses: ` + setupPython + `
-        with:
-          python-version: %s
-      - run: python -m pip install %s
-`
-
 // The folder reaches the command as a variable, so that it stays text.
 const buildStep = `      - run: %s
         shell: bash
@@ -98,55 +108,26 @@ const buildStep = `      - run: %s
           PROJECT: %s
 `
 
-const buildJobTail = `      - uses: ` + upload + `
-        with:
-          name: build-%s
-          path: dist/
-          if-no-files-found: error
-
-`
-
 // A job builds some of the files, on one machine or on each of a matrix.
 type job struct {
-	name      string
-	matrix    bool
-	pythons   []string
-	needsTags bool
-	tools     []string
-	steps     string
+	Name      string
+	Matrix    bool
+	Pythons   []string
+	NeedsTags bool
+	Tools     []string
+	Steps     string
 }
 
 func (j *job) add(p Project, tool, command string) {
-	j.needsTags = j.needsTags || p.needsTags
-	if !slices.Contains(j.tools, tool) {
-		j.tools = append(j.tools, tool)
+	j.NeedsTags = j.NeedsTags || p.needsTags
+	if !slices.Contains(j.Tools, tool) {
+		j.Tools = append(j.Tools, tool)
 	}
 	dir := p.Dir
 	if dir != "." {
 		dir = "./" + dir // never an option
 	}
-	j.steps += fmt.Sprintf(buildStep, command, strconv.QuoteToASCII(strings.ReplaceAll(dir, "${{", "${{ '${{' }}")))
-}
-
-func (j *job) String() string {
-	text, python, artifact := "  "+j.name+":\n", `"3.x"`, j.name
-	if j.matrix {
-		text += "    strategy:\n      matrix:\n        os: [ubuntu-24.04, macos-latest, windows-latest]\n"
-		artifact += "-${{ matrix.os }}"
-		if len(j.pythons) > 0 {
-			text += "        python: [" + strings.Join(j.pythons, ", ") + "]\n"
-			python = "${{ matrix.python }}"
-			artifact += "-" + python
-		}
-		text += "    runs-on: ${{ matrix.os }}\n"
-	} else {
-		text += "    runs-on: ubuntu-24.04\n"
-	}
-	var depth string
-	if j.needsTags {
-		depth = "          fetch-depth: 0 # the version comes from the tags\n"
-	}
-	return text + fmt.Sprintf(buildJobHead, depth, python, strings.Join(j.tools, " ")) + j.steps + fmt.Sprintf(buildJobTail, artifact)
+	j.Steps += fmt.Sprintf(buildStep, command, strconv.QuoteToASCII(strings.ReplaceAll(dir, "${{", "${{ '${{' }}")))
 }
 
 // buildJobs makes each file in exactly one place, since two builds of one
@@ -154,7 +135,7 @@ func (j *job) String() string {
 func buildJobs(projects []Project) []*job {
 	const maturin = `maturin build --release --out "$GITHUB_WORKSPACE/dist" --interpreter python ` +
 		`${{ runner.os == 'Linux' && '--zig --compatibility manylinux2014' || '' }}`
-	build, wheels := &job{name: "build"}, &job{name: "wheels", matrix: true}
+	build, wheels := &job{Name: "build"}, &job{Name: "wheels", Matrix: true}
 	jobs := []*job{build, wheels}
 	for _, p := range projects {
 		switch p.Tool {
@@ -171,13 +152,13 @@ func buildJobs(projects []Project) []*job {
 		case "maturin":
 			j := wheels
 			if p.perPython {
-				j = &job{name: "maturin-" + strconv.Itoa(len(jobs)-1), matrix: true, pythons: pythonsFrom(p.minPython)}
+				j = &job{Name: "maturin-" + strconv.Itoa(len(jobs)-1), Matrix: true, Pythons: pythonsFrom(p.minPython)}
 				jobs = append(jobs, j)
 			}
 			j.add(p, `"maturin[zig]"`, `cd "$PROJECT" && `+maturin)
 		}
 	}
-	return slices.DeleteFunc(jobs, func(j *job) bool { return j.steps == "" })
+	return slices.DeleteFunc(jobs, func(j *job) bool { return j.Steps == "" })
 }
 
 func pythonsFrom(minPython int) (versions []string) {
@@ -187,14 +168,11 @@ func pythonsFrom(minPython int) (versions []string) {
 	return versions
 }
 
-func workflow(projects []Project, action string) string {
-	text := workflowHead
-	var names []string
-	for _, j := range buildJobs(projects) {
-		text += j.String()
-		names = append(names, j.name)
-	}
-	return text + fmt.Sprintf(gateJobs, strings.Join(names, ", "), uses(action))
+func workflow(projects []Project, action string) (string, error) {
+	var text strings.Builder
+	page := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{"join": strings.Join})
+	err := template.Must(page.Parse(workflowTemplate)).Execute(&text, map[string]any{"Jobs": buildJobs(projects), "Action": uses(action)})
+	return text.String(), err
 }
 
 func uses(action string) string {
