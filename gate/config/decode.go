@@ -142,9 +142,6 @@ func index(key string, i int) string { return key + "[" + strconv.Itoa(i) + "]" 
 
 // didYouMean names the known word nearest to a wrong one, or else lists them all.
 func didYouMean(word string, known []string) string {
-	if len(known) == 0 {
-		return "none is defined"
-	}
 	if best, ok := suggest.Nearest(word, known); ok {
 		return fmt.Sprintf("did you mean %q?", best)
 	}

@@ -133,7 +133,7 @@ func walkArchive(r io.Reader, visit func(name string, content io.Reader) error) 
 	bounded := io.LimitReader(inflated, maxArchiveBytes+maxArchiveFiles*8<<10)
 	archive := tar.NewReader(bounded)
 	content := fsx.WrapErrors(archive, func(err error) error { return badArchivef("%v", err) })
-	names := archiveNames{}
+	names := map[string]bool{}
 	for count, room := 1, int64(maxArchiveBytes); ; count++ {
 		header, err := archive.Next()
 		switch {
@@ -147,7 +147,7 @@ func walkArchive(r io.Reader, visit func(name string, content io.Reader) error) 
 			return badArchivef("it contains more than the limit of %d files and %d GiB", maxArchiveFiles, maxArchiveBytes>>30)
 		}
 		room -= header.Size
-		if err := names.add(header.Name); err != nil {
+		if err := addArchiveName(names, header.Name); err != nil {
 			return err
 		}
 		if err := visit(header.Name, content); err != nil {
@@ -169,10 +169,8 @@ func checkArchiveEnd(r io.Reader) error {
 	return nil
 }
 
-// archiveNames holds the paths seen so far: true for a file, false for a folder.
-type archiveNames map[string]bool
-
-func (seen archiveNames) add(name string) error {
+// addArchiveName adds a file to the paths seen so far, which are true for a file and false for a folder.
+func addArchiveName(seen map[string]bool, name string) error {
 	inSteps := strings.HasPrefix(name, evidence.StepsDir+"/") && fs.ValidPath(name) && len(name) <= 4096 && !strings.Contains(name, `\`) &&
 		!slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > 255 })
 	if !inSteps && name != evidence.ManifestName && name != evidence.EnvelopeName {

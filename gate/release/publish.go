@@ -115,7 +115,7 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 		return &Publication{Verification: v}, nil
 	}
 	defer func() {
-		if out == nil || !out.Complete {
+		if v.Staged != "" && (out == nil || !out.Complete) {
 			unstage(v, stageExisted)
 		}
 	}()
@@ -148,9 +148,6 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 // unstage removes what Verify staged, since a second run needs the folder empty.
 // If that fails, the second run says so.
 func unstage(v *gate.Verification, keepFolder bool) {
-	if v.Staged == "" {
-		return
-	}
 	for _, subject := range v.Record.Subject {
 		_ = os.Remove(filepath.Join(v.Staged, subject.Name))
 	}
