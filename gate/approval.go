@@ -58,36 +58,26 @@ func (a *Approval) withoutToken(environ []string) []string {
 	})
 }
 
-type approvalResult struct {
-	record   *evidence.Approval
-	findings []checks.Finding
-	// plan is the one to run. Without approval, none of its steps may run.
-	plan *plan.Plan
-}
-
 // checkApproval compares what the gate loaded with what was approved. The
 // config defines every step, so any finding stops them all.
-func checkApproval(ctx context.Context, a *Approval, p *plan.Plan) approvalResult {
+func checkApproval(ctx context.Context, a *Approval, p *plan.Plan) (toRun *plan.Plan, record *evidence.Approval, findings []checks.Finding) {
 	if a == nil {
-		return approvalResult{plan: p}
+		return p, nil, nil
 	}
-	r := approvalResult{
-		record:   &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}},
-		findings: a.gaps(p.Config),
-		plan:     p.With(slices.Clone(p.Steps)),
-	}
+	record, findings = &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}}, a.gaps(p.Config)
 	for _, file := range a.Files {
 		if problem := a.problemWith(file, p); problem != "" {
-			r.findings = append(r.findings, finding.Newf(ruleid.SkillUnapproved, file.Path, "%s", problem))
+			findings = append(findings, finding.Newf(ruleid.SkillUnapproved, file.Path, "%s", problem))
 		} else if file.PullRequest != 0 {
-			r.record.Files = append(r.record.Files, file.ApprovedFile)
+			record.Files = append(record.Files, file.ApprovedFile)
 		}
 	}
-	r.findings = append(r.findings, finding.Incomplete(ctx, "the search for approvals", a.Err)...)
-	for i := range r.plan.Steps {
-		r.plan.Steps[i].Unapproved = len(r.findings) > 0
+	findings = append(findings, finding.Incomplete(ctx, "the search for approvals", a.Err)...)
+	toRun = p.With(slices.Clone(p.Steps))
+	for i := range toRun.Steps {
+		toRun.Steps[i].Unapproved = len(findings) > 0
 	}
-	return r
+	return toRun, record, findings
 }
 
 // gaps finds what the answer does not cover.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
@@ -80,16 +81,16 @@ func notExamined(opts CheckOptions, p *plan.Plan) examination {
 // examine runs the scan and the rules beside the steps. Neither stops for the
 // other's findings, so that one run shows everything.
 func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.Candidate) examination {
-	approval := checkApproval(ctx, opts.Approval, p)
-	e := notExamined(opts, approval.plan)
-	e.Approval, e.paths = approval.record, p.Paths(c.Paths())
-	e.Findings = slices.Concat(approval.findings, p.Findings, c.Findings, finding.Incomplete(ctx, "the check", c.Err))
+	toRun, approval, unapproved := checkApproval(ctx, opts.Approval, p)
+	e := notExamined(opts, toRun)
+	e.Approval, e.paths = approval, p.Paths(c.Paths())
+	e.Findings = slices.Concat(unapproved, p.Findings, c.Findings, finding.Incomplete(ctx, "the check", c.Err))
 	if len(c.Files) == 0 {
 		return e
 	}
 
 	environ := opts.Approval.withoutToken(opts.Environ)
-	runner := step.NewRunner(ctx, approval.plan, c, step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag})
+	runner := step.NewRunner(ctx, toRun, c, step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag})
 	defer runner.Close()
 	contents := checks.NewContents(decide.RulesOff(p.Config)...)
 	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
@@ -108,4 +109,44 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 func (e examination) decide() *Result {
 	e.Steps, e.Manifest = e.steps.Steps, e.steps.Manifest
 	return &Result{Record: decide.Record(e.Input), Paths: e.paths, Output: e.steps.Output}
+}
+
+// ruleResults are what came of running the rules.
+type ruleResults struct {
+	// outcome is nil if the rules did not run.
+	outcome  *checks.Outcome
+	findings []checks.Finding
+	err      error
+}
+
+// runRules waits for the scan, and applies the rules to what it read.
+func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *candidate.Candidate,
+	scan *candidate.Scan, contents *checks.Contents) (r ruleResults) {
+	archives, err := scan.Wait()
+	if err != nil {
+		return r // Candidate.Confirm reports it
+	}
+	in := checks.Input{
+		Archives:       archives,
+		Contents:       contents,
+		Checksums:      c.Checksums,
+		Tag:            opts.Source.Tag,
+		ReleaseVersion: opts.ReleaseVersion,
+		PrivateIndex:   file.Index == "private",
+		RequireFiles:   file.Require.Files,
+		RequireMembers: file.Require.Members,
+	}
+	if c.Manifest != nil {
+		in.Manifest = c.Manifest.Manifest
+	}
+	read := func(role, dir string) *checks.Reference {
+		reference, unread, err := candidate.ReadReference(ctx, role, dir, dist.Options{Progress: progressOf(opts.Progress, "reading the "+role)})
+		r.findings, r.err = append(r.findings, unread...), cmp.Or(r.err, err)
+		return reference
+	}
+	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline), read("rebuild", opts.Rebuild); r.err == nil {
+		outcome := checks.Run(in)
+		r.outcome, r.findings = &outcome, append(r.findings, outcome.Findings...)
+	}
+	return r
 }

@@ -51,8 +51,8 @@ func openEvidence(opts CheckOptions) (*outdir.Folder, error) {
 	return folder, err
 }
 
-// commit is the only stage that writes: the steps' files, the staged copies,
-// and last the record. A failure at any point revokes an acceptance.
+// commit writes all that a check leaves behind: the steps' files, the staged
+// copies, and last the record. A failure at any point revokes an acceptance.
 func commit(ctx context.Context, opts CheckOptions, folder *outdir.Folder, c *candidate.Candidate, files []step.Attachment, result *Result) (*Result, error) {
 	p := &result.Record.Predicate
 	decide.Revoke(p, finding.Incomplete(ctx, "the check", attach(folder, files, p))...)

@@ -92,7 +92,7 @@ func LoadConfig(path string) (*config.File, error) {
 	if err != nil {
 		return nil, &UsageError{Err: err}
 	}
-	if err := plan.Validate(file); err != nil {
+	if _, err := plan.Validate(file); err != nil {
 		return nil, err
 	}
 	return file, nil

@@ -54,9 +54,10 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	c := candidate.Open(ctx, opts.Dist, manifest)
 	defer c.Close()
 	found := examine(ctx, again, p, c)
+	listsRules := recorded.Rules.Ran != nil || len(recorded.Rules.Skipped) > 0 // or else no rule is known to be newer
 	for i, f := range found.Findings {
 		_, skipped := recorded.Rules.Skipped[f.Rule]
-		if found.Rules != nil && slices.Contains(found.Rules.Ran, f.Rule) && !skipped && !slices.Contains(recorded.Rules.Ran, f.Rule) {
+		if listsRules && found.Rules != nil && slices.Contains(found.Rules.Ran, f.Rule) && !skipped && !slices.Contains(recorded.Rules.Ran, f.Rule) {
 			found.Findings[i].Severity, found.Findings[i].Hint = checks.Warning, "this rule is newer than the record"
 		}
 	}

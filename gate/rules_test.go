@@ -188,3 +188,31 @@ func TestNoWaiverAppliesWithoutATime(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONReportMustBeReadable(t *testing.T) {
+	for stdout, want := range map[string]string{`{"any": 1}`: "", "ok": "report-invalid", "": "report-invalid"} {
+		p := newProject(t)
+		p.configure(", report: json", "bundled: false")
+		p.backend.result.Stdout = []byte(stdout)
+		var got []string
+		for _, f := range p.findings() {
+			got = append(got, f.Rule)
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("report %q: got %q, want %q", stdout, got, want)
+		}
+	}
+}
+
+func TestReplayOfARecordThatListsNoRulesStillBlocks(t *testing.T) {
+	opts, _ := options(t, passing())
+	result, err := gate.Check(t.Context(), opts)
+	must(t, err)
+	record := &result.Record
+	record.Predicate.Source.Tag, record.Predicate.Rules = "v2", evidence.Rules{}
+	again, err := gate.Replay(t.Context(), gate.ReplayOptions{Dist: opts.Dist, Evidence: opts.Evidence, Record: record, Backends: opts.Backends})
+	must(t, err)
+	if p := again.Record.Predicate; p.Decision != evidence.Blocked {
+		t.Errorf("got %s with %+v", p.Decision, p.Findings)
+	}
+}

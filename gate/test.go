@@ -10,6 +10,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/install"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -57,6 +58,26 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 		e.steps = runner.Test(ctx, scan)
 		e.Archives, err = scan.Wait()
 	}
-	e.Findings = append(e.steps.Findings, finding.Incomplete(ctx, "the check", cmp.Or(c.Err, err, e.steps.Err))...)
+	e.Findings = slices.Concat(e.steps.Findings, finding.Incomplete(ctx, "the check", cmp.Or(c.Err, err, e.steps.Err)))
 	return e.decide(), nil
+}
+
+// InstallOptions say what to install.
+type InstallOptions struct {
+	Dist string
+	// Wheelhouse, if set, is a folder of wheels that the dependencies come from.
+	Wheelhouse string
+	Backends   []sandbox.Backend
+}
+
+// Install runs the bundled install step, and no rule, on the files in Dist.
+// Nothing is written, so the result has no digest.
+//
+// Deprecated: give Check a config with a builtin:install step.
+func Install(ctx context.Context, opts InstallOptions) (*Result, error) {
+	record, output, err := install.Run(ctx, opts.Dist, opts.Wheelhouse, opts.Backends)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Record: record, Output: output}, nil
 }

@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
@@ -75,7 +77,7 @@ func Open(ctx context.Context, dir string, named *Manifest) *Candidate {
 		}
 	}
 	for _, e := range c.strays {
-		if m := c.Manifest; m == nil || m.original.In != evidence.InDist || m.original.Path != e.Rel {
+		if m := c.Manifest; m == nil || m.Original.In != evidence.InDist || m.Original.Path != e.Rel {
 			c.report(ruleid.StrayFile, e.Rel, "it is not a distribution, so it is neither checked nor staged")
 		}
 	}
@@ -142,21 +144,52 @@ func (c *Candidate) changes(ctx context.Context, archives []*dist.Archive) (find
 	if err != nil {
 		return nil, err
 	}
-	known := map[string]bool{}
-	for _, e := range c.distributions {
-		known[e.Name()] = true
-	}
 	for _, e := range now.distributions {
-		if !known[e.Name()] {
+		if _, known := slices.BinarySearchFunc(c.distributions, e, byName); !known {
 			findings = append(findings, finding.Newf(ruleid.CandidateChanged, e.Name(), "it appeared while the gate was running, and was not checked"))
 		}
 	}
 	// Faults that were there at the start come again, and are merged with those.
 	findings = append(findings, now.Findings...)
 	if m := c.Manifest; m != nil {
-		if again, err := ReadManifest(m.path, m.original); err != nil || again.original != m.original {
-			findings = append(findings, finding.Changed(m.original.Path))
+		if again, err := ReadManifest(m.path, m.Original); err != nil || again.Original != m.Original {
+			findings = append(findings, finding.Changed(m.Original.Path))
 		}
 	}
 	return findings, nil
+}
+
+// ValidateReference refuses a folder that the candidate cannot be compared with.
+func ValidateReference(role, dir, distDir string) error {
+	if dir == "" {
+		return nil
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fault.Usagef("the %s %s is not a folder", role, dir)
+	}
+	if fsx.Overlap(dir, distDir) {
+		return fault.Usagef("the %s %s overlaps %s, so the files would be compared with themselves", role, dir, distDir)
+	}
+	return nil
+}
+
+// ReadReference reads the baseline or the rebuild in dir, if there is one. Its
+// own faults are not this release's, but a file that cannot be read is a
+// finding, since it leaves the comparison incomplete.
+func ReadReference(ctx context.Context, role, dir string, opts dist.Options) (_ *checks.Reference, unread []checks.Finding, err error) {
+	if dir == "" {
+		return nil, nil, nil
+	}
+	c, err := OpenFiles(ctx, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer c.Close()
+	for _, f := range c.Findings {
+		if f.Rule != ruleid.CandidateEmpty && f.Rule != ruleid.CandidateUnsupported {
+			unread = append(unread, finding.Newf(f.Rule, "", "in the %s, %q: %s", role, f.File, f.Message))
+		}
+	}
+	archives, err := dist.Read(ctx, c.Files.Sources(), opts)
+	return &checks.Reference{Archives: archives}, unread, err
 }

@@ -48,13 +48,14 @@ func (files Files) Sources() []dist.File {
 func (files Files) Flatten(ctx context.Context, dir string) error {
 	for _, f := range files {
 		target := filepath.Join(dir, f.Name())
-		if !f.link(target) {
-			if _, err := copyTo(ctx, target, f.reader()); err != nil {
-				return err
-			}
-			if err := os.Chmod(target, 0o644); err != nil {
-				return err
-			}
+		if f.link(target) {
+			continue
+		}
+		if _, err := copyTo(ctx, target, f.reader()); err != nil {
+			return err
+		}
+		if err := os.Chmod(target, 0o644); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -150,4 +151,29 @@ func HashFile(ctx context.Context, path string) (string, error) {
 	defer file.Close()
 	_, sum, err := fsx.Copy(ctx, io.Discard, file)
 	return sum, err
+}
+
+// A Scan is the gate's own reading of the archives, running in the background.
+type Scan struct {
+	done     chan struct{}
+	archives []*dist.Archive
+	err      error
+}
+
+// Scan starts the one pass over every member of every file.
+func (files Files) Scan(ctx context.Context, opts dist.Options) *Scan {
+	s, sources := &Scan{done: make(chan struct{})}, files.Sources()
+	go func() {
+		defer close(s.done)
+		if s.archives, s.err = dist.Read(ctx, sources, opts); s.err != nil {
+			s.archives = nil
+		}
+	}()
+	return s
+}
+
+// Wait returns one archive for each file, in order, or none and an error.
+func (s *Scan) Wait() ([]*dist.Archive, error) {
+	<-s.done
+	return s.archives, s.err
 }

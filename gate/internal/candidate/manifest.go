@@ -16,8 +16,8 @@ import (
 // A Manifest is a manifest that the user wrote.
 type Manifest struct {
 	*manifest.Manifest
+	Original evidence.Original
 	path     string
-	original evidence.Original
 }
 
 // ReadManifest reads one byte past the limit at most, which the parser refuses.
@@ -32,7 +32,7 @@ func ReadManifest(path string, original evidence.Original) (*Manifest, error) {
 		return nil, err
 	}
 	original.SHA256 = fsx.Sum(data)
-	return &Manifest{Manifest: manifest.Parse(original.Path, data), path: path, original: original}, nil
+	return &Manifest{Manifest: manifest.Parse(original.Path, data), path: path, Original: original}, nil
 }
 
 // ReadNamedManifest reads the file of --manifest. It returns nil for no path.
@@ -61,14 +61,6 @@ func (c *Candidate) ManifestCSV() []byte {
 		return c.Manifest.CSV()
 	}
 	return c.Files.ManifestCSV()
-}
-
-// Original identifies the user's manifest. It is zero if there is none.
-func (c *Candidate) Original() evidence.Original {
-	if c.Manifest == nil {
-		return evidence.Original{}
-	}
-	return c.Manifest.original
 }
 
 // ManifestCSV makes a manifest from the file names.

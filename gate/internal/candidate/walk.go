@@ -33,6 +33,8 @@ type Entry struct {
 // Name is the file name, without its folder.
 func (e Entry) Name() string { return path.Base(e.Rel) }
 
+func byName(a, b Entry) int { return cmp.Compare(a.Name(), b.Name()) }
+
 // find walks DIST. Whatever is wrong with it is a finding; the error
 // is ctx's or the machine's.
 func find(ctx context.Context, dir string) (*Candidate, error) {
@@ -127,7 +129,7 @@ func hasSuffix(name string, suffixes ...string) bool {
 // distinct keeps one file of each name. Several jobs of a build may deliver
 // the same file, but they must deliver the same bytes.
 func (c *Candidate) distinct(ctx context.Context, entries []Entry) []Entry {
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name(), b.Name()) })
+	slices.SortStableFunc(entries, byName)
 	var kept []Entry
 	for _, e := range entries {
 		if len(kept) == 0 || kept[len(kept)-1].Name() != e.Name() {

@@ -4,6 +4,7 @@ package decide
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -55,17 +56,13 @@ func Record(in Input) evidence.Record {
 
 // decision is Accepted only if all the work was done and nothing blocks.
 func decision(in Input, findings []checks.Finding) evidence.Decision {
-	var blocked, unavailable, incomplete bool
-	for _, f := range findings {
-		switch {
-		case f.Rule == ruleid.SandboxUnavailable:
-			unavailable = true
-		case f.Rule == ruleid.GateIncomplete:
-			incomplete = true
-		case f.Blocks():
-			blocked = true
-		}
+	raised := func(rule string) bool {
+		return slices.ContainsFunc(findings, func(f checks.Finding) bool { return f.Rule == rule })
 	}
+	unavailable, incomplete := raised(ruleid.SandboxUnavailable), raised(ruleid.GateIncomplete)
+	blocked := slices.ContainsFunc(findings, func(f checks.Finding) bool {
+		return f.Blocks() && f.Rule != ruleid.SandboxUnavailable && f.Rule != ruleid.GateIncomplete
+	})
 	passed := len(in.Steps) > 0 && !slices.ContainsFunc(in.Steps, func(step evidence.Step) bool { return step.Status != evidence.StepPassed })
 
 	switch {
@@ -115,4 +112,62 @@ func condense(findings []checks.Finding) (kept []checks.Finding, omitted map[str
 		}
 	}
 	return kept, omitted
+}
+
+// describe fills in all of a record but its findings and its decision.
+func describe(in Input) evidence.Record {
+	record := evidence.Record{Type: evidence.StatementType, PredicateType: evidence.PredicateType, Subject: []evidence.Subject{}}
+	p := &record.Predicate
+	*p = evidence.Predicate{
+		Time:     in.Now.UTC().Truncate(time.Second),
+		Gate:     evidence.Gate{Version: in.GateVersion},
+		Source:   in.Source,
+		Packages: checks.Packages(in.Archives),
+		Files:    []evidence.Distribution{},
+		Manifest: in.Manifest,
+		Config:   in.Config.Config,
+		Approval: in.Approval,
+		Steps:    append([]evidence.Step{}, in.Steps...),
+		Rules:    rulesRun(in.Config, in.Rules),
+	}
+	for i, archive := range in.Archives {
+		record.Subject = append(record.Subject, evidence.Subject{Name: archive.Name, Digest: evidence.Digest{SHA256: archive.SHA256}})
+		file := evidence.Distribution{Name: archive.Name, Size: archive.Size}
+		for _, pkg := range checks.Packages(in.Archives[i : i+1]) {
+			file.Package, file.Version = pkg.Name, pkg.Version
+		}
+		p.Files = append(p.Files, file)
+	}
+	switch version := checks.ExpectedVersion(in.Source.Tag, in.ReleaseVersion, p.Packages); {
+	case version == "":
+		p.Expected = evidence.Expected{From: "none"}
+	case in.ReleaseVersion != "":
+		p.Expected = evidence.Expected{From: "release-version", Version: version}
+	default:
+		p.Expected = evidence.Expected{From: "tag", Version: version}
+	}
+	return record
+}
+
+// rulesRun says which rules counted in a run, and why the others did not.
+func rulesRun(file *config.File, outcome *checks.Outcome) evidence.Rules {
+	rules := evidence.Rules{Ran: []string{}, Skipped: map[string]string{}}
+	if outcome == nil {
+		for _, rule := range checks.Rules() {
+			if !checks.Integrity(rule.ID) {
+				rules.Skipped[rule.ID] = "no distribution was read"
+			}
+		}
+		return rules
+	}
+	maps.Copy(rules.Skipped, outcome.Skipped)
+	for _, id := range RulesOff(file) {
+		rules.Skipped[id] = "the configuration turns it off"
+	}
+	for _, id := range outcome.Ran {
+		if rules.Skipped[id] == "" {
+			rules.Ran = append(rules.Ran, id)
+		}
+	}
+	return rules
 }

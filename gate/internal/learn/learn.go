@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/trace"
 )
 
@@ -22,11 +23,12 @@ const (
 	Unclear    = "unclear"
 )
 
-// A Candidate is one grant that a run would have needed.
+// A Candidate is one grant that a run would have needed. Package gate exports it as LearnedGrant.
 type Candidate struct {
 	// Key is read, env or network, and Name is the path or the variable.
 	Key, Name string
-	Class     string
+	// Class is helper, test runner, test data, shared or unclear.
+	Class string
 	// Access is what was seen.
 	Access []string
 	// Code is the FILE:LINE in the skill that names it, or empty.
@@ -35,27 +37,26 @@ type Candidate struct {
 	Granted bool
 }
 
-// A Report is all that one run taught.
-type Report struct {
+// A Lesson is what one run showed. Package gate exports it.
+type Lesson struct {
+	// Path is the file that holds the candidates and the notes.
+	Path       string
 	Candidates []Candidate
 	// Notes say what cannot be granted, and what the run could not show.
 	Notes []string
+	// Failure is how the traced command failed, if it did, and Output is the
+	// end of what it said then. The candidates may be incomplete.
+	Failure, Output string
 }
 
-// An Input is a traced run and its surroundings.
-type Input struct {
-	Config *config.File
-	Step   config.Step
-	Skill  *Skill
+// An observation is a traced run and its surroundings.
+type observation struct {
 	// Run is the trace, in which the skill was at SkillDir.
 	Run      trace.Result
 	SkillDir string
 	// Bare is a run of the interpreter alone, and NoTests one of the test
 	// command without tests. Either may be empty.
 	Bare, NoTests trace.Result
-	// Tests says that Run is of the test command. Partial keeps only the
-	// helper's own processes.
-	Tests, Partial bool
 	// Home is the user's folder, and Scratch one that holds the run's own.
 	Home, Scratch string
 }
@@ -84,18 +85,19 @@ func (all uses) merge(name string, other *use) {
 
 func (all uses) sorted() []string { return slices.Sorted(maps.Keys(all)) }
 
-// A study is the state of one call of Study.
+// A study is the state of one call of learner.study.
 type study struct {
-	Input
-	Report
+	*learner
+	observation
+	Lesson
 	paths, variables, network uses
 	// started and imported say how the tests reached the helper.
 	started, imported bool
 }
 
-// Study says what a run needed beyond its baselines.
-func Study(in Input) Report {
-	s := &study{Input: in, paths: uses{}, variables: uses{}, network: uses{}}
+// study says what a run needed beyond its baselines.
+func (l *learner) study(seen observation) Lesson {
+	s := &study{learner: l, observation: seen, paths: uses{}, variables: uses{}, network: uses{}}
 	s.gather()
 	s.proposePaths()
 	s.proposeVariables()
@@ -108,7 +110,7 @@ func Study(in Input) Report {
 	}
 	slices.Sort(s.Notes)
 	s.Notes = append(slices.Compact(s.Notes), "A mocked access cannot be learned, nor one on a path that this run did not take.")
-	return s.Report
+	return s.Lesson
 }
 
 func (s *study) notef(format string, args ...any) {
@@ -129,9 +131,9 @@ func (s *study) gather() {
 	bare, noTests := accessesOf(s.Bare), accessesOf(s.NoTests)
 	helpers := map[*trace.Process]bool{}
 	for _, p := range s.Run.Processes {
-		own := !s.Tests || helpers[p.Parent] || s.Skill.isHelper(p, s.SkillDir)
+		own := !s.Tests || helpers[p.Parent] || s.skill.isHelper(p, s.SkillDir)
 		helpers[p], s.started = own, s.started || own
-		files := s.Skill.readBy(p, s.SkillDir)
+		files := s.skill.readBy(p, s.SkillDir)
 		s.imported = s.imported || !own && slices.ContainsFunc(files, func(f source) bool { return f.role == helperCode })
 		if s.Partial && !own {
 			continue
@@ -169,19 +171,19 @@ func (s *study) take(access trace.Access, byHelper, byRunnerToo bool) {
 
 // grants are those that the traced command has in a sandbox.
 func (s *study) grants(class string) config.Permissions {
-	own := s.Step.Permissions
 	if !s.Tests || class == Helper || class == Shared {
-		return own
+		return s.step.Permissions
 	}
-	test := s.Step.Test.Permissions
-	return config.Permissions{Read: slices.Concat(own.Read, test.Read), Env: slices.Concat(own.Env, test.Env), Network: own.Network || test.Network}
+	return plan.TestPermissions(s.step.Step)
 }
 
 func (s *study) proposeVariables() {
 	for _, name := range s.variables.sorted() {
-		found := s.Skill.find(func(line string) bool { return namesVariable(line, name) })
+		found := s.skill.find(func(line string) bool { return namesVariable(line, name) })
 		set := slices.Contains(s.Run.Inherited, name)
-		if code := cmp.Or(found[:]...); !set && code != "" && !s.provided(name) {
+		_, literal := s.step.Env[name]
+		alwaysSet := literal || slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANG"}, name)
+		if code := cmp.Or(found[:]...); !set && code != "" && !alwaysSet {
 			s.notef("%s looks up %s, which had no value in this run. If it needs one, grant it under env.", code, name)
 		} else if set {
 			c := s.candidate("env", name, s.variables[name], found, false)
@@ -191,12 +193,6 @@ func (s *study) proposeVariables() {
 	}
 }
 
-// provided reports whether a variable has a value in every run of the step.
-func (s *study) provided(name string) bool {
-	_, literal := s.Step.Env[name]
-	return literal || slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANG"}, name)
-}
-
 func (s *study) proposeNetwork() {
 	u := s.network[""]
 	if u == nil {
@@ -204,12 +200,12 @@ func (s *study) proposeNetwork() {
 	}
 	// Libraries bind a socket, and no more, to see whether there is IPv6.
 	firm := slices.ContainsFunc(slices.Collect(maps.Keys(u.access)), func(how string) bool { return !strings.HasPrefix(how, "bind ") })
-	c := s.candidate("network", "", u, s.Skill.find(usesNetwork), firm)
+	c := s.candidate("network", "", u, s.skill.find(usesNetwork), firm)
 	c.Granted = s.grants(c.Class).Network
 	s.Candidates = append(s.Candidates, c)
 }
 
-// candidate classes a use. Firm says that it is more than a library's glance.
+// candidate classes a use. firm says that it is more than a library's probe.
 func (s *study) candidate(key, name string, u *use, found mentions, firm bool) Candidate {
 	c := Candidate{Key: key, Name: name, Class: Unclear, Access: slices.Sorted(maps.Keys(u.access)), Code: found[helperCode]}
 	inTests := cmp.Or(found[testCode], found[runnerCode])

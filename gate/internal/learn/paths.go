@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/trace"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/locate"
 )
 
 // A folder stands for its files if at least this many, and three in four, were read.
@@ -25,7 +27,7 @@ func (s *study) proposePaths() {
 			s.notef("It used %q, a name that the configuration cannot hold. Rename it, or grant its folder.", path)
 			continue
 		}
-		c := s.candidate("read", name, u, s.Skill.findPath(path), !u.onlyStat())
+		c := s.candidate("read", name, u, s.skill.findPath(path), !u.onlyStat())
 		c.Granted = slices.ContainsFunc(s.grants(c.Class).Read, func(grant string) bool {
 			if !filepath.IsAbs(grant) {
 				grant = filepath.Join(fsx.Resolve("."), s.Config.Locate(grant))
@@ -84,15 +86,12 @@ func (s *study) addMostlyRead() {
 		if len(files) < manyFiles || s.paths[dir] != nil || s.tooBroad(dir) {
 			continue
 		}
+		sameUsers := !slices.ContainsFunc(files, func(u *use) bool { return u.byHelper != files[0].byHelper })
 		entries, err := os.ReadDir(dir)
-		if err == nil && 4*len(files) >= 3*len(entries) && !slices.ContainsFunc(entries, os.DirEntry.IsDir) && sameUsers(files) {
+		if err == nil && 4*len(files) >= 3*len(entries) && !slices.ContainsFunc(entries, os.DirEntry.IsDir) && sameUsers {
 			s.paths.merge(dir, files[0])
 		}
 	}
-}
-
-func sameUsers(all []*use) bool {
-	return !slices.ContainsFunc(all, func(u *use) bool { return u.byHelper != all[0].byHelper })
 }
 
 // foldIntoFolders drops each path that a proposed folder shows. The helper's
@@ -119,13 +118,7 @@ func (s *study) foldIntoFolders() {
 // spelling is a path as the config should have it: relative within the repository.
 func (s *study) spelling(path string) string {
 	dir := fsx.Resolve(s.Config.Dir())
-	root := dir
-	for up := dir; up != filepath.Dir(up); up = filepath.Dir(up) {
-		if fsx.Exists(filepath.Join(up, ".git")) {
-			root = up
-			break
-		}
-	}
+	root := cmp.Or(locate.Checkout(dir), dir)
 	rel, err := filepath.Rel(dir, path)
 	if err != nil || !fsx.Below(path, root) {
 		return path

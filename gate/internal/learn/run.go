@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,22 +28,23 @@ import (
 
 const learnName = "skillgate.learn.yml"
 
-// Options are gate.LearnOptions, which documents the fields.
+// Options say which step to trace. Package gate exports them as LearnOptions.
 type Options struct {
-	Config         *config.File
-	Step           string
+	Config *config.File
+	Step   string
+	// Tests traces the step's test command. With Partial, only what the
+	// helper's own processes touch counts.
 	Tests, Partial bool
+	// Dist and Manifest are the step's inputs, as for Check.
 	Dist, Manifest string
-	Approve        func(skill string, commands [][]string) error
-	Backends       []sandbox.Backend
-	Environ        []string
-}
+	// Approve is shown the commands that will run with no sandbox, with their
+	// placeholders, before anything runs. An error from it ends Learn.
+	Approve func(skill string, commands [][]string) error
 
-// A Result is a report, the file it was written to, and how the traced command
-// failed, if it did.
-type Result struct {
-	Report
-	Path, Failure, Output string
+	// Backends run the earlier steps whose output the step uses.
+	Backends []sandbox.Backend
+	// Environ is the environment, which the traced commands get.
+	Environ []string
 }
 
 // A learner is one call of Run.
@@ -55,8 +57,8 @@ type learner struct {
 	earlier *plan.Plan
 }
 
-// Run traces one step with no sandbox, and writes the report beside the config.
-func Run(ctx context.Context, opts Options) (*Result, error) {
+// Run traces one step with no sandbox, and writes the lesson beside the config.
+func Run(ctx context.Context, opts Options) (*Lesson, error) {
 	if err := trace.Supported(); err != nil {
 		return nil, err
 	}
@@ -88,11 +90,11 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if err := l.runEarlier(ctx, r, c); err != nil {
 		return nil, err
 	}
-	input, err := l.observe(ctx, r)
+	observed, err := l.observe(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return l.write(input.Run, Study(input))
+	return l.write(observed.Run, l.study(observed))
 }
 
 func newLearner(opts Options) (*learner, error) {
@@ -160,26 +162,25 @@ func (l *learner) runEarlier(ctx context.Context, r *step.Runner, c *candidate.C
 	return nil
 }
 
-func (l *learner) write(run trace.Result, report Report) (*Result, error) {
-	result := &Result{Path: l.path()}
+func (l *learner) write(run trace.Result, lesson Lesson) (*Lesson, error) {
+	lesson.Path = l.path()
 	var variables []string
-	for _, c := range report.Candidates {
+	for _, c := range lesson.Candidates {
 		if c.Key == "env" {
 			variables = append(variables, c.Name)
 		}
 	}
 	if run.Exceeded != "" {
-		result.Failure = fmt.Sprintf("passed its %s limit", run.Exceeded)
+		lesson.Failure = fmt.Sprintf("passed its %s limit", run.Exceeded)
 	} else if run.ExitCode != 0 {
-		result.Failure = fmt.Sprintf("exited %d", run.ExitCode)
+		lesson.Failure = fmt.Sprintf("exited %d", run.ExitCode)
 	}
-	if result.Failure != "" {
-		report.Notes = slices.Insert(report.Notes, 0, "The command "+result.Failure+", so the trace may be incomplete.")
+	if lesson.Failure != "" {
+		lesson.Notes = slices.Insert(lesson.Notes, 0, "The command "+lesson.Failure+", so the trace may be incomplete.")
 		seen := plan.Step{Step: config.Step{Permissions: config.Permissions{Env: variables}}}
 		output := step.NewMasker(append(l.earlier.Steps, l.traced, seen), l.Environ).Bytes(slices.Concat(run.Stdout, run.Stderr))
-		result.Output = strings.TrimSpace(string(output[max(0, len(output)-2000):]))
+		lesson.Output = strings.TrimSpace(string(output[max(0, len(output)-2000):]))
 	}
-	result.Report = report
 
 	traced := "the helper"
 	if l.Partial {
@@ -190,5 +191,53 @@ func (l *learner) write(run trace.Result, report Report) (*Result, error) {
 	if err := l.mayWrite(); err != nil { // the command could write there too
 		return nil, err
 	}
-	return result, os.WriteFile(result.Path, secrets.Mask(report.YAML(l.step.Step, traced)), 0o666)
+	return &lesson, os.WriteFile(lesson.Path, secrets.Mask(lesson.asYAML(l.step.Step, traced)), 0o666)
+}
+
+// traceSlowdown is how many times its usual time a traced command may take.
+const traceSlowdown = 3
+
+// observe traces the command and its baselines.
+func (l *learner) observe(ctx context.Context, r *step.Runner) (observed observation, err error) {
+	observed.Home, observed.Scratch = step.Granted([]string{"HOME"}, l.Environ)["HOME"], r.TempDir()
+	if observed.Run, observed.SkillDir, err = l.trace(ctx, r, &l.traced, nil); err != nil {
+		return observed, err
+	}
+	if bare := l.step; l.skill.Bare() != nil {
+		bare.Step = config.Step{Skill: bare.Skill, Run: l.skill.Bare(), Permissions: bare.Permissions}
+		if observed.Bare, _, err = l.trace(ctx, r, &bare, nil); err != nil {
+			return observed, err
+		}
+	}
+	if emptied := l.skill.WithoutTests(); l.Tests && !l.Partial && len(emptied) > 0 {
+		run, dir, err := l.trace(ctx, r, &l.traced, emptied)
+		if err != nil {
+			return observed, err
+		}
+		if !slices.ContainsFunc(run.Processes, func(p *trace.Process) bool { return l.skill.isHelper(p, dir) }) {
+			// The helper never started, so this really was a run with no tests.
+			observed.NoTests = run
+		}
+	}
+	return observed, nil
+}
+
+// trace runs a step with no sandbox, on a copy of its skill in which some files
+// may be replaced. It returns where that copy was.
+func (l *learner) trace(ctx context.Context, r *step.Runner, s *plan.Step, replaced map[string]string) (trace.Result, string, error) {
+	spec, err := r.Unsandboxed(ctx, s)
+	if err != nil {
+		return trace.Result{}, "", err
+	}
+	spec.Limits.Time *= traceSlowdown
+	skillDir := spec.Host.Volumes["skill"]
+	for name, text := range replaced {
+		file := filepath.Join(skillDir, name)
+		if err := errors.Join(os.Remove(file), os.WriteFile(file, []byte(text), 0o755)); err != nil {
+			return trace.Result{}, "", err
+		}
+	}
+	result, err := trace.Run(ctx, spec, l.Environ)
+	result.Inherited = slices.AppendSeq(result.Inherited, maps.Keys(step.Granted(s.Permissions.Env, l.Environ)))
+	return result, skillDir, err
 }

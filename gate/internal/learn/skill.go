@@ -126,11 +126,6 @@ func (s *Skill) Bare() []string {
 // family is a program's name without its folder and version.
 func family(program string) string { return strings.TrimRight(path.Base(program), "0123456789.") }
 
-// StartedIn reports whether a run, with the skill at dir, started the helper.
-func (s *Skill) StartedIn(run trace.Result, dir string) bool {
-	return slices.ContainsFunc(run.Processes, func(p *trace.Process) bool { return s.isHelper(p, dir) })
-}
-
 // isHelper reports whether a process was started as the step starts its helper.
 func (s *Skill) isHelper(p *trace.Process, dir string) bool {
 	args := p.Argv[1:]

@@ -9,12 +9,12 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 )
 
-// Header starts every file that YAML writes, and tells it from a person's own.
+// Header starts every file that asYAML writes, and tells it from a person's own.
 const Header = "# Written by skillgate learn, which replaces it on each run."
 
-// YAML writes the report, after the step's grants as they would be with it.
+// asYAML writes the lesson, after the step's grants as they would be with it.
 // Traced says what ran.
-func (r Report) YAML(step config.Step, traced string) []byte {
+func (r Lesson) asYAML(step config.Step, traced string) []byte {
 	w := &strings.Builder{}
 	fmt.Fprintf(w, "%s\n# It grants nothing. Copy what you can explain into the step, then run skillgate lock.\n", Header)
 	fmt.Fprintf(w, "step: %s\ntraced: %s\n", quote(step.Name), traced)
@@ -34,7 +34,11 @@ func (r Report) YAML(step config.Step, traced string) []byte {
 		if c.Key == "network" {
 			value = "true"
 		}
-		fmt.Fprintf(w, "\n  - %s: %s\n    class: %s\n    access: [%s]", c.Key, value, c.Class, strings.Join(quoteAll(c.Access), ", "))
+		var access []string
+		for _, how := range c.Access {
+			access = append(access, quote(how))
+		}
+		fmt.Fprintf(w, "\n  - %s: %s\n    class: %s\n    access: [%s]", c.Key, value, c.Class, strings.Join(access, ", "))
 		if c.Code != "" {
 			fmt.Fprintf(w, "\n    code: %s", quote(c.Code))
 		}
@@ -48,7 +52,7 @@ func (r Report) YAML(step config.Step, traced string) []byte {
 }
 
 // extend adds the candidates of these classes to grants.
-func (r Report) extend(grants config.Permissions, classes ...string) config.Permissions {
+func (r Lesson) extend(grants config.Permissions, classes ...string) config.Permissions {
 	grants.Read, grants.Env = slices.Clone(grants.Read), slices.Clone(grants.Env)
 	for _, c := range r.Candidates {
 		switch {
@@ -87,10 +91,3 @@ func writeList(w *strings.Builder, indent, key string, items []string) {
 
 // quote keeps text on one line, and as text: each of Go's escapes is YAML's too.
 func quote(text string) string { return strconv.Quote(strings.ToValidUTF8(text, "\ufffd")) }
-
-func quoteAll(texts []string) (quoted []string) {
-	for _, text := range texts {
-		quoted = append(quoted, quote(text))
-	}
-	return quoted
-}

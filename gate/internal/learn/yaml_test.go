@@ -16,8 +16,8 @@ func FuzzYAML(f *testing.F) {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		report := Report{Candidates: []Candidate{{Key: "read", Name: name, Class: Helper, Access: []string{name}, Code: name}}, Notes: []string{name}}
-		text := report.YAML(config.Step{Name: "step"}, "the helper")
+		report := Lesson{Candidates: []Candidate{{Key: "read", Name: name, Class: Helper, Access: []string{name}, Code: name}}, Notes: []string{name}}
+		text := report.asYAML(config.Step{Name: "step"}, "the helper")
 		var got struct {
 			Step, Traced string
 			Permissions  struct{ Read []string }

@@ -66,18 +66,14 @@ func withLock(file *config.File, steps []Step) (_ *Plan, err error) {
 
 // LoadSteps is Load without the lock, for the commands that review or write it.
 func LoadSteps(file *config.File) ([]Step, error) {
-	steps, err := validSteps(file)
+	steps, err := Validate(file)
 	readSkills(steps)
 	return steps, err
 }
 
-// Validate refuses what Load would refuse in a configuration, and reads no file.
-func Validate(file *config.File) error {
-	_, err := validSteps(file)
-	return err
-}
-
-func validSteps(file *config.File) ([]Step, error) {
+// Validate refuses what Load would refuse in a configuration. It returns the
+// steps without their skills, and reads no file.
+func Validate(file *config.File) ([]Step, error) {
 	steps, stepsErr := compileSteps(file)
 	if err := errors.Join(stepsErr, validateRules(file)); err != nil {
 		return nil, &fault.UsageError{Err: err}

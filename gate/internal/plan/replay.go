@@ -38,7 +38,7 @@ func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, erro
 		step.prepareReplay(recorded.Steps)
 		step.unreplayable = cmp.Or(step.unreplayable, replayWheelhouse(step.Wheelhouse, file, checkout))
 	}
-	return p.With(p.Steps), nil
+	return p.With(p.Steps), nil // without the findings about the lock
 }
 
 // revalidate checks a recorded configuration as strictly as a written one.
@@ -71,7 +71,7 @@ func (s *Step) prepareReplay(recorded []evidence.Step) {
 }
 
 // replayWheelhouse says why a recorded wheelhouse is not available here, if it
-// cannot. Without it the step could fail through no fault of the release.
+// is not. Without it the step could fail through no fault of the release.
 func replayWheelhouse(dir string, recorded, checkout *config.File) error {
 	if dir == "" {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
@@ -11,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
@@ -95,9 +97,70 @@ func (s *Step) Record() evidence.Step {
 	return record
 }
 
-// Skipped returns the record of a step that did not run.
-func (s *Step) Skipped(reason string) evidence.Step {
-	record := s.Record()
-	record.Status, record.Reason = evidence.StepSkipped, reason
-	return record
+const defaultTestTimeout = 5 * time.Minute
+
+// Pick returns the step with this name, or every step for no name.
+func (p *Plan) Pick(name string) ([]Step, error) {
+	var names []string
+	for _, step := range p.Steps {
+		if step.Name == name {
+			return []Step{step}, nil
+		}
+		names = append(names, step.Name)
+	}
+	if name != "" {
+		return nil, fault.Usagef("there is no step %q; the steps are %s", name, strings.Join(names, ", "))
+	}
+	return slices.Clone(p.Steps), nil
+}
+
+// Prerequisites returns, in order and without their controls, the steps whose
+// output the wanted ones use.
+func (p *Plan) Prerequisites(wanted ...Step) (needed []Step) {
+	var names []string
+	for _, step := range wanted {
+		names = append(names, step.Needs()...)
+	}
+	for _, step := range slices.Backward(p.Steps) {
+		if slices.Contains(names, step.Name) {
+			names = append(names, step.Needs()...)
+			step.Controls = nil
+			needed = slices.Insert(needed, 0, step)
+		}
+	}
+	return needed
+}
+
+// TestsOf turns each step into one that is its tests and one that is its controls.
+func TestsOf(steps []Step) (parts []Step) {
+	for _, step := range steps {
+		if step.Test != nil {
+			parts = append(parts, step.AsTest())
+		}
+		if len(step.Controls) > 0 {
+			step.Name += " (controls)"
+			parts = append(parts, step)
+		}
+	}
+	return parts
+}
+
+// AsTest returns the step that runs the skill's own tests.
+func (s Step) AsTest() Step {
+	own := s.Step
+	s.Assertions, s.IsTest = nil, true
+	s.Step = config.Step{
+		Name: own.Name + " (tests)", Skill: own.Skill, Environment: own.Environment, Wheelhouse: own.Wheelhouse,
+		Run: own.Test.Run, Cwd: "{skill}", Env: own.Env, Report: config.ReportNone,
+		Timeout: max(own.Timeout, config.Duration(defaultTestTimeout)), Memory: own.Memory,
+		Permissions: TestPermissions(own),
+	}
+	return s
+}
+
+// TestPermissions returns what a step's tests may do. They start the helper, so
+// they have its permissions as well as theirs.
+func TestPermissions(step config.Step) config.Permissions {
+	own, test := step.Permissions, step.Test.Permissions
+	return config.Permissions{Read: slices.Concat(own.Read, test.Read), Env: slices.Concat(own.Env, test.Env), Network: own.Network || test.Network}
 }

@@ -16,10 +16,12 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// A Proposal is gate.LockProposal, which documents the fields.
+// A Proposal is the lock that would pin the steps now. Package gate exports it as LockProposal.
 type Proposal struct {
-	Lock     *skill.Lock
-	Changes  []Change
+	Lock *skill.Lock
+	// Changes are how it differs from the lock on disk, the highest risk first.
+	Changes []Change
+	// Warnings are faults in a skill's format, which do not stop it.
 	Warnings []string
 }
 

@@ -2,14 +2,18 @@
 // and rates the risk of each change.
 package review
 
-// A Result is gate.Review, which documents the fields.
+// A Result is what a working tree changes in the gate. Package gate exports it as Review.
 type Result struct {
-	Version int
-	Base    ReviewBase
-	Config  string
-	Risk    Risk
-	Changes []Change
-	Lock    ReviewLock
+	// Version is that of the format: 1.
+	Version int        `json:"version"`
+	Base    ReviewBase `json:"base"`
+	// Config is the working tree's, relative to the repository. Empty means none.
+	Config string `json:"config,omitempty"`
+	// Risk is the highest of the changes, or RiskNone.
+	Risk Risk `json:"risk"`
+	// Changes have the highest risk first.
+	Changes []Change   `json:"changes"`
+	Lock    ReviewLock `json:"lock"`
 }
 
 // A ReviewBase says what the working tree was compared with.

@@ -183,7 +183,7 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 	case c.Kind == "environment":
 		return RiskLow, "no step uses this environment"
 	case c.Name == "bundled" && c.New == "false":
-		return RiskHigh, "the bundled step no longer holds the manifest against the release"
+		return RiskHigh, "the bundled step no longer compares the manifest with the release"
 	case c.Name == "bundled":
 		return RiskLow, "the bundled step runs"
 	case c.Name == "index" && c.New == "private":

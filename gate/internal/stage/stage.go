@@ -22,8 +22,7 @@ func Validate(stage, distDir, evidenceDir string) error {
 		return fault.Usagef("the stage folder %s overlaps %s, which is never written; choose another", stage, distDir)
 	case fsx.Overlap(stage, evidenceDir):
 		return fault.Usagef("the stage folder %s overlaps the evidence folder %s; choose another", stage, evidenceDir)
-	}
-	if fsx.Resolve(stage) == fsx.Resolve(".") {
+	case fsx.Resolve(stage) == fsx.Resolve("."):
 		return fault.Usagef("the stage folder cannot be the working directory, since it is replaced; name a subfolder")
 	}
 	if _, err := os.Lstat(stage); errors.Is(err, fs.ErrNotExist) {
@@ -46,7 +45,7 @@ type Stage struct {
 	Draft string
 }
 
-// New makes the draft of a stage at dir.
+// New makes the draft of a stage at dir. The stage is not nil, even with an error.
 func New(dir string) (*Stage, error) {
 	target := fsx.Resolve(dir)
 	s := &Stage{target: target, Draft: filepath.Join(filepath.Dir(target), ".skillgate-stage-"+rand.Text())}
@@ -76,9 +75,7 @@ func (s *Stage) Commit() error {
 // Withdraw takes a committed stage back, for Close to remove.
 func (s *Stage) Withdraw() error { return os.Rename(s.target, s.Draft) }
 
-// Close removes a stage that was not committed. A nil stage is no stage.
+// Close removes a stage that was not committed.
 func (s *Stage) Close() {
-	if s != nil {
-		_ = os.RemoveAll(s.Draft) // the run's own result matters more than this
-	}
+	_ = os.RemoveAll(s.Draft) // the run's own result matters more than this
 }

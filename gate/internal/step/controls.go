@@ -19,17 +19,8 @@ import (
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
-// controls runs the helper on each input that it must reject. A step that has
-// failed may fail on anything, so its rejections would prove nothing.
-func (t *stepRun) controls(ctx context.Context) error {
-	if t.failed() {
-		return nil
-	}
-	return t.tryControls(ctx, nil)
-}
-
-// tryControls runs the controls. The baseline, if any, is the outcome of an
-// input without their faults.
+// tryControls runs the helper on each input that it must reject. The baseline,
+// if any, is the outcome of an input without their faults.
 func (t *stepRun) tryControls(ctx context.Context, baseline *outcome) error {
 	for _, control := range t.job.step.Controls {
 		if err := t.control(ctx, control, baseline); err != nil || slices.ContainsFunc(t.found, unavailable) {
@@ -76,7 +67,7 @@ func (t *stepRun) control(ctx context.Context, control config.Control, baseline 
 func (t *stepRun) attemptControl(ctx context.Context, name string, in *inputs) (*outcome, error) {
 	defer func(outputs map[string]string) { t.outputs = outputs }(t.outputs)
 	t.outputs = map[string]string{}
-	for _, earlier := range t.chain() {
+	for _, earlier := range t.plan.Prerequisites(*t.job.step) {
 		o, err := t.attempt(ctx, job{step: &earlier, inputs: in})
 		if o == nil {
 			return nil, err
@@ -94,9 +85,6 @@ func (t *stepRun) attemptControl(ctx context.Context, name string, in *inputs) (
 	return t.attempt(ctx, job{step: t.job.step, inputs: in})
 }
 
-// chain returns the steps whose output the step uses.
-func (t *stepRun) chain() []plan.Step { return t.plan.Prerequisites(*t.job.step) }
-
 // notRejected returns the finding against a step that did not reject a control.
 func (t *stepRun) notRejected(name string, control config.Control, o *outcome) checks.Finding {
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
@@ -105,7 +93,7 @@ func (t *stepRun) notRejected(name string, control config.Control, o *outcome) c
 		verdict, hint = failure.Message+", which does not count as a rejection", "choose a control that the helper can read to the end, and reject within its limits"
 	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
 		verdict = "the helper exited 0 with no readable report, which does not count as a rejection"
-	} else if control.Dist == "" && !slices.ContainsFunc(append(t.chain(), *t.job.step), readsManifest) {
+	} else if control.Dist == "" && !slices.ContainsFunc(append(t.plan.Prerequisites(*t.job.step), *t.job.step), readsManifest) {
 		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}
 	f := finding.Newf(ruleid.HelperControl, "", "step %s must reject %s, but %s", t.record.Name, name, verdict)
@@ -171,8 +159,9 @@ func (t *stepRun) testControls(ctx context.Context) (err error) {
 		}
 		if t.failed() {
 			t.record.Reason = "its controls count only once it passes the candidate"
+			return nil
 		}
-		return t.controls(ctx)
+		return t.tryControls(ctx, nil)
 	}
 	t.record.Reason = "no distribution was found, so not tried on a candidate"
 	plain := *t.job.inputs

@@ -99,24 +99,20 @@ func (r *Runner) Unsandboxed(ctx context.Context, step *plan.Step) (sandbox.Spec
 
 func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, error) {
 	host, err := r.folders(ctx, j)
+	size := j.inputs.files.Size()
 	return sandbox.Spec{
 		Host:    host,
 		Python:  r.config.Locate(j.step.Runtime.Python),
 		Image:   j.step.Runtime.Image,
 		Network: j.step.Permissions.Network,
-		Limits:  j.limits(),
+		Limits: sandbox.Limits{
+			Time:      cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(size/bytesPerSecond)*time.Second),
+			Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),
+			Output:    maxOutput,
+			Processes: maxProcesses,
+			Disk:      baseDisk + 8*size,
+		},
 	}, err
-}
-
-func (j job) limits() sandbox.Limits {
-	size := j.inputs.files.Size()
-	return sandbox.Limits{
-		Time:      cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(size/bytesPerSecond)*time.Second),
-		Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),
-		Output:    maxOutput,
-		Processes: maxProcesses,
-		Disk:      baseDisk + 8*size,
-	}
 }
 
 // portable puts placeholders back in place of this run's folders, so that text
@@ -128,7 +124,7 @@ func (r *run) portable(text string) string {
 			if volume == "manifest" {
 				pairs = append(pairs, place(dirs, volume), "{manifest}")
 			} else {
-				pairs = append(pairs, dir, "{"+placeholderOf(volume)+"}")
+				pairs = append(pairs, dir, "{"+strings.Replace(volume, "out-", "out.", 1)+"}")
 			}
 		}
 		pairs = append(pairs, dirs.Work, "{work}", dirs.Out, "{out}")
@@ -143,7 +139,7 @@ func (r *run) portable(text string) string {
 // hide takes this machine's folders out of a back end's message, which goes
 // into the record.
 func (r *Runner) hide(text string) string {
-	pairs := []string{r.workspace.root, "{tmp}"}
+	pairs := []string{r.TempDir(), "{tmp}"}
 	for _, dir := range []string{".", r.config.Dir()} {
 		if resolved := fsx.Resolve(dir); resolved != filepath.Dir(resolved) {
 			pairs = append(pairs, resolved+string(filepath.Separator), "")

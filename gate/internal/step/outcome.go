@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
@@ -16,11 +15,9 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/plan"
-	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/strictjson"
-	"github.com/skillgate/skillgate/internal/words"
 )
 
 // An outcome is what a helper produced, and all that is wrong with it.
@@ -100,7 +97,10 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 		object, _ := value.(map[string]any)
 		findings, o.rejected = checks.Report(o.report, archives), object["valid"] == false
 		if len(findings) > 0 && r.mask.values != nil {
-			findings = r.maskedFindings(o.report, archives, findings)
+			// Quote the masked report, unless masking a short value such as "12" changes what it says.
+			if masked := checks.Report(r.mask.Bytes(o.report), archives); len(masked) == len(findings) {
+				findings = masked
+			}
 		}
 	case j.step.Skill == InstallSkill:
 		findings = installSkips(o.report)
@@ -122,15 +122,6 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 			o.rejected = o.rejected || !errors.Is(err, expect.ErrCost)
 		}
 	}
-}
-
-// maskedFindings makes the findings again from the masked report, if that gives
-// the same number: a short value, such as "12", would change what it says.
-func (r *Runner) maskedFindings(report []byte, archives []*dist.Archive, findings []checks.Finding) []checks.Finding {
-	if masked := checks.Report(r.mask.Bytes(report), archives); len(masked) == len(findings) {
-		return masked
-	}
-	return findings
 }
 
 func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
@@ -173,35 +164,22 @@ func (o *outcome) differences(other *outcome, step *plan.Step) (parts []string) 
 	return append(parts, names[:min(len(names), 5)]...)
 }
 
-// failure returns the finding against a helper that did not end well.
-func (r *run) failure() (checks.Finding, bool) {
-	switch r.Exceeded {
-	case "":
-	case sandbox.LimitTime:
-		return finding.Newf(ruleid.HelperTimeout, "", "the helper did not finish within %s", r.limits.Time), true
-	case sandbox.LimitOutput:
-		return finding.Newf(ruleid.HelperOutput, "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
-	case sandbox.LimitMemory:
-		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
-	default:
-		return finding.Newf(ruleid.HelperLimit, "", "the helper went past its limit on %s", r.Exceeded), true
-	}
-	if r.ExitCode == 0 {
-		return checks.Finding{}, false
-	}
-	f := finding.Newf(ruleid.HelperExit, "", "the helper exited %d, not 0", r.ExitCode)
-	if last := words.LastLine(r.Stderr); last != "" {
-		// Programs start an error with their own path, which is the host's.
-		if program, rest, ok := strings.Cut(last, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
-			last = path.Base(program) + ": " + rest
-		}
-		f.Message += fmt.Sprintf(": %.300s", r.portable(last))
-	}
-	return f, true
-}
+// InstallSkill is the bundled skill that installs and imports the wheels.
+const InstallSkill = "builtin:install"
 
-// ranNoTests recognises the output of unittest, which before Python 3.12 exits 0 when it finds nothing.
-func ranNoTests(stderr []byte) bool {
-	empty := bytes.Count(stderr, []byte("--\nRan 0 tests in "))
-	return empty > 0 && empty == bytes.Count(stderr, []byte("--\nRan "))
+// installSkips shows what the install step could not try, so that it is not
+// taken for a pass. A skip caused by a full disk leaves the check unverified.
+func installSkips(stdout []byte) (findings []checks.Finding) {
+	var report struct {
+		Skipped []struct{ File, What, Reason, Cause string }
+	}
+	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
+	for _, skip := range report.Skipped {
+		rule := ruleid.InstallSkipped
+		if skip.Cause == "disk" {
+			rule = ruleid.GateIncomplete
+		}
+		findings = append(findings, finding.Newf(rule, fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
+	}
+	return findings
 }

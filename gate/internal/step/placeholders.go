@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -31,8 +29,6 @@ func volumeOf(placeholder string) string {
 	}
 	return strings.Replace(placeholder, "out.", "out-", 1)
 }
-
-func placeholderOf(volume string) string { return strings.Replace(volume, "out-", "out.", 1) }
 
 // place returns a placeholder's path among dirs.
 func place(dirs sandbox.Dirs, placeholder string) string {
@@ -89,40 +85,6 @@ func (r *Runner) volume(ctx context.Context, j job, placeholder string) (dir str
 		return "", inputError{fmt.Errorf("{%s} has no value", placeholder)}
 	}
 	return dir, nil
-}
-
-// unpack extracts the files, once, each into a folder of its own name.
-func (in *inputs) unpack(ctx context.Context, w *workspace) (string, error) {
-	if in.unpackedDir != "" {
-		return in.unpackedDir, nil
-	}
-	dir, err := w.folder("unpacked")
-	if err != nil {
-		return "", err
-	}
-	for _, file := range in.files.Sources() {
-		if err := extract(ctx, file, filepath.Join(dir, file.Name)); err != nil {
-			return "", err
-		}
-	}
-	in.unpackedDir = dir
-	return dir, nil
-}
-
-func extract(ctx context.Context, file dist.File, dir string) error {
-	if err := errors.Join(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755)); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	err = dist.Extract(ctx, file, root)
-	if errors.Is(err, dist.ErrUnsound) {
-		return inputError{err}
-	}
-	return err
 }
 
 // command fills in the placeholders, as the helper will see them.

@@ -54,7 +54,7 @@ type Runner struct {
 	candidate *candidate.Candidate
 	opts      Options
 	mask      Masker
-	workspace *workspace
+	workspace workspace
 	inputs    *inputs
 	// err says why the candidate could not be laid out. Run returns it.
 	err error
@@ -74,10 +74,14 @@ func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts O
 }
 
 // TempDir is the folder below which the helpers' folders are made.
-func (r *Runner) TempDir() string { return r.workspace.root }
+func (r *Runner) TempDir() string { return string(r.workspace) }
 
 // Close removes the temporary folder.
-func (r *Runner) Close() { r.workspace.close() }
+func (r *Runner) Close() {
+	if r.workspace != "" {
+		_ = sandbox.RemoveAll(r.TempDir()) // the run's own result matters more than this
+	}
+}
 
 // Run runs the steps in order, each with its controls, while the scan goes on.
 // A step that fails stops only those that use its output.
@@ -91,17 +95,18 @@ func (r *Runner) Test(ctx context.Context, scan *candidate.Scan) Results {
 }
 
 func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*stepRun, context.Context) error) Results {
-	results := r.newResults()
-	for i := range r.plan.Steps {
+	results := NotRun(r.plan)
+	results.Err = r.err
+	results.Manifest = evidence.Manifest{File: results.attach(evidence.ManifestName, secrets.Mask(r.candidate.ManifestCSV())), Generated: true}
+	if given := r.candidate.Manifest; given != nil {
+		results.Manifest.Generated, results.Manifest.Original = false, given.Original
+	}
+	for i := 0; i < len(r.plan.Steps) && results.Err == nil; i++ {
 		step := &r.plan.Steps[i]
-		if results.Err != nil {
-			results.Steps = append(results.Steps, step.Skipped(endedEarly))
-			continue
-		}
 		r.inputs.scan = scan
 		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
 		results.Err = t.runStep(ctx, work)
-		results.Steps, results.Findings = append(results.Steps, t.record), append(results.Findings, t.found...)
+		results.Steps[i], results.Findings = t.record, append(results.Findings, t.found...)
 	}
 	if errors.Is(results.Err, errCutShort) {
 		results.Err = nil
@@ -109,20 +114,13 @@ func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*st
 	return results
 }
 
-func (r *Runner) newResults() Results {
-	results := Results{Output: map[string]string{}, Err: r.err}
-	file := results.attach(evidence.ManifestName, secrets.Mask(r.candidate.ManifestCSV()))
-	results.Manifest = evidence.Manifest{File: file, Generated: r.candidate.Manifest == nil, Original: r.candidate.Original()}
-	return results
-}
-
-const endedEarly = "the check ended before this step"
-
 // NotRun returns the results of a plan whose run ended before its steps.
 func NotRun(p *plan.Plan) Results {
 	results := Results{Output: map[string]string{}}
 	for _, step := range p.Steps {
-		results.Steps = append(results.Steps, step.Skipped(endedEarly))
+		record := step.Record()
+		record.Status, record.Reason = evidence.StepSkipped, "the check ended before this step"
+		results.Steps = append(results.Steps, record)
 	}
 	return results
 }

@@ -44,12 +44,13 @@ func (t *stepRun) runStep(ctx context.Context, work func(*stepRun, context.Conte
 	return t.share(t.job.step.Name, t.files)
 }
 
-// check runs the helper on the candidate, and then on its controls.
+// check runs the helper on the candidate, and then on its controls. A step that
+// has failed may fail on anything, so its rejections would prove nothing.
 func (t *stepRun) check(ctx context.Context) error {
-	if err := t.run(ctx); err != nil {
+	if err := t.run(ctx); err != nil || t.failed() {
 		return err
 	}
-	return t.controls(ctx)
+	return t.tryControls(ctx, nil)
 }
 
 func (t *stepRun) raise(findings ...checks.Finding) { t.found = append(t.found, findings...) }

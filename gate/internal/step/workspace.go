@@ -2,41 +2,35 @@ package step
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
-	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // A workspace is the run's one temporary folder, which only its owner can enter.
-type workspace struct{ root string }
+type workspace string
 
-func newWorkspace() (*workspace, error) {
+func newWorkspace() (workspace, error) {
 	root, err := os.MkdirTemp("", "skillgate-")
 	if err != nil {
-		return nil, fmt.Errorf("nothing can be made in the temporary folder (TMPDIR): %w", fsx.Cause(err))
+		return "", fmt.Errorf("nothing can be made in the temporary folder (TMPDIR): %w", fsx.Cause(err))
 	}
-	return &workspace{root: fsx.Resolve(root)}, nil
+	return workspace(fsx.Resolve(root)), nil
 }
 
 // folder makes a new folder that a sandbox's user can read.
-func (w *workspace) folder(kind string) (string, error) {
-	dir, err := os.MkdirTemp(w.root, kind+"-")
+func (w workspace) folder(kind string) (string, error) {
+	dir, err := os.MkdirTemp(string(w), kind+"-")
 	if err != nil {
 		return "", err
 	}
 	return dir, os.Chmod(dir, 0o755)
-}
-
-// close removes the workspace. A nil workspace is none.
-func (w *workspace) close() {
-	if w != nil {
-		_ = sandbox.RemoveAll(w.root) // the run's own result matters more than this
-	}
 }
 
 // inputs are a candidate and its manifest, laid out for a helper.
@@ -48,7 +42,7 @@ type inputs struct {
 	unpackedDir string // empty until a step asks for it
 }
 
-func (w *workspace) layOut(ctx context.Context, files candidate.Files, manifest []byte) (in *inputs, err error) {
+func (w workspace) layOut(ctx context.Context, files candidate.Files, manifest []byte) (in *inputs, err error) {
 	in = &inputs{files: files}
 	if in.distDir, err = w.folder("dist"); err != nil {
 		return nil, err
@@ -59,7 +53,7 @@ func (w *workspace) layOut(ctx context.Context, files candidate.Files, manifest 
 	return in, files.Flatten(ctx, in.distDir)
 }
 
-func (w *workspace) layOutManifest(manifest []byte) (string, error) {
+func (w workspace) layOutManifest(manifest []byte) (string, error) {
 	dir, err := w.folder("manifest")
 	if err != nil {
 		return "", err
@@ -82,4 +76,56 @@ func writeReadable(dir, name string, data []byte) error {
 		return err
 	}
 	return os.Chmod(path, 0o644)
+}
+
+// unpack extracts the files, once, each into a folder of its own name.
+func (in *inputs) unpack(ctx context.Context, w workspace) (string, error) {
+	if in.unpackedDir != "" {
+		return in.unpackedDir, nil
+	}
+	dir, err := w.folder("unpacked")
+	if err != nil {
+		return "", err
+	}
+	for _, file := range in.files.Sources() {
+		if err := extract(ctx, file, filepath.Join(dir, file.Name)); err != nil {
+			return "", err
+		}
+	}
+	in.unpackedDir = dir
+	return dir, nil
+}
+
+func extract(ctx context.Context, file dist.File, dir string) error {
+	if err := errors.Join(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755)); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = dist.Extract(ctx, file, root)
+	if errors.Is(err, dist.ErrUnsound) {
+		return inputError{err}
+	}
+	return err
+}
+
+// wheelhouse lays out the distributions of a step's wheelhouse, flat, and
+// nothing else that lies there. With no wheelhouse the folder is empty.
+func (r *Runner) wheelhouse(ctx context.Context, given string) (string, error) {
+	dir, err := r.workspace.folder("wheelhouse")
+	if err != nil || given == "" {
+		return dir, err
+	}
+	if info, err := os.Stat(r.config.Locate(given)); err != nil || !info.IsDir() {
+		return "", inputError{fmt.Errorf("its wheelhouse %s is not a folder", given)}
+	}
+	wheels, err := candidate.OpenFiles(ctx, r.config.Locate(given))
+	if err != nil {
+		return "", err
+	}
+	defer wheels.Close()
+	return dir, wheels.Files.Flatten(ctx, dir)
 }

@@ -1,0 +1,125 @@
+package step
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/skill"
+	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/words"
+)
+
+// failure returns the finding against a helper that did not end well.
+func (r *run) failure() (checks.Finding, bool) {
+	switch r.Exceeded {
+	case "":
+	case sandbox.LimitTime:
+		return finding.Newf(ruleid.HelperTimeout, "", "the helper did not finish within %s", r.limits.Time), true
+	case sandbox.LimitOutput:
+		return finding.Newf(ruleid.HelperOutput, "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
+	case sandbox.LimitMemory:
+		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
+	default:
+		return finding.Newf(ruleid.HelperLimit, "", "the helper went past its limit on %s", r.Exceeded), true
+	}
+	if r.ExitCode == 0 {
+		return checks.Finding{}, false
+	}
+	f := finding.Newf(ruleid.HelperExit, "", "the helper exited %d, not 0", r.ExitCode)
+	if last := words.LastLine(r.Stderr); last != "" {
+		// Programs start an error with their own path, which is the host's.
+		if program, rest, ok := strings.Cut(last, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
+			last = path.Base(program) + ": " + rest
+		}
+		f.Message += fmt.Sprintf(": %.300s", r.portable(last))
+	}
+	return f, true
+}
+
+// noteExhaustion finds the limits that do not kill a helper. One that asks for far
+// too much at once only sees a call fail, and exits as if it had found a fault.
+// The error says that the machine's own disk is full.
+func (r *Runner) noteExhaustion(done *run) error {
+	if done.ExitCode == 0 || done.Exceeded != "" {
+		return nil
+	}
+	if done.Exceeded = exhaustedBy(done.Stderr); done.Exceeded != sandbox.LimitDisk {
+		return nil
+	}
+	probe, err := os.CreateTemp(r.TempDir(), "probe-")
+	if err != nil {
+		return err
+	}
+	_, err = probe.Write(make([]byte, 64<<10))
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+}
+
+// exhaustedBy recognises the error messages of Python, Node and the C library.
+func exhaustedBy(stderr []byte) sandbox.Limit {
+	last := words.LastLine(stderr)
+	for _, refusal := range []struct {
+		limit      sandbox.Limit
+		code, text string
+	}{
+		{sandbox.LimitMemory, "ENOMEM", "Cannot allocate memory"},
+		{sandbox.LimitDisk, "EFBIG", "File too large"},
+		{sandbox.LimitDisk, "ENOSPC", "No space left on device"},
+		{sandbox.LimitProcesses, "EAGAIN", "Resource temporarily unavailable"},
+	} {
+		// A signal kills a C program whose file is too large, so that message is the helper's own.
+		fromC := refusal.code != "EFBIG"
+		if strings.Contains(last, "[Errno ") && strings.Contains(last, "] "+refusal.text) || fromC && strings.HasSuffix(last, ": "+refusal.text) ||
+			strings.HasPrefix(last, "Node.js ") && bytes.Contains(tail(stderr), []byte("code: '"+refusal.code+"'")) {
+			return refusal.limit
+		}
+	}
+	endsIn := func(ends ...string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(last, end) })
+	}
+	switch kind, _, _ := strings.Cut(last, ":"); {
+	case strings.HasSuffix(kind, "MemoryError"), endsIn(": memory exhausted"):
+		return sandbox.LimitMemory
+	case endsIn(": can't start new thread", ": Cannot fork"):
+		return sandbox.LimitProcesses
+	}
+	return ""
+}
+
+// advice knows the usual reasons why a helper that works on its author's
+// machine fails in a sandbox. It returns a hint, or nothing.
+func advice(s *plan.Step, stderr []byte) string {
+	last := words.LastLine(stderr)
+	if _, quoted, ok := strings.Cut(last, "ModuleNotFoundError: No module named "); ok {
+		module, _, _ := strings.Cut(strings.Trim(quoted, "'"), ".")
+		inSkill := func(file skill.File) bool {
+			return file.Path == module+".py" || strings.HasPrefix(file.Path, module+"/")
+		}
+		if slices.ContainsFunc(s.Tree.Files(), inSkill) {
+			return `the helper imports from the top of its skill; give the step env: {PYTHONPATH: "{skill}"}`
+		}
+		return fmt.Sprintf("install %.80q in a venv, and name that as the step's environment", module)
+	}
+	for _, denied := range []string{"FileNotFoundError", "PermissionError", "Read-only file system", "ENOENT", "EACCES"} {
+		if strings.Contains(last, denied) {
+			return fmt.Sprintf("a helper sees only its inputs, and writes only to {work} and {out}; "+
+				"`skillgate learn %s` finds what else it needs", s.Name)
+		}
+	}
+	return ""
+}
+
+// ranNoTests recognises the output of unittest, which before Python 3.12 exits 0 when it finds nothing.
+func ranNoTests(stderr []byte) bool {
+	empty := bytes.Count(stderr, []byte("--\nRan 0 tests in "))
+	return empty > 0 && empty == bytes.Count(stderr, []byte("--\nRan "))
+}
