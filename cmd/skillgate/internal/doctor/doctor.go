@@ -113,21 +113,14 @@ func (r *Report) inspectInterpreters(ctx context.Context, backend sandbox.Backen
 		group.Go(func() {
 			defer func() { <-slots }()
 			e := file.Environments[name]
-			r.Environments[i] = EnvironmentState{
-				Name: name, Description: e.Description, Note: imageOnlyNote(backend, e),
-				Python: inspect(ctx, backend, sandbox.Spec{Python: file.Locate(e.Python), Image: e.Image}).Python,
+			seen := inspect(ctx, backend, sandbox.Spec{Python: file.Locate(e.Python), Image: e.Image})
+			r.Environments[i] = EnvironmentState{Name: name, Description: e.Description, Python: seen.Python}
+			if backend != nil && !backends.RunsImage(backend) && e.Python == "" && e.Image != "" {
+				r.Environments[i].Note = "it has only an image, which " + backend.Name() + " does not use; give it a python, or use --sandbox docker"
 			}
 		})
 	}
 	group.Wait()
-}
-
-// imageOnlyNote warns of an environment that was prepared for another kind of back end.
-func imageOnlyNote(backend sandbox.Backend, e config.Environment) string {
-	if backend != nil && !backends.RunsImage(backend) && e.Python == "" && e.Image != "" {
-		return "it has only an image, which " + backend.Name() + " does not use; give it a python, or use --sandbox docker"
-	}
-	return ""
 }
 
 //go:embed inspector.py

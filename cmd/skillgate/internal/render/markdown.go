@@ -105,8 +105,8 @@ func (m *markdown) group(g *group) {
 			m.printf("  - **Fix:** %s\n", prose(hint))
 		}
 	}
-	if g.more() > 0 {
-		m.printf("- and %d more\n", g.more())
+	if more := g.total - len(g.findings); more > 0 {
+		m.printf("- and %d more\n", more)
 	}
 }
 

@@ -59,8 +59,6 @@ func groups(findings []checks.Finding, omitted map[string]int, limit int) []*gro
 	return all
 }
 
-func (g *group) more() int { return g.total - len(g.findings) }
-
 // hint returns the hint to show after finding i. A run of findings with one
 // hint shows it once, at the end.
 func (g *group) hint(i int) string {

@@ -116,8 +116,8 @@ func (t *text) findings(all []*group, paths map[string]string) {
 				t.line("  ", t.paint(cyan, "hint:"), " ", field(hint))
 			}
 		}
-		if g.more() > 0 {
-			t.line(fmt.Sprintf("  and %d more ", g.more()), rule)
+		if more := g.total - len(g.findings); more > 0 {
+			t.line(fmt.Sprintf("  and %d more ", more), rule)
 		}
 	}
 }

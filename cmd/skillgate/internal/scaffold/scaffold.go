@@ -3,6 +3,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,18 +44,19 @@ type Proposal struct {
 // Propose looks at a repository.
 func Propose(opts Options) (p *Proposal, err error) {
 	p = &Proposal{}
+	action := cmp.Or(opts.Action, UnknownAction+" # FILL IN: the action's repository and full commit")
 	if err := p.findPublisher(opts.Repository); err != nil {
 		return nil, err
 	}
 	p.proposeConfig(opts.Built)
 	if p.Publisher != "" {
-		p.Steps = fmt.Sprintf(gateSteps, uses(opts.Action))
+		p.Steps = fmt.Sprintf(gateSteps, action)
 		return p, nil
 	}
 	if err := p.findProjects(opts.Repository); err != nil {
 		return nil, err
 	}
-	p.Workflow, err = workflow(p.Projects, opts.Action)
+	p.Workflow, err = workflow(p.Projects, action)
 	return p, err
 }
 

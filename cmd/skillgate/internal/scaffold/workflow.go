@@ -171,13 +171,6 @@ func pythonsFrom(minPython int) (versions []string) {
 func workflow(projects []Project, action string) (string, error) {
 	var text strings.Builder
 	page := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{"join": strings.Join})
-	err := template.Must(page.Parse(workflowTemplate)).Execute(&text, map[string]any{"Jobs": buildJobs(projects), "Action": uses(action)})
+	err := template.Must(page.Parse(workflowTemplate)).Execute(&text, map[string]any{"Jobs": buildJobs(projects), "Action": action})
 	return text.String(), err
-}
-
-func uses(action string) string {
-	if action == "" {
-		return UnknownAction + " # FILL IN: the action's repository and full commit"
-	}
-	return action
 }
