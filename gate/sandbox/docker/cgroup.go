@@ -34,8 +34,6 @@ func parseCgroup(report []byte) cgroup {
 	return g
 }
 
-func (g cgroup) complete() bool { return g["complete"] == 1 }
-
 func (g cgroup) atMost(key string, limit int64) bool {
 	n, ok := g[key]
 	return ok && n <= limit

@@ -92,7 +92,7 @@ func (c *container) run(ctx context.Context, flags []string) (sandbox.Result, er
 	switch {
 	case result.Exceeded != "":
 		err = nil // the limit explains why the command's status is missing
-	case err == nil && !kernel.complete():
+	case err == nil && kernel["complete"] != 1:
 		err = fmt.Errorf("the container ended without saying whether it reached a limit: %s", oneLine(proc.stderr.Bytes))
 	}
 	return result, cmp.Or(ctx.Err(), err)

@@ -133,7 +133,8 @@ func (e *engine) image(ctx context.Context, reference string) (image, error) {
 		}
 	}
 	if err != nil {
-		return image{}, launch.Unsupportedf("the image %s is not available: check its digest, and load it or log in to its registry: %v", reference, err)
+		return image{}, launch.Unsupportedf("the image %s is not available: check its digest, and load it or log in to its registry: %v",
+			reference, err)
 	}
 	var img image
 	if err := json.Unmarshal(out, &img); err != nil || checkReference(img.ID) != nil {

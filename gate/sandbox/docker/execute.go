@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/internal/host/watch"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
@@ -82,7 +85,7 @@ func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc,
 	start := time.Now()
 	timer := time.AfterFunc(c.spec.Limits.Time, func() { stop(launch.LimitError(sandbox.LimitTime)) })
 	defer timer.Stop()
-	go c.sampleDisk(ctx, func() { stop(launch.LimitError(sandbox.LimitDisk)) })
+	go c.sampleDisk(ctx, stop)
 	for _, f := range []*frame{stdout, stderr} {
 		select {
 		case <-f.done:
@@ -92,4 +95,44 @@ func (c *container) supervise(ctx context.Context, stop context.CancelCauseFunc,
 	// The CLI would wait for descendants that keep the streams open.
 	stop(nil)
 	return max(time.Since(start), time.Nanosecond)
+}
+
+const tooLarge = 1 << 61
+
+func (c *container) overDiskLimit(ctx context.Context) bool {
+	return c.diskUsed(ctx)-c.diskBefore > c.spec.Limits.Disk
+}
+
+// sampleDisk ends ctx if the disk limit is exceeded first.
+func (c *container) sampleDisk(ctx context.Context, stop context.CancelCauseFunc) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(250 * time.Millisecond):
+			if c.overDiskLimit(ctx) {
+				stop(launch.LimitError(sandbox.LimitDisk))
+			}
+		}
+	}
+}
+
+// diskUsed counts a tree too deep to measure as too large, and an empty file as
+// its inode.
+func (c *container) diskUsed(ctx context.Context) (total int64) {
+	for _, folder := range system.Writable(c.spec.Host) {
+		// The separator makes the walk enter a folder that is named by a link.
+		_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			var info fs.FileInfo
+			if err == nil {
+				info, err = entry.Info()
+			}
+			if err == nil {
+				total = min(total+min(max(info.Size(), 256), tooLarge), tooLarge)
+			} else if len(path) > 1000 && !errors.Is(err, fs.ErrNotExist) {
+				total = tooLarge
+			}
+			return ctx.Err()
+		})
+	}
+	return total
 }

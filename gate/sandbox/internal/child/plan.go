@@ -9,8 +9,6 @@ package child
 
 import (
 	"maps"
-	"os"
-	"slices"
 	"sync/atomic"
 
 	"github.com/skillgate/skillgate/gate/sandbox/internal/seccomp"
@@ -24,15 +22,6 @@ const Name = "skillgate-sandbox-init"
 const Self = "/proc/self/fd/4"
 
 var initialized atomic.Bool
-
-// A process that was started as the child becomes it here, and so does not wait
-// for the rest of the program to be initialised. Go takes a package as soon as
-// its imports are ready and its path sorts first, so this one imports little.
-func init() {
-	if slices.Equal(os.Args, []string{Name}) || slices.Equal(os.Args, []string{Self, Name}) {
-		run()
-	}
-}
 
 // Init notes that this program agrees to be run again as a child.
 func Init() { initialized.Store(true) }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +24,15 @@ func unsupported(what string, err error) error {
 		return nil
 	}
 	return unsupportedError{fmt.Errorf("%s: %w", what, err)}
+}
+
+// A process that was started as the child becomes it here, and so does not wait
+// for the rest of the program to be initialised. Go takes a package as soon as
+// its imports are ready and its path sorts first, so this one imports little.
+func init() {
+	if slices.Equal(os.Args, []string{Name}) || slices.Equal(os.Args, []string{Self, Name}) {
+		run()
+	}
 }
 
 func run() {
