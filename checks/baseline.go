@@ -102,10 +102,8 @@ func checkBaselineUsable(r *release) []Finding {
 }
 
 func checkBaselineVersion(before, now build) []Finding {
-	if pep440.Valid(now.Version) && pep440.Compare(now.Version, before.Version) <= 0 {
-		return []Finding{found("%s is not higher than the baseline's %s", showPackage(now.Package), text.Word(before.Version)).inFile(now.archives[0].Name, 0)}
-	}
-	return nil
+	return findingIf(pep440.Valid(now.Version) && pep440.Compare(now.Version, before.Version) <= 0,
+		found("%s is not higher than the baseline's %s", showPackage(now.Package), text.Word(before.Version)).inFile(now.archives[0].Name, 0))
 }
 
 // baselineModules returns the top-level modules, or nil if they are not known.
@@ -133,10 +131,8 @@ func baselineModules(b build) map[string]bool {
 func checkBaselineModules(before, now build) []Finding {
 	kept := baselineModules(now)
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(baselineModules(before))), func(name string) bool { return kept[name] })
-	if kept == nil || len(lost) == 0 {
-		return nil
-	}
-	return []Finding{found("%s no longer installs %s, as %s did", showPackage(now.Package), listOf(lost, text.Word), text.Word(before.Version))}
+	return findingIf(kept != nil && len(lost) > 0,
+		found("%s no longer installs %s, as %s did", showPackage(now.Package), listOf(lost, text.Word), text.Word(before.Version)))
 }
 
 // baselineDependencies maps each dependency to whether it is needed without an
@@ -170,11 +166,9 @@ func checkBaselineDependencies(before, now build) []Finding {
 			added = append(added, name)
 		}
 	}
-	if old == nil || len(added) == 0 {
-		return nil
-	}
 	slices.Sort(added)
-	return []Finding{found("%s requires %s, which %s did not", showPackage(now.Package), listOf(added, text.Word), text.Word(before.Version))}
+	return findingIf(old != nil && len(added) > 0,
+		found("%s requires %s, which %s did not", showPackage(now.Package), listOf(added, text.Word), text.Word(before.Version)))
 }
 
 func checkBaselineSizes(before, now build) []Finding {
@@ -248,13 +242,11 @@ func checkBaselinePlatforms(before, now build) []Finding {
 			lost[tag] = true
 		}
 	}
-	if len(lost) == 0 {
-		return nil
-	}
-	return []Finding{found("%s lacks what %s had: %s", showPackage(now.Package), text.Word(before.Version), listOf(slices.Sorted(maps.Keys(lost)), func(tag string) string {
+	shown := listOf(slices.Sorted(maps.Keys(lost)), func(tag string) string {
 		if tag == "an sdist" {
 			return tag
 		}
 		return text.Word(tag)
-	}))}
+	})
+	return findingIf(len(lost) > 0, found("%s lacks what %s had: %s", showPackage(now.Package), text.Word(before.Version), shown))
 }

@@ -314,13 +314,11 @@ func checkLicenseExpression(_ *release, a *dist.Archive) []Finding {
 	}
 	f := fields[0] // field-invalid refuses any more
 	unknown, err := spdx.Check(f.Value)
-	switch {
-	case err != nil:
+	if err != nil {
 		return []Finding{found("License-Expression is %s: %v", text.Quote(f.Value), err).atField(a, f)}
-	case len(unknown) > 0:
-		return []Finding{found("License-Expression has %s, not known here; PyPI refuses that unless SPDX added it lately", listOf(unknown, text.Quote)).atField(a, f).asWarning()}
 	}
-	return nil
+	const format = "License-Expression has %s, not known here; PyPI refuses that unless SPDX added it lately"
+	return findingIf(len(unknown) > 0, found(format, listOf(unknown, text.Quote)).atField(a, f).asWarning())
 }
 
 func checkLicenseFiles(_ *release, a *dist.Archive) []Finding {

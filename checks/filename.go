@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/platform"
 	"github.com/skillgate/skillgate/checks/internal/site"
@@ -75,11 +77,9 @@ func parseFilename(a *dist.Archive) (distname.Name, error) {
 }
 
 func checkFilenameValid(r *release, a *dist.Archive) []Finding {
+	_, err := parseFilename(a)
 	// A name without its parts, or whose fault is the metadata's, has its own finding.
-	if _, err := parseFilename(a); err != nil && len(checkFileName(r, a)) == 0 && pep440.Valid(identity(a).Version) {
-		return []Finding{found("the file name is not valid: %v", err)}
-	}
-	return nil
+	return findingIf(err != nil && len(checkFileName(r, a)) == 0 && pep440.Valid(identity(a).Version), found("the file name is not valid: %v", err))
 }
 
 func checkFilenamePolicy(r *release, a *dist.Archive) []Finding {
@@ -129,10 +129,7 @@ func checkFilenamePlatforms(r *release, a *dist.Archive) []Finding {
 }
 
 func checkUploadSize(_ *release, a *dist.Archive) []Finding {
-	if a.Size > pypiFileSize {
-		return []Finding{found("the file has %d bytes, above PyPI's default limit of 100 MiB (%d)", a.Size, pypiFileSize)}
-	}
-	return nil
+	return findingIf(a.Size > pypiFileSize, found("the file has %d bytes, above PyPI's default limit of 100 MiB (%d)", a.Size, pypiFileSize))
 }
 
 func checkUploadDuplicates(r *release) []Finding {
@@ -157,14 +154,11 @@ func checkUploadDuplicates(r *release) []Finding {
 }
 
 func checkReservedNames(r *release) []Finding {
-	var findings []Finding
-	for _, p := range r.projects {
-		if !pep440.ValidName(p.key) || !site.IsStdlibProject(p.key) {
-			continue
-		}
-		if r.Baseline == nil || !slices.ContainsFunc(baselinePairs.get(r), func(pair baselinePair) bool { return pair.now.key().Name == p.key }) {
-			findings = append(findings, found("%s is the name of a standard-library module, which PyPI refuses for a new project", text.Word(p.builds[0].Name)))
-		}
-	}
-	return findings
+	reserved := each.Filter(r.projects, func(p *project) bool {
+		samePackage := func(pair baselinePair) bool { return pair.now.key().Name == p.key }
+		return pep440.ValidName(p.key) && site.IsStdlibProject(p.key) && (r.Baseline == nil || !slices.ContainsFunc(baselinePairs.get(r), samePackage))
+	})
+	return each.Map(reserved, func(p *project) Finding {
+		return found("%s is the name of a standard-library module, which PyPI refuses for a new project", text.Word(p.builds[0].Name))
+	})
 }

@@ -89,10 +89,7 @@ func checkTopLevelNames(_ *release, t *site.Tree) []Finding {
 
 func checkBytecode(_ *release, t *site.Tree) []Finding {
 	names := each.Filter(slices.Concat(t.Paths, t.Elsewhere), func(name string) bool { return path.Ext(name) == ".pyc" || path.Ext(name) == ".pyo" })
-	if len(names) == 0 {
-		return nil
-	}
-	return []Finding{found("the wheel has bytecode: %s", listOf(names, text.Quote))}
+	return findingIf(len(names) > 0, found("the wheel has bytecode: %s", listOf(names, text.Quote)))
 }
 
 // siteTrees is what each wheel installs.
@@ -122,14 +119,11 @@ func checkEmptyWheel(_ *release, t *site.Tree) []Finding {
 			return []Finding{found("the wheel has no code, though the sdist has %s", listOf(unsure, text.Quote)).asWarning()}
 		}
 	}
-	if !bare || depends {
-		return nil
-	}
 	f := found("the wheel installs no files and has no dependencies")
 	if t.Source != nil {
 		f = f.asWarning()
 	}
-	return []Finding{f}
+	return findingIf(bare && !depends, f)
 }
 
 // isCode is false for what only stands in for code, such as an empty
@@ -300,10 +294,7 @@ func checkLeftOut(_ *release, t *site.Tree) []Finding {
 		// What only another platform's wheel has was left out on purpose.
 		return compiled || site.IsTestOrDoc(below) || onlyForBuilding(below) || len(t.Suppliers()[name]) > 0 || !t.OwnsFolder(site.Parent(name))
 	})
-	if len(names) == 0 {
-		return nil
-	}
-	return []Finding{found("the sdist's package has files that the wheel lacks: %s", listOf(names, text.Quote))}
+	return findingIf(len(names) > 0, found("the sdist's package has files that the wheel lacks: %s", listOf(names, text.Quote)))
 }
 
 // onlyForBuilding reports whether a file in a package is of no use once installed.

@@ -307,19 +307,15 @@ func checkWheelTags(_ *release, a *dist.Archive) []Finding {
 		return nil
 	}
 	file := dist.ParseMetadata(m.Name, m.Content)
-	var findings []Finding
-	if f := compareWheelTags(name.Tags, fieldsNamed(file, "Tag")); f.Message != "" {
-		findings = append(findings, f.inMember(m.Name, f.Line))
-	}
-	if pure := strings.TrimSpace(file.Get("Root-Is-Purelib")); !strings.EqualFold(pure, "true") && !strings.EqualFold(pure, "false") {
-		findings = append(findings, found("Root-Is-Purelib is %s; expected true or false", text.Quote(pure)).
-			inMember(m.Name, 0).withHint("build again with a current build backend"))
-	}
-	if build := strings.TrimSpace(file.Get("Build")); build != name.Build {
-		findings = append(findings, found("Build is %s, but the file name's build tag is %s", text.Quote(build), text.Quote(name.Build)).
-			inMember(m.Name, 0).asWarning())
-	}
-	return findings
+	tags := compareWheelTags(name.Tags, fieldsNamed(file, "Tag"))
+	pure, build := strings.TrimSpace(file.Get("Root-Is-Purelib")), strings.TrimSpace(file.Get("Build"))
+	return slices.Concat(
+		findingIf(tags.Message != "", tags.inMember(m.Name, tags.Line)),
+		findingIf(!strings.EqualFold(pure, "true") && !strings.EqualFold(pure, "false"),
+			found("Root-Is-Purelib is %s; expected true or false", text.Quote(pure)).inMember(m.Name, 0).withHint("build again with a current build backend")),
+		findingIf(build != name.Build,
+			found("Build is %s, but the file name's build tag is %s", text.Quote(build), text.Quote(name.Build)).inMember(m.Name, 0).asWarning()),
+	)
 }
 
 func compareWheelTags(named distname.Tags, lines []dist.Field) Finding {

@@ -59,13 +59,10 @@ func checkMetadataPresent(_ *release, a *dist.Archive) []Finding {
 	case a.Root == "":
 		return []Finding{found("the sdist's files share no top folder; expected one, with PKG-INFO")}
 	}
-	var findings []Finding
-	for _, name := range metadataFiles(a) {
-		if m := a.Member(a.Root + "/" + name); m == nil || m.Type != dist.Regular {
-			findings = append(findings, found("%s has no file %s", text.Quote(a.Root), name))
-		}
-	}
-	return findings
+	return each.FlatMap(metadataFiles(a), func(name string) []Finding {
+		m := a.Member(a.Root + "/" + name)
+		return findingIf(m == nil || m.Type != dist.Regular, found("%s has no file %s", text.Quote(a.Root), name))
+	})
 }
 
 func checkMetadataReadable(_ *release, a *dist.Archive) []Finding {
@@ -109,10 +106,8 @@ func checkIdentityField(a *dist.Archive, name string, valid func(string) bool, e
 		return []Finding{found("the metadata has no %s", name).inMember(file, 0)}
 	case len(fields) > 1:
 		return []Finding{found("%s is given %d times; expected once", name, len(fields)).inMember(file, fields[1].Line)}
-	case !valid(value):
-		return []Finding{found("%s is %s; expected %s", name, text.Quote(value), expected).inMember(file, fields[0].Line)}
 	}
-	return nil
+	return findingIf(!valid(value), found("%s is %s; expected %s", name, text.Quote(value), expected).inMember(file, fields[0].Line))
 }
 
 func checkWheelVersion(m *dist.Member) []Finding {
@@ -124,10 +119,9 @@ func checkWheelVersion(m *dist.Member) []Finding {
 		return []Finding{found("WHEEL has no Wheel-Version; expected 1.0").inMember(m.Name, 0)}
 	}
 	value := strings.TrimSpace(fields[0].Value)
-	if v, ok := pep440.Parse(value); !ok || v.Release[0] != "1" || strings.Trim(value, ".0123456789") != "" {
-		return []Finding{found("Wheel-Version is %s; expected 1.0", text.Quote(value)).inMember(m.Name, fields[0].Line)}
-	}
-	return nil
+	v, ok := pep440.Parse(value)
+	return findingIf(!ok || v.Release[0] != "1" || strings.Trim(value, ".0123456789") != "",
+		found("Wheel-Version is %s; expected 1.0", text.Quote(value)).inMember(m.Name, fields[0].Line))
 }
 
 func checkFileName(_ *release, a *dist.Archive) []Finding {
@@ -141,10 +135,8 @@ func checkFileName(_ *release, a *dist.Archive) []Finding {
 	if named.key() != inside.key() {
 		return []Finding{found("the file name says %s, but the metadata says %s", showPackage(named), showPackage(inside))}
 	}
-	if a.Kind == dist.Wheel && a.Root != "" && !folderNames(strings.TrimSuffix(a.Root, ".dist-info"), named) {
-		return []Finding{found("the file name says %s, but the metadata is in %s", showPackage(named), text.Quote(a.Root))}
-	}
-	return nil
+	return findingIf(a.Kind == dist.Wheel && a.Root != "" && !folderNames(strings.TrimSuffix(a.Root, ".dist-info"), named),
+		found("the file name says %s, but the metadata is in %s", showPackage(named), text.Quote(a.Root)))
 }
 
 // folderNames reports whether a folder is NAME-VERSION, where either part may hold dashes.

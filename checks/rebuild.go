@@ -42,19 +42,14 @@ func checkRebuildFiles(r *release) []Finding {
 	if len(r.Rebuild.Archives) == 0 {
 		return []Finding{found("the rebuild has no distributions; expected the same files as the release")}
 	}
-	var findings []Finding
 	first, second := byFileName(r.Archives), byFileName(r.Rebuild.Archives)
-	for _, a := range r.Archives {
-		if second[a.Name] == nil {
-			findings = append(findings, found("the file is not in the rebuild").inFile(a.Name, 0))
-		}
-	}
-	for _, a := range r.Rebuild.Archives {
-		if first[a.Name] == nil {
-			findings = append(findings, found("the rebuild has %s, which the release lacks", text.Word(a.Name)))
-		}
-	}
-	return findings
+	missing := each.FlatMap(r.Archives, func(a *dist.Archive) []Finding {
+		return findingIf(second[a.Name] == nil, found("the file is not in the rebuild").inFile(a.Name, 0))
+	})
+	extra := each.FlatMap(r.Rebuild.Archives, func(a *dist.Archive) []Finding {
+		return findingIf(first[a.Name] == nil, found("the rebuild has %s, which the release lacks", showArchive(a)))
+	})
+	return append(missing, extra...)
 }
 
 func checkRebuildBytes(r *release) []Finding {
@@ -100,18 +95,16 @@ func rebuildMemberChanges(a, b *dist.Archive) []Finding {
 		}
 	}
 	extra := each.Map(each.Filter(memberNames(b), func(name string) bool { return a.Member(name) == nil }), text.Word)
-	var findings []Finding
-	add := func(members []string, how, hint string) {
-		if len(members) > 0 {
-			findings = append(findings, found("the rebuild %s %s", how, listOf(members, strings.Clone)).withHint(hint))
-		}
+	change := func(members []string, how, hint string) []Finding {
+		return findingIf(len(members) > 0, found("the rebuild %s %s", how, listOf(members, strings.Clone)).withHint(hint))
 	}
-	add(missing, "lacks", "build from a clean checkout both times")
-	add(extra, "adds", "build from a clean checkout both times")
-	add(content, "differs in the content of", "")
-	add(mode, "differs in the mode of", "use the same umask for both checkouts and builds")
-	add(times, "differs in the time of", "set SOURCE_DATE_EPOCH to the commit's time, and use a build backend that supports it")
-	return findings
+	return slices.Concat(
+		change(missing, "lacks", "build from a clean checkout both times"),
+		change(extra, "adds", "build from a clean checkout both times"),
+		change(content, "differs in the content of", ""),
+		change(mode, "differs in the mode of", "use the same umask for both checkouts and builds"),
+		change(times, "differs in the time of", "set SOURCE_DATE_EPOCH to the commit's time, and use a build backend that supports it"),
+	)
 }
 
 func memberNames(a *dist.Archive) []string {
@@ -123,14 +116,11 @@ func rebuildOrderChange(a, b *dist.Archive) []Finding {
 		return each.Filter(memberNames(these), func(name string) bool { return those.Member(name) != nil })
 	}
 	first, second := shared(a, b), shared(b, a)
-	if slices.Equal(first, second) {
-		return nil
-	}
 	for i := range min(len(first), len(second)) {
 		if first[i] != second[i] {
 			return []Finding{found("the rebuild differs in order: it has %s where the release has %s", text.Word(second[i]), text.Word(first[i])).
 				withHint("sort the files before they are packed")}
 		}
 	}
-	return []Finding{found("the rebuild differs in how often a name is repeated")}
+	return findingIf(len(first) != len(second), found("the rebuild differs in how often a name is repeated"))
 }

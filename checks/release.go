@@ -96,6 +96,14 @@ func found(format string, args ...any) Finding {
 	return Finding{Message: fmt.Sprintf(format, args...)}
 }
 
+// findingIf is the result of a check that has one finding at most.
+func findingIf(fires bool, f Finding) []Finding {
+	if fires {
+		return []Finding{f}
+	}
+	return nil
+}
+
 func (f Finding) under(rule string) Finding {
 	f.Rule = rule
 	return f

@@ -43,19 +43,14 @@ func requireMatch(glob, name string) bool {
 // requiredArchives returns the files that match, or a finding if none does.
 func requiredArchives(r *release, glob string) ([]*dist.Archive, []Finding) {
 	matches := each.Filter(r.Archives, func(a *dist.Archive) bool { return requireMatch(glob, a.Name) })
-	if len(matches) > 0 {
-		return matches, nil
-	}
-	return nil, []Finding{found("no file matches %s; the release has %s", text.Quote(glob), listOf(r.Archives, showArchive))}
+	return matches, findingIf(len(matches) == 0, found("no file matches %s; the release has %s", text.Quote(glob), listOf(r.Archives, showArchive)))
 }
 
 func checkRequiredFiles(r *release) []Finding {
-	var findings []Finding
-	for _, glob := range r.RequireFiles {
+	return each.FlatMap(r.RequireFiles, func(glob string) []Finding {
 		_, none := requiredArchives(r, glob)
-		findings = append(findings, none...)
-	}
-	return findings
+		return none
+	})
 }
 
 func checkRequiredMembers(r *release) []Finding {

@@ -49,23 +49,15 @@ type Rule struct {
 }
 
 // Rules returns every rule, in the order in which findings are reported.
-func Rules() []Rule { return slices.Clone(table().rules) }
+func Rules() []Rule { return slices.Clone(table()) }
 
-type ruleTable struct {
-	rules []Rule
-	byID  map[string]*Rule
-}
-
-var table = sync.OnceValue(func() ruleTable {
-	t := ruleTable{allRules(), map[string]*Rule{}}
-	for i := range t.rules {
-		rule := &t.rules[i]
+var table = sync.OnceValue(func() []Rule {
+	return each.Map(allRules(), func(rule Rule) Rule {
 		if rule.shared != nil {
 			rule.needs, rule.check = needs(rule.shared), rule.ownFindings
 		}
-		t.byID[rule.ID] = rule
-	}
-	return t
+		return rule
+	})
 })
 
 func (rule Rule) ownFindings(r *release) []Finding {
@@ -114,7 +106,7 @@ func Run(in Input) Outcome {
 	r := newRelease(in)
 	out := Outcome{Skipped: map[string]string{}}
 	var apply []Rule
-	for _, rule := range table().rules {
+	for _, rule := range table() {
 		switch {
 		case rule.check == nil:
 		case in.Contents.isOff(rule.ID):
@@ -169,18 +161,18 @@ func Integrity(id string) bool {
 }
 
 func lookup(id string) Rule {
-	if rule := table().byID[id]; rule != nil {
-		return *rule
+	if rule, err := Find(id); err == nil {
+		return rule
 	}
 	return Rule{ID: id, Severity: Error}
 }
 
 // Find returns the rule with this ID, or an error that suggests a near one.
 func Find(id string) (Rule, error) {
-	if rule := table().byID[id]; rule != nil {
-		return *rule, nil
+	if i := slices.IndexFunc(table(), func(rule Rule) bool { return rule.ID == id }); i >= 0 {
+		return table()[i], nil
 	}
-	known := each.Map(table().rules, func(rule Rule) string { return rule.ID })
+	known := each.Map(table(), func(rule Rule) string { return rule.ID })
 	if near, ok := suggest.Nearest(id, known); ok {
 		return Rule{}, fmt.Errorf("there is no rule %.80q; did you mean %s?", id, near)
 	}

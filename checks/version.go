@@ -71,17 +71,15 @@ func parseTag(tag string, packages []Package) tags.Tag {
 }
 
 func checkOneVersion(r *release) []Finding {
-	var findings []Finding
-	for _, p := range r.projects {
+	return each.FlatMap(r.projects, func(p *project) []Finding {
 		// An invalid version has its own finding.
 		builds := each.Filter(p.builds, func(b build) bool { return pep440.Valid(b.Version) })
 		if len(builds) < 2 {
-			continue
+			return nil
 		}
 		versions := listOf(builds, func(b build) string { return text.Word(b.Version) + " (" + listOf(b.archives, showArchive) + ")" })
-		findings = append(findings, found("%s has %d versions, where one was expected: %s", text.Word(builds[0].Name), len(builds), versions))
-	}
-	return findings
+		return []Finding{found("%s has %d versions, where one was expected: %s", text.Word(builds[0].Name), len(builds), versions)}
+	})
 }
 
 // checkTag takes the hint that says how to give a version, since that differs by command.

@@ -10,6 +10,8 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 // Options adjust Read. The zero value is ready to use.
@@ -42,23 +44,15 @@ func Read(ctx context.Context, files []File, opts Options) ([]*Archive, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{ctx: ctx, fail: fail, opts: opts, pool: newPool()}
-	scans := make([]*scan, len(files))
-	for i, f := range files {
-		r.total += f.Size
-		scans[i] = r.start(f)
-	}
+	scans := each.Map(files, r.start)
 	r.pool.drain(ctx)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	archives := make([]*Archive, len(files))
-	for i, s := range scans {
-		archives[i] = s.finish()
-	}
 	if opts.Progress != nil {
 		opts.Progress(r.total, r.total)
 	}
-	return archives, nil
+	return each.Map(scans, (*scan).finish), nil
 }
 
 // A run is one call of Read.
@@ -81,6 +75,7 @@ func (r *run) start(f File) *scan {
 	a := &Archive{Name: f.Name, Size: f.Size}
 	a.Kind, a.Project, a.Version = ParseName(f.Name)
 	s := &scan{run: r, Archive: a, data: f.Data}
+	r.total += f.Size
 	r.pool.add(f.Size, s.hashFile)
 	switch a.Kind {
 	case Wheel:

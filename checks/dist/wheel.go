@@ -63,8 +63,7 @@ func (s *scan) scheduleMembers() {
 	const batchCost, memberCost = 1 << 20, 4 << 10
 	first, cost := 0, int64(0)
 	flush := func(end int) {
-		start := first
-		if start < end {
+		if start := first; start < end {
 			s.pool.add(cost, func(w *worker) {
 				for i := start; i < end; i++ {
 					if s.entries[i].pending {

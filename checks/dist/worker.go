@@ -2,11 +2,16 @@ package dist
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"hash"
 	"hash/crc32"
 	"io"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 )
@@ -131,4 +136,63 @@ func (k *sink) end(valid bool) {
 	if k.inspector != nil {
 		k.inspector.Close()
 	}
+}
+
+// A pool runs jobs on every core, the costliest first, so that no large member
+// is left to run alone at the end. Jobs may add jobs.
+type pool struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	waiting []job // the costliest last
+	running int
+}
+
+type job struct {
+	cost int64
+	do   func(*worker)
+}
+
+func newPool() *pool {
+	p := &pool{}
+	p.changed.L = &p.mu
+	return p
+}
+
+func (p *pool) add(cost int64, do func(*worker)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i, _ := slices.BinarySearchFunc(p.waiting, cost, func(j job, cost int64) int { return cmp.Compare(j.cost, cost) })
+	p.waiting = slices.Insert(p.waiting, i, job{cost, do})
+	p.changed.Signal()
+}
+
+// drain returns when no job is left. Once ctx ends, waiting jobs are dropped.
+func (p *pool) drain(ctx context.Context) {
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() { p.work(ctx, newWorker()) })
+	}
+	workers.Wait()
+}
+
+// work holds the lock except during a job.
+func (p *pool) work(ctx context.Context, w *worker) {
+	p.mu.Lock()
+	for len(p.waiting) > 0 || p.running > 0 {
+		if len(p.waiting) == 0 {
+			p.changed.Wait()
+			continue
+		}
+		next := p.waiting[len(p.waiting)-1]
+		p.waiting = p.waiting[:len(p.waiting)-1]
+		p.running++
+		p.mu.Unlock()
+		if ctx.Err() == nil {
+			next.do(w)
+		}
+		p.mu.Lock()
+		p.running--
+	}
+	p.changed.Broadcast()
+	p.mu.Unlock()
 }

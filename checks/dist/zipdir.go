@@ -37,30 +37,18 @@ type zipEntry struct {
 type zipLister struct {
 	*scan
 	window
-	descriptors, comments featureCount
+	descriptors, comments []string // the members that have one
 }
 
-// A featureCount counts the members that use one feature of the zip format, so
-// that they get one fault and not one each.
-type featureCount struct {
-	first string
-	count int
-}
-
-func (t *featureCount) add(member string) {
-	if t.count++; t.count == 1 {
-		t.first = member
-	}
-}
-
-func (t featureCount) fault(what string) *Fault {
-	switch t.count {
+// featureFault gives the members that use one feature of the zip format one fault, and not one each.
+func featureFault(members []string, what string) *Fault {
+	switch len(members) {
 	case 0:
 		return nil
 	case 1:
-		return faultf(Policy, t.first, "has %s, which PyPI refuses", what)
+		return faultf(Policy, members[0], "has %s, which PyPI refuses", what)
 	}
-	return faultf(Policy, t.first, "has %s, which PyPI refuses; %d members have one", what, t.count)
+	return faultf(Policy, members[0], "has %s, which PyPI refuses; %d members have one", what, len(members))
 }
 
 // listZip fills Members and entries. It returns the fault that stopped it.
@@ -87,8 +75,8 @@ func (s *scan) listZip() *Fault {
 		}
 	}
 	z.walk(start)
-	s.faults.add(z.descriptors.fault("a data descriptor (its sizes follow its data)"))
-	s.faults.add(z.comments.fault("a comment in the central directory"))
+	s.faults.add(featureFault(z.descriptors, "a data descriptor (its sizes follow its data)"))
+	s.faults.add(featureFault(z.comments, "a comment in the central directory"))
 	return nil
 }
 
@@ -152,7 +140,7 @@ func (z *zipLister) addEntry(b []byte, shift int64) *Fault {
 		z.faults.addf(Structure, name, "is named as a folder but has %d bytes of content", *size)
 	}
 	if u16(b[32:]) > 0 {
-		z.comments.add(name)
+		z.comments = append(z.comments, name)
 	}
 	return nil
 }

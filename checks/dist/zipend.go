@@ -31,9 +31,7 @@ func u32(b []byte) int64 { return int64(binary.LittleEndian.Uint32(b)) }
 // u64 caps a value far above any real one, so that sums cannot overflow.
 func u64(b []byte) int64 { return int64(min(binary.LittleEndian.Uint64(b), 1<<56)) }
 
-func hasSignature(b []byte, signature string) bool {
-	return len(b) >= len(signature) && string(b[:len(signature)]) == signature
-}
+func hasSignature(b []byte, signature string) bool { return bytes.HasPrefix(b, []byte(signature)) }
 
 // A window serves small reads of a file from a buffer.
 type window struct {

@@ -89,7 +89,7 @@ func (z *zipLister) readLocal(m *Member, e *zipEntry, directory int64) (int64, *
 	if h.flags&flagDescriptor == 0 {
 		return end, nil
 	}
-	z.descriptors.add(m.Name)
+	z.descriptors = append(z.descriptors, m.Name)
 	size := z.descriptorSize(m, e, end, directory)
 	if size == 0 {
 		return end, faultf(Structure, m.Name, "its data descriptor is missing or disagrees with the central directory")

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+var testWords = strings.Fields(`test testing testdata testsuite testkey testcert testserver unittest conftest fixture testfile testcase
+	testutil testhelper selftest dummyserver doc example vector dummy sample fake mock snakeoil readme`)
+
 // TestPlace reports whether a file's folder or name says that it is for tests
 // or documentation.
 func TestPlace(name string) bool {
@@ -14,15 +17,7 @@ func TestPlace(name string) bool {
 	if folders := "/" + name; strings.Contains(folders, "/e2e/") || strings.Contains(folders, "/demos/") || strings.HasPrefix(name, "t/") {
 		return true
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		switch strings.TrimSuffix(word, "s") {
-		case "test", "testing", "testdata", "testsuite", "testkey", "testcert", "testserver", "unittest", "conftest", "fixture",
-			"testfile", "testcase", "testutil", "testhelper", "selftest", "dummyserver",
-			"doc", "example", "vector", "dummy", "sample", "fake", "mock", "snakeoil", "readme":
-			return true
-		}
-		return false
-	})
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(testWords, strings.TrimSuffix(word, "s")) })
 }
 
 // storedPassword returns the first line on which a credential file holds a

@@ -32,12 +32,8 @@ func random(s string) bool {
 	return (digits > 0 || upper*6 >= len(s)) && !filler(s, 8) &&
 		!containsAny(lower, "example", "xxxxxx", "placeholder", "redacted", "changeme", "sample", "notreal", "notareal", "1234567", "abcdefg") &&
 		!containsAny(s, "dummy", "DUMMY", "Dummy", "your_", "YOUR_", "your-", "token", "TOKEN", "Token", "secret", "SECRET") &&
-		!containsAny("^"+s, "^fake", "^FAKE", "^Fake", "^test", "^TEST", "^Test") && !documented(s)
-}
-
-// documented recognises values from providers' manuals that look like any other.
-func documented(s string) bool {
-	return containsAny(s, "16C7e42F292c69", "1B4a2e77838347")
+		!containsAny("^"+s, "^fake", "^FAKE", "^Fake", "^test", "^TEST", "^Test") &&
+		!containsAny(s, "16C7e42F292c69", "1B4a2e77838347") // values from providers' manuals that look like any other
 }
 
 // filler reports whether s has few different characters, or mostly repeats or counts.

@@ -114,12 +114,8 @@ func (x index) judge(c string) (v Verdict, instead string) {
 
 // normalize drops what people get wrong without changing the meaning.
 func normalize(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(`:,"'-`, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, s)
+	noise := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:,"'-`, r) }
+	return strings.ToLower(strings.Join(strings.FieldsFunc(s, noise), ""))
 }
 
 // withLevelsLeftOut finds "Operating System :: POSIX :: Linux" from its two ends.
@@ -201,10 +197,7 @@ func intendedLevel(level string, siblings []string) string {
 // intendedNumber takes 310 and 3.10.2 for 3.10, and any other number for a new one.
 func intendedNumber(level string, siblings []string) string {
 	meant, dots := "", 0
-	for _, s := range siblings {
-		if !isNumber(s) {
-			continue
-		}
+	for _, s := range each.Filter(siblings, isNumber) {
 		if len(level) > 2 && strings.ReplaceAll(s, ".", "") == level {
 			return s
 		}
@@ -222,12 +215,7 @@ func intendedNumber(level string, siblings []string) string {
 func isNumber(s string) bool { return s != "" && withoutDigits(s) == "" && !strings.HasSuffix(s, ".") }
 
 func withoutDigits(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '.' || '0' <= r && r <= '9' {
-			return -1
-		}
-		return r
-	}, s)
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' }), "")
 }
 
 // expandAbbreviation returns the sibling that a level is short for: Science for

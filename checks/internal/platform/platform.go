@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/suggest"
 )
 
@@ -95,14 +97,10 @@ func Judge(s string) (v Verdict, meant string) {
 }
 
 func judge(t tag) (Verdict, string) {
-	var names []string
-	for _, f := range families {
-		if f.name == t.family {
-			return f.judge(t)
-		}
-		names = append(names, f.name)
+	if i := slices.IndexFunc(families[:], func(f family) bool { return f.name == t.family }); i >= 0 {
+		return families[i].judge(t)
 	}
-	near, ok := suggest.Nearest(t.family, names)
+	near, ok := suggest.Nearest(t.family, each.Map(families[:], func(f family) string { return f.name }))
 	switch {
 	case t.family == "win64":
 		return Mistaken, "win_amd64"

@@ -73,12 +73,9 @@ func IsVendored(name string) bool {
 
 // IsPlatformSpecific reports whether a module's name ties it to an operating system.
 func IsPlatformSpecific(name string) bool {
-	for _, system := range []string{"windows", "win32", "darwin", "macos", "osx", "cocoa", "linux", "posix", "bsd", "sunos", "solaris", "android", "emscripten"} {
-		if strings.Contains(strings.ToLower(name), system) {
-			return true
-		}
-	}
-	return HasWord(name, "win", "nt", "mac", "unix", "aix", "psaix", "ios", "java", "jython", "pypy")
+	systems := []string{"windows", "win32", "darwin", "macos", "osx", "cocoa", "linux", "posix", "bsd", "sunos", "solaris", "android", "emscripten"}
+	return slices.ContainsFunc(systems, func(system string) bool { return strings.Contains(strings.ToLower(name), system) }) ||
+		HasWord(name, "win", "nt", "mac", "unix", "aix", "psaix", "ios", "java", "jython", "pypy")
 }
 
 // IsPthFile reports whether Python reads this file of site-packages as it starts.

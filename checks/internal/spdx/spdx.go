@@ -104,21 +104,17 @@ func isID(s string) bool {
 
 // intendedID returns the identifier that id is a typo for, or "" if it may be new.
 func intendedID(id string, known []string) string {
-	switch strings.ToLower(id) {
-	case "proprietary", "commercial", "unlicensed", "private", "custom", "other", "none", "noassertion":
+	lower := strings.ToLower(id)
+	switch stem, _, _ := strings.Cut(lower, "."); {
+	case slices.Contains([]string{"proprietary", "commercial", "unlicensed", "private", "custom", "other", "none", "noassertion"}, lower),
+		stem == "license", stem == "licence", stem == "copying": // a file's name
 		return "LicenseRef-Proprietary"
-	case "public-domain", "publicdomain":
+	case lower == "public-domain", lower == "publicdomain":
 		return "LicenseRef-Public-Domain"
 	}
-	lower := strings.ToLower(id)
-	if stem, _, _ := strings.Cut(lower, "."); stem == "license" || stem == "licence" || stem == "copying" { // a file's name
-		return "LicenseRef-Proprietary"
-	}
-	if meant := looseMatch(id, known); meant != "" {
-		return meant
-	}
-	if fixed := strings.NewReplacer(".o", ".0", "-or-later", "-or-later", "-later", "-or-later").Replace(lower); fixed != lower {
-		if meant := looseMatch(fixed, known); meant != "" {
+	fixed := strings.NewReplacer(".o", ".0", "-or-later", "-or-later", "-later", "-or-later").Replace(lower)
+	for _, spelling := range slices.Compact([]string{lower, fixed}) {
+		if meant := looseMatch(spelling, known); meant != "" {
 			return meant
 		}
 	}
@@ -165,10 +161,5 @@ var noiseWords = sync.OnceValue(func() *strings.Replacer {
 func normalize(s string) string { return noiseWords().Replace(strings.ToLower(s)) }
 
 func withoutDigits(id string) string {
-	return strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(id))
+	return strings.Join(strings.FieldsFunc(strings.ToLower(id), func(r rune) bool { return '0' <= r && r <= '9' }), "")
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/each"
+
 	"github.com/skillgate/skillgate/internal/pep440"
 )
 
@@ -35,10 +37,9 @@ func Parse(tag string, packages []Package) Tag {
 	if len(tag) > maxLength {
 		return Tag{}
 	}
-	names := make(map[string]bool, len(packages))
-	for _, p := range packages {
-		names[pep440.NormalName(p.Name)] = true
-	}
+	names := each.Map(packages, func(p Package) string { return pep440.NormalName(p.Name) })
+	slices.Sort(names)
+	names = slices.Compact(names)
 	var found Tag
 	for i := range len(tag) {
 		if !canStart(tag, i) {
@@ -81,14 +82,14 @@ func Parse(tag string, packages []Package) Tag {
 
 // numbers returns the first dotted number, if it comes first or the word before
 // it announces a version.
-func numbers(s string, names map[string]bool) string {
+func numbers(s string, names []string) string {
 	at := dotted.FindStringIndex(s)
 	if at == nil {
 		return ""
 	}
 	before, number := strings.TrimRight(s[:at[0]], separators+"."), s[at[0]:at[1]]
 	word := strings.ToLower(before[strings.LastIndexAny(before, separators)+1:])
-	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, word) || names[pep440.NormalName(before)]
+	announced := slices.Contains([]string{"", "v", "r", "rel", "release", "ver", "version"}, word) || slices.Contains(names, pep440.NormalName(before))
 	if !announced || !pep440.Valid(number) {
 		return ""
 	}
@@ -125,9 +126,9 @@ func isCount(version, prefix string, packages []Package) bool {
 
 // namedPackage looks for a name in the text before the version: the longest end
 // of it that follows one of the breaks, as in acme/core and release-acme-core.
-func namedPackage(prefix string, names map[string]bool, breaks string) string {
+func namedPackage(prefix string, names []string, breaks string) string {
 	for rest := strings.TrimPrefix(prefix, "@"); ; {
-		if name := pep440.NormalName(strings.ReplaceAll(rest, "/", "-")); names[name] {
+		if name := pep440.NormalName(strings.ReplaceAll(rest, "/", "-")); slices.Contains(names, name) {
 			return name
 		}
 		i := strings.IndexAny(rest, breaks)
@@ -139,28 +140,19 @@ func namedPackage(prefix string, names map[string]bool, breaks string) string {
 }
 
 // shortFor returns the one name that ends in these words, as acme-core does in core.
-func shortFor(prefix string, names map[string]bool) (found string) {
-	for name := range names {
-		if strings.HasSuffix(name, "-"+pep440.NormalName(path.Base(prefix))) {
-			if found != "" {
-				return ""
-			}
-			found = name
-		}
+func shortFor(prefix string, names []string) string {
+	fitting := each.Filter(names, func(name string) bool { return strings.HasSuffix(name, "-"+pep440.NormalName(path.Base(prefix))) })
+	if len(fitting) != 1 {
+		return ""
 	}
-	return found
+	return fitting[0]
 }
 
 // abbreviates reports whether prefix is short for a name, as sdk is for acme-sdk.
-func abbreviates(prefix string, names map[string]bool) bool {
+func abbreviates(prefix string, names []string) bool {
 	withoutDashes := func(s string) string { return strings.ReplaceAll(pep440.NormalName(s), "-", "") }
 	short := withoutDashes(prefix[strings.LastIndex(prefix, "/")+1:])
-	for name := range names {
-		if strings.Contains(withoutDashes(name), short) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(withoutDashes(name), short) })
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
