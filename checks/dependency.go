@@ -236,10 +236,7 @@ func statedDependencies(r *release, a *dist.Archive) map[string][]dist.Field {
 		fields     []dist.Field
 	}
 	demands := map[[sha256.Size]byte]demand{}
-	for _, l := range dependencyLines.get(r)[a] {
-		if !l.required() {
-			continue
-		}
+	for _, l := range each.Filter(dependencyLines.get(r)[a], dependencyLine.required) {
 		if l.err != nil {
 			return nil
 		}

@@ -87,11 +87,10 @@ var coreFields = []coreField{
 }
 
 func coreFieldNamed(name string) (coreField, bool) {
-	i := slices.IndexFunc(coreFields, func(c coreField) bool { return strings.EqualFold(c.name, name) })
-	if i < 0 {
-		return coreField{}, false
+	if i := slices.IndexFunc(coreFields, func(c coreField) bool { return strings.EqualFold(c.name, name) }); i >= 0 {
+		return coreFields[i], true
 	}
-	return coreFields[i], true
+	return coreField{}, false
 }
 
 // fieldsReadable is false where metadata-missing or metadata-invalid has a finding.
@@ -279,32 +278,27 @@ func checkLocalVersion(_ *release, a *dist.Archive) []Finding {
 	return nil
 }
 
+var classifierFaults = map[classifier.Verdict]Finding{
+	classifier.Mistaken:   found("is not one of PyPI's"),
+	classifier.Deprecated: found("is deprecated, and PyPI refuses it"),
+	classifier.New:        found("is not known here; PyPI refuses it unless it was added lately").asWarning(),
+	classifier.Private: found("is there to make PyPI refuse the upload").
+		withHint("set index: private if this is not for PyPI; otherwise remove the classifier"),
+}
+
 func checkClassifiers(_ *release, a *dist.Archive) []Finding {
-	var findings []Finding
-	for _, f := range statedFields(a, "Classifier") {
+	return each.FlatMap(statedFields(a, "Classifier"), func(f dist.Field) []Finding {
 		verdict, instead := classifier.Judge(f.Value)
 		if verdict == classifier.Known {
-			continue
+			return nil
 		}
-		finding := found("the classifier %s ", text.Quote(f.Value)).atField(a, f)
-		switch verdict {
-		case classifier.New:
-			finding.Message += "is not known here; PyPI refuses it unless it was added lately"
-			finding = finding.asWarning()
-		case classifier.Private:
-			finding.Message += "is there to make PyPI refuse the upload"
-			finding = finding.withHint("set index: private if this is not for PyPI; otherwise remove the classifier")
-		case classifier.Deprecated:
-			finding.Message += "is deprecated, and PyPI refuses it"
-		default:
-			finding.Message += "is not one of PyPI's"
-		}
+		finding := classifierFaults[verdict].atField(a, f)
+		finding.Message = "the classifier " + text.Quote(f.Value) + " " + finding.Message
 		if instead != "" {
 			finding.Message += "; did you mean " + text.Quote(instead) + "?"
 		}
-		findings = append(findings, finding)
-	}
-	return findings
+		return []Finding{finding}
+	})
 }
 
 func checkLicenseExpression(_ *release, a *dist.Archive) []Finding {

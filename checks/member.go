@@ -312,7 +312,8 @@ func checkWheelTags(_ *release, a *dist.Archive) []Finding {
 	return slices.Concat(
 		findingIf(tags.Message != "", tags.inMember(m.Name, tags.Line)),
 		findingIf(!strings.EqualFold(pure, "true") && !strings.EqualFold(pure, "false"),
-			found("Root-Is-Purelib is %s; expected true or false", text.Quote(pure)).inMember(m.Name, 0).withHint("build again with a current build backend")),
+			found("Root-Is-Purelib is %s; expected true or false", text.Quote(pure)).inMember(m.Name, 0).
+				withHint("build again with a current build backend")),
 		findingIf(build != name.Build,
 			found("Build is %s, but the file name's build tag is %s", text.Quote(build), text.Quote(name.Build)).inMember(m.Name, 0).asWarning()),
 	)

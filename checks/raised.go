@@ -67,8 +67,8 @@ func evidenceRules() []Rule {
 	}}
 }
 
-// waiverRules are raised by the gate as it applies the configuration.
-func waiverRules() []Rule {
+// gateRules are raised by the gate as it applies the waivers, looks for an approval and runs the steps.
+func gateRules() []Rule {
 	return []Rule{{
 		ID: ruleid.WaiverExpired, Severity: Warning,
 		Summary: "No waiver is past its end",
@@ -79,12 +79,13 @@ func waiverRules() []Rule {
 		Summary: "Every waiver covers something",
 		Doc:     "A waiver matches no finding. Its fault is gone, or its `file` or `member` is wrong. Left in place, it could hide a new fault.",
 		Fix:     "remove the waiver, or correct its globs",
-	}}
-}
-
-// stepRules are raised by the gate as it runs the steps.
-func stepRules() []Rule {
-	return []Rule{{
+	}, {
+		ID: ruleid.SkillUnapproved, Severity: Error,
+		Summary: "A second person approved the config and the lock",
+		Doc: "With `--require-approval`: the config or the lock is not the source commit's, or did not last change in a merged pull request " +
+			"whose final commit was approved by someone with write access other than its author. Deleting either is a change too. No step runs.",
+		Fix: "change the file in a pull request that is up to date with its base, have a second maintainer approve its final commit, and release what was merged",
+	}, {
 		ID: ruleid.SkillUnreviewed, Severity: Error,
 		Summary: "Only reviewed skills and steps run",
 		Doc:     "A step has no entry in `skillgate.lock`, or the step or a file of its skill differs from that entry. The step does not run. An entry whose step is gone from the configuration warns.",
@@ -154,16 +155,5 @@ func stepRules() []Rule {
 		Summary: "The gate finishes its work",
 		Doc:     "The gate was interrupted, or could not go on, as when the disk is full. The release is unverified.",
 		Fix:     "remove the cause and check again",
-	}}
-}
-
-// approvalRules are raised by the gate under check --require-approval.
-func approvalRules() []Rule {
-	return []Rule{{
-		ID: ruleid.SkillUnapproved, Severity: Error,
-		Summary: "A second person approved the config and the lock",
-		Doc: "With `--require-approval`: the config or the lock is not the source commit's, or did not last change in a merged pull request " +
-			"whose final commit was approved by someone with write access other than its author. Deleting either is a change too. No step runs.",
-		Fix: "change the file in a pull request that is up to date with its base, have a second maintainer approve its final commit, and release what was merged",
 	}}
 }

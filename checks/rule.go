@@ -84,9 +84,7 @@ func allRules() []Rule {
 		requireRules(),
 		baselineRules(),
 		rebuildRules(),
-		waiverRules(),
-		approvalRules(),
-		stepRules(),
+		gateRules(),
 		reportRules(),
 		evidenceRules(),
 	)

@@ -51,14 +51,11 @@ type Archive struct {
 // Member returns the member with exactly this name, or nil. Of several it
 // returns the last, which is the one that an installer leaves on disk.
 func (a *Archive) Member(name string) *Member {
-	if a.byName != nil {
-		if i, ok := a.byName[name]; ok {
-			return &a.Members[i]
-		}
-		return nil
+	if i, ok := a.byName[name]; ok {
+		return &a.Members[i]
 	}
 	// An archive that Read did not make has no index.
-	for i := len(a.Members) - 1; i >= 0; i-- {
+	for i := len(a.Members) - 1; a.byName == nil && i >= 0; i-- {
 		if a.Members[i].Name == name {
 			return &a.Members[i]
 		}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 // ErrUnsound is wrapped by the errors of Extract that are the archive's fault.
@@ -39,15 +41,10 @@ func Extract(ctx context.Context, f File, dir *os.Root) error {
 	if err != nil {
 		return err
 	}
-	for _, fault := range archives[0].Faults {
-		if fault.Kind != Policy {
-			return x.refuse(fault.Member, fault.Message)
-		}
+	if faults := each.Filter(archives[0].Faults, func(f Fault) bool { return f.Kind != Policy }); faults != nil {
+		return x.refuse(faults[0].Member, faults[0].Message)
 	}
-	for _, m := range archives[0].Members {
-		if m.Type != Directory {
-			continue
-		}
+	for _, m := range each.Filter(archives[0].Members, func(m Member) bool { return m.Type == Directory }) {
 		name, err := x.localName(m.Name)
 		if err == nil {
 			err = cmp.Or(ctx.Err(), x.makeFolder(name))

@@ -35,11 +35,7 @@ func readRows(data []byte) ([]Row, *Fault) {
 	if fault != nil {
 		return nil, fault
 	}
-	t, fault := readTable(body, above, comma)
-	if fault != nil {
-		return nil, fault
-	}
-	return t.rows()
+	return readTable(body, above, comma)
 }
 
 // findHeader returns the text from the header on, the number of lines above
@@ -80,7 +76,7 @@ func columnName(cell string) string {
 
 // readTable allows spaces around quotes and a quote inside a field, but not a
 // quote that is never closed, which would hide the rows after it.
-func readTable(body string, above int, comma rune) (table, *Fault) {
+func readTable(body string, above int, comma rune) ([]Row, *Fault) {
 	if strings.Contains(body, `"`) {
 		edge := regexp.QuoteMeta(string(comma))
 		body = regexp.MustCompile(`(?m)(^|`+edge+`) +"`).ReplaceAllString(body, `$1"`)
@@ -93,11 +89,11 @@ func readTable(body string, above int, comma rune) (table, *Fault) {
 		}
 	}
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		return t, &Fault{above + bad.StartLine, fmt.Sprintf("the row is not CSV: %v", bad.Err)}
+		return nil, &Fault{above + bad.StartLine, fmt.Sprintf("the row is not CSV: %v", bad.Err)}
 	} else if err != nil {
-		return t, &Fault{Message: "the manifest cannot be read: " + err.Error()}
+		return nil, &Fault{Message: "the manifest cannot be read: " + err.Error()}
 	}
-	return t, nil
+	return t.rows()
 }
 
 func split(body string, above int, comma rune, lazy bool) (table, error) {

@@ -34,6 +34,5 @@ func lower(c byte) byte {
 	return c
 }
 
-func isDigit(c byte) bool        { return '0' <= c && c <= '9' }
-func isAlphanumeric(c byte) bool { return isDigit(c) || 'a' <= c && c <= 'z' }
+func isAlphanumeric(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' }
 func isSeparator(c byte) bool    { return c == '-' || c == '_' || c == '.' }

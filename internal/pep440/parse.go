@@ -69,20 +69,14 @@ func (sc *scanner) labelled(labels ...string) (string, Number) {
 
 // parseLocal returns nil if s is not a local version.
 func parseLocal(s string) []string {
-	var parts []string
-	start := 0
-	for i := 0; i <= len(s); i++ {
-		if i < len(s) && isAlphanumeric(s[i]) {
-			continue
-		}
-		if i == start || i < len(s) && !isSeparator(s[i]) {
+	parts := strings.Split(strings.ReplaceAll(strings.ReplaceAll(s, "-", "."), "_", "."), ".")
+	for i, part := range parts {
+		if part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 			return nil
 		}
-		part := s[start:i]
 		if allDigits(part) {
-			part = trimZeros(part)
+			parts[i] = trimZeros(part)
 		}
-		parts, start = append(parts, part), i+1
 	}
 	return parts
 }

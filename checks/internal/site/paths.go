@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // SplitData splits a name in a wheel's .data folder, whatever that is called, as pip does.
@@ -83,3 +84,30 @@ func IsPthFile(name string) bool { return strings.HasSuffix(name, ".pth") && Par
 
 // IsPackageInit reports whether a member is a package's __init__.py.
 func IsPackageInit(m *dist.Member) bool { return strings.HasSuffix(m.Name, "/__init__.py") }
+
+// IsStdlib reports whether a top-level module is in the standard library.
+func IsStdlib(top string) bool { return strings.Contains(standardModules, " "+top+" ") }
+
+// IsStdlibProject reports whether a project's normal name is that of a standard
+// module, present or removed.
+func IsStdlibProject(name string) bool {
+	return name == "test" || strings.Contains(pep440.NormalName(standardModules), " "+name+" ")
+}
+
+// standardModules has the public top-level modules of Python 3.10 to 3.14.
+const standardModules = " " +
+	"abc aifc annotationlib antigravity argparse array ast asynchat asyncio asyncore atexit audioop base64 bdb binascii " +
+	"binhex bisect builtins bz2 cProfile calendar cgi cgitb chunk cmath cmd code codecs codeop collections colorsys " +
+	"compileall compression concurrent configparser contextlib contextvars copy copyreg crypt csv ctypes curses dataclasses " +
+	"datetime dbm decimal difflib dis distutils doctest email encodings ensurepip enum errno faulthandler fcntl filecmp " +
+	"fileinput fnmatch fractions ftplib functools gc genericpath getopt getpass gettext glob graphlib grp gzip hashlib heapq " +
+	"hmac html http idlelib imaplib imghdr imp importlib inspect io ipaddress itertools json keyword lib2to3 linecache " +
+	"locale logging lzma mailbox mailcap marshal math mimetypes mmap modulefinder msilib msvcrt multiprocessing netrc nis " +
+	"nntplib nt ntpath nturl2path numbers opcode operator optparse os ossaudiodev pathlib pdb pickle pickletools pipes " +
+	"pkgutil platform plistlib poplib posix posixpath pprint profile pstats pty pwd py_compile pyclbr pydoc pydoc_data " +
+	"pyexpat queue quopri random re readline reprlib resource rlcompleter runpy sched secrets select selectors shelve shlex " +
+	"shutil signal site smtpd smtplib sndhdr socket socketserver spwd sqlite3 sre_compile sre_constants sre_parse ssl stat " +
+	"statistics string stringprep struct subprocess sunau symtable sys sysconfig syslog tabnanny tarfile telnetlib tempfile " +
+	"termios textwrap this threading time timeit tkinter token tokenize tomllib trace traceback tracemalloc tty turtle " +
+	"turtledemo types typing unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser winreg winsound " +
+	"wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo "
