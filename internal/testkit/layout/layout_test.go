@@ -93,10 +93,10 @@ func TestOnlyCommandsMeetTheProcess(t *testing.T) {
 	eachSource(t, func(name, part, text string) {
 		switch part {
 		case "cmd", "gate/sandbox", "gate/internal/host", "gate/internal/trace": // a sandbox has timers, and a child process of its own
-		case "gate/release": // it waits out rate limits
-			text = strings.ReplaceAll(text, "time.Now", "")
-			fallthrough
 		default:
+			if part == "gate/release" || path.Dir(name) == "internal/httpx" { // they wait for rate limits
+				text = strings.ReplaceAll(text, "time.Now", "")
+			}
 			if name == "gate/internal/git/repository.go" { // git needs the environment that it was installed for
 				text = strings.ReplaceAll(text, "os.Environ", "")
 			}
