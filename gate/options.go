@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/stage"
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -110,7 +110,7 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 		return nil, nil, err
 	}
 	opts.Source.Tag = cleanTag(opts.Source.Tag)
-	if opts.Source.Commit, err = cleanCommit(opts.Source.Commit); err != nil {
+	if opts.Source.Commit, err = git.CleanCommit(opts.Source.Commit); err != nil {
 		return nil, nil, err
 	}
 	if v := opts.ReleaseVersion; v != "" && !pep440.Valid(v) {
@@ -125,17 +125,4 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 		candidate.ValidateReference("rebuild", opts.Rebuild, opts.Dist))
 }
 
-// cleanCommit returns a full commit ID in lower case, or nothing for nothing.
-func cleanCommit(commit string) (string, error) {
-	if commit != "" && !isHex(commit, 40) && !isHex(commit, 64) {
-		return "", fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", commit)
-	}
-	return strings.ToLower(commit), nil
-}
-
 func cleanTag(tag string) string { return strings.TrimPrefix(tag, "refs/tags/") }
-
-func isHex(text string, digits int) bool {
-	_, err := hex.DecodeString(text)
-	return err == nil && len(text) == digits
-}

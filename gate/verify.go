@@ -13,7 +13,9 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/stage"
+	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -131,10 +133,10 @@ func (opts *VerifyOptions) clean() (err error) {
 		return fault.Usagef("the evidence folder %s overlaps %s; keep them apart", opts.Evidence, opts.Dist)
 	}
 	opts.Tag, opts.Digest = cleanTag(opts.Tag), strings.ToLower(opts.Digest)
-	if hex, ok := strings.CutPrefix(opts.Digest, "sha256:"); opts.Digest != "" && (!ok || !isHex(hex, 64)) {
+	if hex, ok := strings.CutPrefix(opts.Digest, "sha256:"); opts.Digest != "" && (!ok || !ascii.IsSHA256(hex)) {
 		return fault.Usagef("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
 	}
-	if opts.Commit, err = cleanCommit(opts.Commit); err != nil {
+	if opts.Commit, err = git.CleanCommit(opts.Commit); err != nil {
 		return err
 	}
 	return stage.Validate(opts.Stage, opts.Dist, opts.Evidence)
@@ -206,7 +208,7 @@ func (v *Verification) checkSideFiles(ctx context.Context, evidenceDir string, f
 	for _, file := range v.Record.Attachments() {
 		name, path := "evidence/"+file.Path, filepath.Join(evidenceDir, filepath.FromSlash(file.Path))
 		v.Paths[name] = path
-		if sum, err := candidate.HashFile(ctx, path); err != nil {
+		if sum, err := fsx.SumFile(ctx, path); err != nil {
 			v.report(ruleid.EvidenceInvalid, name, "the record lists it, but it cannot be read: %v", fsx.Cause(err))
 		} else if sum != file.SHA256 {
 			v.report(ruleid.EvidenceInvalid, name, "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sum, file.SHA256)

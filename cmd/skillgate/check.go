@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
@@ -42,9 +41,6 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 	if c.Format != "text" {
 		con.reserveStdout()
 	}
-	// The collector runs when the heap has doubled. Room that is never touched
-	// takes no memory, and spares most checks most collections.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
 	line := con.progress()
 	result, err := gate.Check(ctx, gate.CheckOptions{
 		Dist:           c.Dist,

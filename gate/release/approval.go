@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/httpx"
 )
@@ -48,7 +49,7 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 	if err != nil {
 		return nil, err
 	}
-	if opts.Commit = strings.ToLower(opts.Commit); !isObjectID(opts.Commit) {
+	if opts.Commit = strings.ToLower(opts.Commit); !ascii.IsObjectID(opts.Commit) {
 		return nil, fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
 	}
 	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
@@ -58,10 +59,6 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 		answer.Err = errors.New(c.maskToken(hintOn(err, hint, http.StatusForbidden, http.StatusNotFound).Error()))
 	}
 	return answer, nil
-}
-
-func isObjectID(id string) bool {
-	return (len(id) == 40 || len(id) == 64) && strings.Trim(id, "0123456789abcdef") == ""
 }
 
 func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistory, err error) {
@@ -100,7 +97,7 @@ func (s *approvalSearch) fillHistory(ctx context.Context, file *gate.FileHistory
 	if len(changes) == 0 {
 		return s.checkNoHistory(ctx, file)
 	}
-	if file.Commit = changes[0].GetSHA(); !isObjectID(file.Commit) {
+	if file.Commit = changes[0].GetSHA(); !ascii.IsObjectID(file.Commit) {
 		return fmt.Errorf("the history of %s names no commit", file.Path)
 	}
 	pulls, err := listAll[*github.PullRequest](ctx, s.client, "listing the pull requests of "+file.Commit, "/commits/"+file.Commit+"/pulls", nil)
@@ -156,7 +153,7 @@ func (s *approvalSearch) blob(ctx context.Context, path, ref string) (string, er
 		return "", err
 	}
 	var content github.RepositoryContent
-	if json.Unmarshal(answer, &content) != nil || !isObjectID(content.GetSHA()) {
+	if json.Unmarshal(answer, &content) != nil || !ascii.IsObjectID(content.GetSHA()) {
 		return "", fmt.Errorf("the API gave no ID for %s at %s", path, ref)
 	}
 	return content.GetSHA(), nil
@@ -172,7 +169,7 @@ func (s *approvalSearch) checkPull(ctx context.Context, pull *github.PullRequest
 		return nil, "belongs to another repository", nil
 	case base.GetRef() != s.repo.GetDefaultBranch() && !slices.Contains(s.opts.Branches, base.GetRef()):
 		return nil, fmt.Sprintf("was merged into %q, which is neither the default branch nor named by --approval-branch", base.GetRef()), nil
-	case !isObjectID(head) || !isObjectID(merge):
+	case !ascii.IsObjectID(head) || !ascii.IsObjectID(merge):
 		return nil, "has no known final commit or merge commit", nil
 	}
 	if isAncestor, err := s.isAncestor(ctx, merge); err != nil || !isAncestor {

@@ -102,12 +102,7 @@ func unpackEvidence(r io.Reader, dir string) error {
 		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 			return err
 		}
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
+		return fsx.Create(root.OpenFile, name, 0o666, content)
 	})
 }
 

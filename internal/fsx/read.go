@@ -3,6 +3,7 @@
 package fsx
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -12,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 )
@@ -114,6 +116,39 @@ func Save(ctx context.Context, src io.Reader, limit int64, path string) (sum str
 	if err == nil && size > limit {
 		return "", fmt.Errorf("it is %w of %d bytes", ErrTooLarge, limit)
 	}
+	return sum, err
+}
+
+// Create makes a file that must not exist yet, with the content of src.
+// openFile is os.OpenFile, or the method of an os.Root.
+func Create(openFile func(string, int, fs.FileMode) (*os.File, error), name string, mode fs.FileMode, src io.Reader) error {
+	file, err := openFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, src)
+	return errors.Join(err, file.Close())
+}
+
+// WriteReadable makes a new file below dir. Whatever the umask, the file has
+// this mode, and every user can enter the folders on its way.
+func WriteReadable(dir, name string, data []byte, mode fs.FileMode) error {
+	path := filepath.Join(dir, name)
+	err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), Create(os.OpenFile, path, mode, bytes.NewReader(data)))
+	for ; err == nil && name != "."; name, mode = filepath.Dir(name), 0o755 {
+		err = os.Chmod(filepath.Join(dir, name), mode)
+	}
+	return cmp.Or(err, os.Chmod(dir, 0o755))
+}
+
+// SumFile returns the SHA-256 of a regular file, in hex.
+func SumFile(ctx context.Context, path string) (string, error) {
+	file, _, err := Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	_, sum, err := Copy(ctx, io.Discard, file)
 	return sum, err
 }
 

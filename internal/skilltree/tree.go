@@ -5,8 +5,6 @@ package skilltree
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -73,23 +71,8 @@ func Digest(sums map[string]string) string {
 // file. Modes are not in the digest, so they must not depend on the source or
 // on the umask: everyone may read and run every file.
 func (t *Tree) Write(dir string) error {
-	made := map[string]bool{}
 	for _, f := range t.files {
-		for folder := path.Dir(f.Path); !made[folder]; folder = path.Dir(folder) {
-			made[folder] = true
-			full := filepath.Join(dir, filepath.FromSlash(folder))
-			if err := os.MkdirAll(full, 0o755); err != nil {
-				return err
-			}
-			if err := os.Chmod(full, 0o755); err != nil {
-				return err
-			}
-		}
-		file, err := os.OpenFile(filepath.Join(dir, filepath.FromSlash(f.Path)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
-		if err != nil {
-			return err
-		}
-		if err := fsx.WriteAndClose(file, f.Data, 0o755); err != nil {
+		if err := fsx.WriteReadable(dir, filepath.FromSlash(f.Path), f.Data, 0o755); err != nil {
 			return err
 		}
 	}

@@ -1,18 +1,18 @@
 // Package text decodes files as editors and spreadsheets save them, and makes
-// what they hold safe to show in a message.
+// their content safe to show in a message.
 package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	utf "golang.org/x/text/encoding/unicode"
 )
 
 // Decode returns a file's text as UTF-8 with "\n" line ends and no byte order
@@ -31,27 +31,20 @@ func toUTF8(data []byte) string {
 	if len(data) >= 2 {
 		switch a, b := data[0], data[1]; {
 		case a == 0xff && b == 0xfe, a != 0 && b == 0:
-			return fromUTF16(data, binary.LittleEndian)
+			return decode(utf.UTF16(utf.LittleEndian, utf.IgnoreBOM), data)
 		case a == 0xfe && b == 0xff, a == 0 && b != 0:
-			return fromUTF16(data, binary.BigEndian)
+			return decode(utf.UTF16(utf.BigEndian, utf.IgnoreBOM), data)
 		}
 	}
 	if utf8.Valid(data) {
 		return string(data)
 	}
-	decoded, _ := charmap.Windows1252.NewDecoder().Bytes(bytes.TrimPrefix(data, []byte("\ufeff"))) // every byte decodes
-	return string(decoded)
+	return decode(charmap.Windows1252, bytes.TrimPrefix(data, []byte("\ufeff")))
 }
 
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, 0, len(data)/2+1)
-	for ; len(data) >= 2; data = data[2:] {
-		units = append(units, order.Uint16(data))
-	}
-	if len(data) > 0 {
-		units = append(units, utf8.RuneError)
-	}
-	return string(utf16.Decode(units))
+func decode(from encoding.Encoding, data []byte) string {
+	decoded, _ := from.NewDecoder().Bytes(data) // a bad sequence becomes U+FFFD
+	return string(decoded)
 }
 
 // Trim removes the spaces around s, those of no width too.

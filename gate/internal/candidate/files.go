@@ -142,17 +142,6 @@ func (m *meter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// HashFile returns the checksum of the file at path.
-func HashFile(ctx context.Context, path string) (string, error) {
-	file, _, err := fsx.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	_, sum, err := fsx.Copy(ctx, io.Discard, file)
-	return sum, err
-}
-
 // A Scan is the gate's own reading of the archives, running in the background.
 type Scan struct {
 	done     chan struct{}

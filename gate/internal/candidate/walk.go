@@ -145,7 +145,7 @@ func (c *Candidate) mustEqual(ctx context.Context, first, second Entry) {
 	var sums [2]string
 	for i, e := range []Entry{first, second} {
 		var err error
-		if sums[i], err = HashFile(ctx, e.Path); err != nil {
+		if sums[i], err = fsx.SumFile(ctx, e.Path); err != nil {
 			if ctx.Err() == nil {
 				c.unreadable(e.Rel, err)
 			}

@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -181,3 +183,11 @@ func parseBlobs(answers io.Reader, n, limit int) (all [][]byte, err error) {
 }
 
 var errIncomplete = errors.New("git does not have its content; is this a partial clone?")
+
+// CleanCommit returns a full commit ID in lower case, or nothing for nothing.
+func CleanCommit(commit string) (string, error) {
+	if commit != "" && !ascii.IsObjectID(strings.ToLower(commit)) {
+		return "", fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", commit)
+	}
+	return strings.ToLower(commit), nil
+}

@@ -2,8 +2,6 @@ package step
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -72,12 +70,7 @@ func copyGrant(work *os.Root, from, name string) error {
 		return nil // the helper finds it missing, as it is
 	}
 	defer file.Close()
-	out, err := work.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, file)
-	return errors.Join(err, out.Close())
+	return fsx.Create(work.OpenFile, name, info.Mode().Perm(), file)
 }
 
 // hostPath returns the absolute path of a grant.

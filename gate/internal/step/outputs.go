@@ -79,7 +79,7 @@ func (r *Runner) share(step string, files []outFile) error {
 		return err
 	}
 	for _, file := range files {
-		if err := writeReadable(dir, filepath.FromSlash(file.name), file.data); err != nil {
+		if err := fsx.WriteReadable(dir, filepath.FromSlash(file.name), file.data, 0o644); err != nil {
 			return err
 		}
 	}

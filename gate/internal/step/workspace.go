@@ -58,24 +58,7 @@ func (w workspace) layOutManifest(manifest []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, writeReadable(dir, evidence.ManifestName, manifest)
-}
-
-// writeReadable writes a file below dir that every user can read, whatever the umask.
-func writeReadable(dir, name string, data []byte) error {
-	path := filepath.Join(dir, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
-		if err := os.Chmod(filepath.Join(dir, parent), 0o755); err != nil {
-			return err
-		}
-	}
-	if err := os.WriteFile(path, data, 0o644); err != nil {
-		return err
-	}
-	return os.Chmod(path, 0o644)
+	return dir, fsx.WriteReadable(dir, evidence.ManifestName, manifest, 0o644)
 }
 
 // unpack extracts the files, once, each into a folder of its own name.

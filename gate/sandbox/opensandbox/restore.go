@@ -2,6 +2,7 @@ package opensandbox
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // restore makes the host's writable folders match those in a result.
@@ -142,13 +144,8 @@ func writeFile(root *os.Root, name string, header *tar.Header, content io.Reader
 	if header.Typeflag == tar.TypeSymlink {
 		return root.Symlink(header.Linkname, name)
 	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if err := fsx.Create(root.OpenFile, name, 0o600, content); err != nil {
 		return err
 	}
-	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Chmod(fs.FileMode(header.Mode).Perm()), file.Close()); err != nil {
-		return err
-	}
-	return root.Chtimes(name, header.ModTime, header.ModTime)
+	return cmp.Or(root.Chmod(name, fs.FileMode(header.Mode).Perm()), root.Chtimes(name, header.ModTime, header.ModTime))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -22,7 +22,7 @@ type ArtifactError struct{ error }
 
 func isDigest(s string) bool {
 	hex, ok := strings.CutPrefix(s, "sha256:")
-	return ok && len(hex) == 64 && strings.Trim(hex, "0123456789abcdef") == ""
+	return ok && ascii.IsSHA256(hex)
 }
 
 // evidenceName names the artifact that holds the record with this digest.
@@ -37,12 +37,7 @@ func isEvidenceArtifact(entry fs.DirEntry) bool {
 
 // digestOf returns the digest of a regular file, or "" if it cannot be read.
 func digestOf(path string) string {
-	file, _, err := fsx.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	_, sum, err := fsx.Copy(context.Background(), io.Discard, file)
+	sum, err := fsx.SumFile(context.Background(), path)
 	if err != nil {
 		return ""
 	}
@@ -119,12 +114,7 @@ func (m move) do() error {
 		return err
 	}
 	defer from.Close()
-	to, err := os.OpenFile(m.to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
+	return fsx.Create(os.OpenFile, m.to, 0o666, from)
 }
 
 // CollectEvidence copies the evidence into the work folder, and returns the

@@ -235,8 +235,6 @@ func (f *Folder) RestoreDirs() {
 	if f.root.RemoveAll(userFilesList) != nil || len(f.userFiles) == 0 {
 		return
 	}
-	if list, err := f.root.OpenFile(userFilesList, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_, _ = list.WriteString(strings.Join(slices.Sorted(maps.Keys(f.userFiles)), "\x00")) // the command's result matters more
-		list.Close()
-	}
+	list := strings.Join(slices.Sorted(maps.Keys(f.userFiles)), "\x00")
+	_ = fsx.Create(f.root.OpenFile, userFilesList, 0o600, strings.NewReader(list)) // the command's result matters more
 }
