@@ -152,12 +152,6 @@ func SumFile(ctx context.Context, path string) (string, error) {
 	return sum, err
 }
 
-// WriteAndClose gives a new file its content and mode.
-func WriteAndClose(file *os.File, data []byte, mode fs.FileMode) error {
-	_, err := file.Write(data)
-	return cmp.Or(err, file.Chmod(mode), file.Close())
-}
-
 // WrapErrors returns a reader that passes each error of r, except io.EOF, through wrap.
 func WrapErrors(r io.Reader, wrap func(error) error) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {

@@ -128,21 +128,17 @@ func (c *Candidate) Confirm(ctx context.Context, scan *Scan) ([]*dist.Archive, [
 	} else if err != nil {
 		return nil, nil, err
 	}
-	changes, err := c.changes(ctx, archives)
-	return archives, changes, err
-}
-
-func (c *Candidate) changes(ctx context.Context, archives []*dist.Archive) (findings []checks.Finding, err error) {
+	var findings []checks.Finding
 	for i, f := range c.Files {
 		if changed, err := f.changed(ctx, archives[i].SHA256); err != nil {
-			return nil, err
+			return archives, nil, err
 		} else if changed {
 			findings = append(findings, finding.Changed(f.Name()))
 		}
 	}
 	now, err := find(ctx, c.dir)
 	if err != nil {
-		return nil, err
+		return archives, nil, err
 	}
 	for _, e := range now.distributions {
 		if _, known := slices.BinarySearchFunc(c.distributions, e, byName); !known {
@@ -156,7 +152,7 @@ func (c *Candidate) changes(ctx context.Context, archives []*dist.Archive) (find
 			findings = append(findings, finding.Changed(m.Original.Path))
 		}
 	}
-	return findings, nil
+	return archives, findings, nil
 }
 
 // ValidateReference refuses a folder that the candidate cannot be compared with.

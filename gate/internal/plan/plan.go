@@ -38,10 +38,6 @@ func Load(file *config.File) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withLock(file, steps)
-}
-
-func withLock(file *config.File, steps []Step) (_ *Plan, err error) {
 	lock := skill.NewLock(nil)
 	if file.Path != "" {
 		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
@@ -67,7 +63,11 @@ func withLock(file *config.File, steps []Step) (_ *Plan, err error) {
 // LoadSteps is Load without the lock, for the commands that review or write it.
 func LoadSteps(file *config.File) ([]Step, error) {
 	steps, err := Validate(file)
-	readSkills(steps)
+	for i := range steps {
+		if step := &steps[i]; step.Dir != "" {
+			step.Tree, step.TreeErr = skill.Read(step.Dir)
+		}
+	}
 	return steps, err
 }
 
@@ -79,14 +79,6 @@ func Validate(file *config.File) ([]Step, error) {
 		return nil, &fault.UsageError{Err: err}
 	}
 	return steps, nil
-}
-
-func readSkills(steps []Step) {
-	for i := range steps {
-		if step := &steps[i]; step.Dir != "" {
-			step.Tree, step.TreeErr = skill.Read(step.Dir)
-		}
-	}
 }
 
 // compileSteps loads the bundled skills and compiles the assertions.

@@ -24,12 +24,9 @@ func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, erro
 		file.Path = checkout.Path
 	}
 	// Rule names are not validated: a newer gate may have made the record.
-	var p *Plan
-	steps, err := compileSteps(file)
-	if err == nil {
-		readSkills(steps)
-		p, err = withLock(file, steps)
-	}
+	stepsOnly := *file
+	stepsOnly.Rules, stepsOnly.Waivers = nil, nil
+	p, err := Load(&stepsOnly)
 	if err != nil {
 		return nil, fmt.Errorf("the recorded steps cannot be replayed: %v", err) //nolint:errorlint // not the caller's wrong usage
 	}
@@ -38,7 +35,7 @@ func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, erro
 		step.prepareReplay(recorded.Steps)
 		step.unreplayable = cmp.Or(step.unreplayable, replayWheelhouse(step.Wheelhouse, file, checkout))
 	}
-	return p.With(p.Steps), nil // without the findings about the lock
+	return &Plan{Config: file, Steps: p.Steps}, nil // without the findings about the lock
 }
 
 // revalidate checks a recorded configuration as strictly as a written one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -35,11 +36,8 @@ func (r *Runner) placeGrants(step *plan.Step, work string, place placer) error {
 	}
 	defer root.Close()
 	taken := []string{sandbox.HomeDir, sandbox.TempDir}
-	names := make([]string, len(grants))
-	for i, grant := range grants {
-		names[i] = path.Clean(grant)
-	}
-	slices.Sort(names) // a folder comes before what it holds
+	names := each.Map(grants, path.Clean)
+	slices.Sort(names) // a folder comes before its content
 	for _, name := range names {
 		if _, err := root.Lstat(name); fsx.BelowAny(name, taken) || err == nil || !filepath.IsLocal(name) || strings.HasPrefix(report, name+"/") {
 			continue
