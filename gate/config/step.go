@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 const (
@@ -49,10 +50,8 @@ func (s Step) NeedsLock() bool {
 // Placeholders returns the names, such as "dist" and "out.build", that the step
 // uses in run, cwd, env, stdin and report_file: sorted, and each once.
 func (s Step) Placeholders() []string {
-	var names []string
-	for _, text := range slices.Concat([]string{s.Cwd, s.Stdin, s.ReportFile}, s.Run, slices.Collect(maps.Values(s.Env))) {
-		names = append(names, placeholders(text)...)
-	}
+	texts := slices.Concat([]string{s.Cwd, s.Stdin, s.ReportFile}, s.Run, slices.Collect(maps.Values(s.Env)))
+	names := each.FlatMap(texts, placeholders)
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -1,13 +1,12 @@
 package config
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/skillgate/skillgate/internal/text"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -86,30 +85,14 @@ func (r *reader) parseYAML(data []byte) (root *node) {
 
 // toText decodes UTF-8 or UTF-16, and makes every line end a line feed.
 func (r *reader) toText(data []byte) (string, bool) {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2 || len(data)%2 != 0:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	}
-	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	for i, line := range strings.Split(text, "\n") {
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text.UTF8(data), "\ufeff"))
+	for i, line := range strings.Split(source, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			r.failAt(i+1, "this line is not UTF-8 text; save the file as UTF-8")
 			return "", false
 		}
 	}
-	return text, true
+	return source, true
 }
 
 // checkTokens applies the limits before the parser, whose time grows with the

@@ -18,8 +18,12 @@ import (
 // Decode returns a file's text as UTF-8 with "\n" line ends and no byte order
 // mark. It reads UTF-8 and UTF-16, and takes anything else for Windows-1252.
 func Decode(data []byte) string {
-	s := strings.ReplaceAll(toUTF8(data), "\ufeff", "") // joined files have marks in the middle
-	s = strings.TrimSuffix(s, "\x1a")                   // the end-of-file mark of DOS tools
+	s := UTF8(data)
+	if !utf8.ValidString(s) {
+		s = decode(charmap.Windows1252, bytes.TrimPrefix(data, []byte("\ufeff")))
+	}
+	s = strings.ReplaceAll(s, "\ufeff", "") // joined files have marks in the middle
+	s = strings.TrimSuffix(s, "\x1a")       // the end-of-file mark of DOS tools
 	if !strings.Contains(s, "\r") {
 		return s
 	}
@@ -27,7 +31,8 @@ func Decode(data []byte) string {
 	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(s)
 }
 
-func toUTF8(data []byte) string {
+// UTF8 converts data if it is UTF-16, and otherwise returns it as it is.
+func UTF8(data []byte) string {
 	if len(data) >= 2 {
 		switch a, b := data[0], data[1]; {
 		case a == 0xff && b == 0xfe, a != 0 && b == 0:
@@ -36,10 +41,7 @@ func toUTF8(data []byte) string {
 			return decode(utf.UTF16(utf.BigEndian, utf.IgnoreBOM), data)
 		}
 	}
-	if utf8.Valid(data) {
-		return string(data)
-	}
-	return decode(charmap.Windows1252, bytes.TrimPrefix(data, []byte("\ufeff")))
+	return string(data)
 }
 
 func decode(from encoding.Encoding, data []byte) string {

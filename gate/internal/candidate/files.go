@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -37,11 +38,7 @@ func (files Files) Size() (total int64) {
 
 // Sources returns the files as package dist reads them.
 func (files Files) Sources() []dist.File {
-	sources := make([]dist.File, len(files))
-	for i, f := range files {
-		sources[i] = dist.File{Name: f.Name(), Size: f.info.Size(), Data: f.file}
-	}
-	return sources
+	return each.Map(files, func(f *File) dist.File { return dist.File{Name: f.Name(), Size: f.info.Size(), Data: f.file} })
 }
 
 // Flatten puts the files side by side in dir, which is how a helper sees them.

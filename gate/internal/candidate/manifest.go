@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -70,10 +71,7 @@ func (files Files) ManifestCSV() []byte {
 		named[i] = &dist.Archive{Name: f.Name()}
 		named[i].Kind, named[i].Project, named[i].Version = dist.ParseName(f.Name())
 	}
-	var rows []manifest.Row
-	for _, pkg := range checks.Packages(named) {
-		rows = append(rows, manifest.Row{Package: pkg.Name, Version: pkg.Version})
-	}
+	rows := each.Map(checks.Packages(named), func(p checks.Package) manifest.Row { return manifest.Row{Package: p.Name, Version: p.Version} })
 	return manifest.Of(rows).CSV()
 }
 

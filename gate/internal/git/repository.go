@@ -90,7 +90,7 @@ func (r *Repository) Base(ctx context.Context, ref string) (commit string, share
 	switch {
 	case err != nil && shallow == "true":
 		return "", false, errShallow
-	case err != nil || strings.Trim(tip, "0123456789abcdef") != "":
+	case err != nil || !ascii.IsObjectID(tip):
 		return "", false, fmt.Errorf("%w: this clone has no commit named %.80q; check the name, or fetch it", ErrNoBase, ref)
 	}
 	args := []string{"merge-base", tip}

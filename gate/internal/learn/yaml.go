@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 // Header starts every file that asYAML writes, and tells it from a person's own.
@@ -34,11 +35,7 @@ func (r Lesson) asYAML(step config.Step, traced string) []byte {
 		if c.Key == "network" {
 			value = "true"
 		}
-		var access []string
-		for _, how := range c.Access {
-			access = append(access, quote(how))
-		}
-		fmt.Fprintf(w, "\n  - %s: %s\n    class: %s\n    access: [%s]", c.Key, value, c.Class, strings.Join(access, ", "))
+		fmt.Fprintf(w, "\n  - %s: %s\n    class: %s\n    access: [%s]", c.Key, value, c.Class, strings.Join(each.Map(c.Access, quote), ", "))
 		if c.Code != "" {
 			fmt.Fprintf(w, "\n    code: %s", quote(c.Code))
 		}

@@ -48,10 +48,10 @@ type run struct {
 }
 
 // An unavailableError says that no sandbox could run the helper.
-type unavailableError struct{ error }
-
-// An absentGrantError says that this machine lacks a path that a step may read.
-type absentGrantError struct{ error }
+type unavailableError struct {
+	error
+	hint string
+}
 
 // launch runs a job. The run is nil if no sandbox was asked to start.
 func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
@@ -62,7 +62,8 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 	for _, grant := range j.step.Permissions.Read {
 		path := r.hostPath(grant)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return nil, absentGrantError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant)}
+			const hint = "make it before the gate runs, or correct `permissions.read` and lock again"
+			return nil, unavailableError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant), hint}
 		}
 		spec.Read = append(spec.Read, path)
 	}
@@ -77,11 +78,11 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 		return spec
 	})
 	if backend == nil {
-		return nil, unavailableError{err}
+		return nil, unavailableError{error: err}
 	}
 	done.backend, done.Result = backend.Name(), result
 	if err != nil && ctx.Err() == nil {
-		return done, unavailableError{fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
+		return done, unavailableError{error: fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
 	}
 	return done, cmp.Or(ctx.Err(), r.noteExhaustion(done))
 }

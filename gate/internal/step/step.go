@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,12 +106,9 @@ func (t *stepRun) attempt(ctx context.Context, j job) (*outcome, error) {
 	if done != nil {
 		t.noteSandbox(done)
 	}
-	if _, ok := errors.AsType[unavailableError](err); ok {
-		t.raise(finding.Newf(ruleid.SandboxUnavailable, "", "%s", t.hide(err.Error())))
-		return nil, nil
-	} else if _, ok := errors.AsType[absentGrantError](err); ok {
-		f := finding.Newf(ruleid.SandboxUnavailable, "", "%v", err)
-		f.Hint = "make it before the gate runs, or correct `permissions.read` and lock again"
+	if cause, ok := errors.AsType[unavailableError](err); ok {
+		f := finding.Newf(ruleid.SandboxUnavailable, "", "%s", t.hide(err.Error()))
+		f.Hint = cmp.Or(cause.hint, f.Hint)
 		t.raise(f)
 		return nil, nil
 	} else if _, ok := errors.AsType[inputError](err); ok {

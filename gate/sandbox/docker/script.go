@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 // bootScript runs the first line of its input, and leaves the rest for the
@@ -74,10 +75,7 @@ func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/")
 // quote makes words of a script that is one line long.
 func quote(words ...string) string {
 	escape := strings.NewReplacer("'", `'\''`, "\n", `'"$skillgate_nl"'`)
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + escape.Replace(word) + "'"
-	}
+	quoted := each.Map(words, func(word string) string { return "'" + escape.Replace(word) + "'" })
 	return strings.Join(quoted, " ")
 }
 
