@@ -43,8 +43,8 @@ func fieldRules() []Rule {
 		ID: "version-local", Severity: Error,
 		Summary: "The version has no local part",
 		Doc:     "PyPI refuses a version such as `1.2.3+g1a2b3c`. Tools that take the version from Git add that part when the commit has no tag or the tree has changes.",
-		Fix:     "build from a clean checkout of the tag, or set index: private if this is not for PyPI",
-		check:   eachArchive(checkLocalVersion), skip: onPrivateIndex,
+		Fix:     "build from a clean checkout of the tag; use --trial if nothing will be published, as on a pull request, or set index: private if this is not for PyPI",
+		check:   eachArchive(checkLocalVersion), skip: skipLocalVersion,
 	}, {
 		ID: "field-classifier", Severity: Error,
 		Summary: "PyPI knows every classifier",

@@ -26,6 +26,10 @@ type Input struct {
 	// ReleaseVersion is the expected version, which wins over the tag's.
 	ReleaseVersion string
 
+	// Trial says that nothing will be published, so local and placeholder
+	// versions and the tag are not judged. ReleaseVersion still is.
+	Trial bool
+
 	// PrivateIndex lifts the rules that are only PyPI's policy.
 	PrivateIndex bool
 

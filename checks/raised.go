@@ -52,8 +52,8 @@ func evidenceRules() []Rule {
 	}, {
 		ID: ruleid.EvidenceDecision, Severity: Error,
 		Summary: "The record says accepted",
-		Doc:     "The check was blocked, unverified or only a report.",
-		Fix:     "fix the findings of the check, and check again",
+		Doc:     "The check was blocked, unverified, a trial or only a report.",
+		Fix:     "fix the findings of the check, and check again without --trial or --report-only",
 	}, {
 		ID: ruleid.EvidenceUntrusted, Severity: Error,
 		Summary: "The record is the one that the check wrote",
@@ -149,7 +149,7 @@ func gateRules() []Rule {
 		ID: ruleid.SandboxUnavailable, Severity: Error,
 		Summary: "There is a sandbox and an interpreter for each helper",
 		Doc:     "No sandbox could be started, or the helper's interpreter was not found. The helper does not run, and the release is unverified.",
-		Fix:     "install what is missing, or choose a sandbox that this machine supports",
+		Fix:     "install what is missing, or choose a sandbox that this machine supports; with no step of your own, check --rules-only needs neither a sandbox nor Python",
 	}, {
 		ID: ruleid.GateIncomplete, Severity: Error,
 		Summary: "The gate finishes its work",

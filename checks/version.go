@@ -30,7 +30,8 @@ func versionRules() []Rule {
 		Fix:   "bump the version before tagging, or clear dist/ and build again",
 		check: func(r *release) []Finding { return checkTag(r, "give the expected version with --release-version") },
 		skip: func(r *release) string {
-			return skipIf(r.Tag == "" && r.ReleaseVersion == "", "no tag or release version was given, so no version was expected")
+			return cmp.Or(skipIf(r.Trial && r.ReleaseVersion == "", "this is a trial, so the tag is not judged"),
+				skipIf(r.Tag == "" && r.ReleaseVersion == "", "no tag or release version was given, so no version was expected"))
 		},
 	}, {
 		ID: "version-placeholder", Severity: Error,
@@ -38,8 +39,11 @@ func versionRules() []Rule {
 		Doc: "A build tool that cannot find the version makes one up: `0.0.0` or `0` (with any `.post` or `.dev` part), `0+unknown`, or " +
 			"`0.1.dev1+g1a2b3c4` in a clone without tags. Such a version passes only if the tag or `--release-version` expects it. " +
 			"The name `UNKNOWN` always blocks.",
-		Fix:   "set the version, or check out with fetch-depth: 0 if it comes from git; if you mean this version, give it with --release-version",
+		Fix:   "set the version, or check out with fetch-depth: 0 if it comes from git; if you mean this version, give it with --release-version; if nothing will be published, use --trial",
 		check: checkPlaceholders,
+		skip: func(r *release) string {
+			return skipIf(r.Trial && len(checkPlaceholders(r)) == 0, "this is a trial, so placeholder versions are not judged")
+		},
 	}}
 }
 
@@ -86,6 +90,9 @@ func checkOneVersion(r *release) []Finding {
 func checkTag(r *release, giveVersion string) []Finding {
 	tag, shown := parseTag(r.Tag, r.packages), text.Word(strings.TrimPrefix(r.Tag, "refs/tags/"))
 	source := "the tag " + shown
+	if r.Trial {
+		tag = tags.Tag{}
+	}
 	if r.ReleaseVersion != "" {
 		tag.Version, tag.UnknownPackage, source = r.ReleaseVersion, "", "--release-version"
 	}
@@ -149,12 +156,16 @@ func checkPlaceholders(r *release) []Finding {
 		case b.Name == "UNKNOWN":
 			findings = append(findings, found("the name is UNKNOWN, which setuptools writes when it finds none").inFile(b.archives[0].Name, 0).
 				withHint("set the project's name; setuptools reads it from pyproject.toml only from version 61"))
-		case ok && isPlaceholderVersion(v) && (!expected || !fits(b.Version, want)):
+		case ok && !r.Trial && isPlaceholderVersion(v) && (!expected || !fits(b.Version, want)):
 			findings = append(findings, found("%s has a version that build tools write when they find none", showPackage(b.Package)).
 				inFile(b.archives[0].Name, 0))
 		}
 	}
 	return findings
+}
+
+func skipLocalVersion(r *release) string {
+	return cmp.Or(onPrivateIndex(r), skipIf(r.Trial, "this is a trial, so local versions are not judged"))
 }
 
 func isPlaceholderVersion(v pep440.Version) bool {

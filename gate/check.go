@@ -74,7 +74,8 @@ type examination struct {
 
 func notExamined(opts CheckOptions, p *plan.Plan) examination {
 	return examination{steps: step.NotRun(p), Input: decide.Input{
-		Config: p.Config, Now: opts.Now, GateVersion: opts.Version, Source: opts.Source, ReleaseVersion: opts.ReleaseVersion, ReportOnly: opts.ReportOnly,
+		Config: p.Config, Now: opts.Now, GateVersion: opts.Version, Source: opts.Source, ReleaseVersion: opts.ReleaseVersion,
+		ReportOnly: opts.ReportOnly, Trial: opts.Trial, Strict: opts.Strict, RulesOnly: opts.RulesOnly,
 	}}
 }
 
@@ -132,6 +133,7 @@ func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *cand
 		Checksums:      c.Checksums,
 		Tag:            opts.Source.Tag,
 		ReleaseVersion: opts.ReleaseVersion,
+		Trial:          opts.Trial,
 		PrivateIndex:   file.Index == "private",
 		RequireFiles:   file.Require.Files,
 		RequireMembers: file.Require.Members,

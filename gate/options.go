@@ -40,6 +40,13 @@ type CheckOptions struct {
 	Baseline, Rebuild string
 	// ReportOnly records the findings without deciding.
 	ReportOnly bool
+	// Trial is for files that will not be published. Local and placeholder
+	// versions and the tag are not judged, and a pass is Trial, never Accepted.
+	Trial bool
+	// Strict makes warnings block, as the config's Strict does.
+	Strict bool
+	// RulesOnly runs no helper. The config must then have no step of its own.
+	RulesOnly bool
 	// Approval, if set, must show that the config and the lock were approved.
 	Approval *Approval
 
@@ -119,7 +126,9 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 	if manifest, err = candidate.ReadNamedManifest(opts.Manifest, opts.Dist); err != nil {
 		return nil, nil, err
 	}
-	p, err = plan.Load(opts.Config)
+	if p, err = plan.Load(opts.Config); err == nil && opts.RulesOnly {
+		err = p.DropBundledStep()
+	}
 	return p, manifest, errors.Join(err,
 		candidate.ValidateReference("baseline", opts.Baseline, opts.Dist),
 		candidate.ValidateReference("rebuild", opts.Rebuild, opts.Dist))

@@ -26,9 +26,9 @@ type ReplayOptions struct {
 }
 
 // Replay makes a recorded decision again, with the recorded configuration and
-// time. A rule that is newer than the record only warns. A step that cannot be
-// replayed leaves the result unverified. Nothing is written, so the result has
-// no digest.
+// time. A rule that is newer than the record only warns, even if the check
+// was strict. A step that cannot be replayed leaves the result unverified.
+// Nothing is written, so the result has no digest.
 //
 // The record may be a stranger's. So a helper runs only if its skill has the
 // recorded digest, and gets permissions or an environment only if the
@@ -47,6 +47,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 		}
 	}
 	again := CheckOptions{Source: recorded.Source, Backends: opts.Backends, Environ: opts.Environ, Now: recorded.Time}
+	again.Trial, again.Strict, again.RulesOnly = recorded.Trial, recorded.Strict, recorded.RulesOnly
 	if recorded.Expected.From == "release-version" {
 		again.ReleaseVersion = recorded.Expected.Version
 	}
@@ -59,6 +60,14 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 		_, skipped := recorded.Rules.Skipped[f.Rule]
 		if listsRules && found.Rules != nil && slices.Contains(found.Rules.Ran, f.Rule) && !skipped && !slices.Contains(recorded.Rules.Ran, f.Rule) {
 			found.Findings[i].Severity, found.Findings[i].Hint = checks.Warning, "this rule is newer than the record"
+		}
+	}
+	// Strictness covers the rules that judged the files both times. The gate's own
+	// warnings, such as of an unused waiver, depend on what this replay lacks.
+	for _, rule := range checks.Rules() {
+		ranAgain := found.Rules != nil && slices.Contains(found.Rules.Ran, rule.ID)
+		if !ranAgain || listsRules && !slices.Contains(recorded.Rules.Ran, rule.ID) {
+			found.NotStrict = append(found.NotStrict, rule.ID)
 		}
 	}
 	return found.decide(), nil

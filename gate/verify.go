@@ -196,6 +196,9 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
 	case p.Source.Tag == "":
 		findings, _ := decide.Apply(&config.File{Config: p.Config}, p.Time, checks.TagFindings(opts.Tag, p.Packages))
+		if p.Strict {
+			decide.BlockWarnings(findings)
+		}
 		v.Findings = append(v.Findings, findings...)
 	default:
 		v.report(ruleid.EvidenceSource, name, "the record is of the tag %.200q, but %q was expected", p.Source.Tag, opts.Tag)

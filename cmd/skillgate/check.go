@@ -25,6 +25,9 @@ type checkCommand struct {
 	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
 	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
 	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
+	Trial      bool   `help:"Nothing will be published, as on a pull request: do not judge local and placeholder versions or the tag. Accepts and stages nothing."`
+	Strict     bool   `help:"Make warnings block."`
+	RulesOnly  bool   `help:"Run no helper, so need no Python and no sandbox."`
 	approvalFlags
 
 	SignKey  string `placeholder:"FILE" help:"Sign the record with this Ed25519 or ECDSA private key (PEM)."`
@@ -49,6 +52,9 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		Manifest:       c.Manifest,
 		ReleaseVersion: c.ReleaseVersion,
 		ReportOnly:     c.ReportOnly,
+		Trial:          c.Trial,
+		Strict:         c.Strict,
+		RulesOnly:      c.RulesOnly,
 		Baseline:       c.Baseline,
 		Rebuild:        c.Rebuild,
 		Environ:        os.Environ(),
@@ -82,7 +88,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 
 func exitFor(decision evidence.Decision) error {
 	switch decision {
-	case evidence.Accepted, evidence.ReportOnly:
+	case evidence.Accepted, evidence.ReportOnly, evidence.Trial:
 		return nil
 	case evidence.Blocked:
 		return exitBlocked

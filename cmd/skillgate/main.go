@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -68,6 +70,7 @@ func run(args []string) int {
 		kong.Vars{"version": "skillgate " + version(), "sandboxes": backends.Choices()},
 		kong.Writers(con.stdout, con.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.PostBuild(refuseSecondValues),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	}
 	// Added only when it is named, so that no help, suggestion or completion lists it.
@@ -80,6 +83,32 @@ func run(args []string) int {
 		return int(exitUsage)
 	}
 	return int(exitCodeOf(ctx, con, command.Run(con)))
+}
+
+// refuseSecondValues covers the flags that say what a release must meet. The
+// parser would keep the last value, and silently drop what the first asked for.
+func refuseSecondValues(parser *kong.Kong) error {
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok && slices.Contains([]string{"config", "policy", "key", "digest"}, flag.Name) {
+			flag.Mapper = oneValue(flag.Mapper)
+		}
+		return next(nil)
+	})
+}
+
+func oneValue(mapper kong.Mapper) kong.MapperFunc {
+	var earlier any
+	return func(ctx *kong.DecodeContext, target reflect.Value) error {
+		if err := mapper.Decode(ctx, target); err != nil {
+			return err
+		}
+		value := reflect.Indirect(target).Interface()
+		if earlier != nil && !reflect.DeepEqual(earlier, value) {
+			return errors.New("it is given twice, with different values; give it once")
+		}
+		earlier = value
+		return nil
+	}
 }
 
 func exitCodeOf(ctx context.Context, con *console, err error) exitCode {

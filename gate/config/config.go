@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Config is a skillgate.yml. The zero value is the default, and strictest, one.
+// Config is a skillgate.yml. The zero value is the default one.
 type Config struct {
 	Version int `json:"version"`
 	// Bundled, when false, leaves out the bundled release-manifest step.
@@ -19,6 +19,8 @@ type Config struct {
 	// Index is "pypi", which is the default, or "private".
 	Index   string  `json:"index,omitempty"`
 	Require Require `json:"require,omitzero"`
+	// Strict makes warnings block.
+	Strict bool `json:"strict,omitempty"`
 	// Rules maps a rule's ID to "error", "warning" or "off".
 	Rules   map[string]string `json:"rules,omitempty"`
 	Waivers []Waiver          `json:"waivers,omitempty"`

@@ -68,8 +68,16 @@ func (r *Record) Contradiction() error {
 	switch {
 	case len(r.Subject) == 0:
 		return errors.New("it names no files")
-	case len(p.Steps) == 0:
+	case p.Trial:
+		return errors.New("it is of a trial")
+	case len(p.Steps) == 0 && !p.RulesOnly:
 		return errors.New("it lists no steps")
+	case p.RulesOnly && len(p.Steps)+len(p.Config.Steps) > 0:
+		return errors.New("it has steps, though it says that no helper ran")
+	case p.RulesOnly && len(p.Rules.Ran) == 0:
+		return errors.New("neither a helper nor a rule ran")
+	case p.Config.Strict && !p.Strict:
+		return errors.New("its configuration is strict, and its check was not")
 	case len(p.Packages) == 0:
 		return errors.New("it lists no packages")
 	case p.Manifest.Path == "":
@@ -80,6 +88,9 @@ func (r *Record) Contradiction() error {
 	for _, finding := range p.Findings {
 		if finding.Blocks() {
 			return fmt.Errorf("it contains an error of the rule %.100q", finding.Rule)
+		}
+		if p.Strict && finding.Severity == checks.Warning {
+			return fmt.Errorf("it is strict and contains a warning of the rule %.100q", finding.Rule)
 		}
 	}
 	for _, step := range p.Steps {

@@ -45,6 +45,8 @@ const (
 	Blocked    Decision = "blocked"
 	Unverified Decision = "unverified"
 	ReportOnly Decision = "report-only"
+	// Trial is the pass of a check whose files will not be published.
+	Trial Decision = "trial"
 )
 
 // Predicate is what the gate decided, and why.
@@ -53,6 +55,13 @@ type Predicate struct {
 	Findings []checks.Finding `json:"findings"`
 	// Omitted counts, by rule, the findings beyond those listed.
 	Omitted map[string]int `json:"omitted,omitempty"`
+
+	// Trial says that local and placeholder versions and the tag were not judged.
+	Trial bool `json:"trial,omitempty"`
+	// Strict says that warnings counted as errors, by the flag or by the config.
+	Strict bool `json:"strict,omitempty"`
+	// RulesOnly says that no helper ran, as was asked. Steps is then empty.
+	RulesOnly bool `json:"rulesOnly,omitempty"`
 
 	Time     time.Time        `json:"time"`
 	Gate     Gate             `json:"gate"`

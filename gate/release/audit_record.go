@@ -62,6 +62,12 @@ func (a *audit) checkRecord(ctx context.Context) {
 	}
 	a.addResult("evidence", fetchFindings, nil, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
 	a.checkSource(source)
+	if a.record.Predicate.Strict {
+		a.add("strict", AuditPassed, "the check counted warnings as errors")
+	}
+	if a.record.Predicate.RulesOnly {
+		a.add("helpers", AuditSkipped, "no helper ran: the check was made with --rules-only")
+	}
 }
 
 // splitFindings splits Verify's findings: of the record, of the files beside it and

@@ -28,6 +28,11 @@ type Input struct {
 	Source         evidence.Source
 	ReleaseVersion string
 	ReportOnly     bool
+	Trial          bool
+	RulesOnly      bool
+	// Strict makes warnings block, as the config's does, except those of the rules in NotStrict.
+	Strict    bool
+	NotStrict []string
 	// NoCandidate allows a pass with no archive, for the tests of a skill.
 	NoCandidate bool
 
@@ -43,12 +48,19 @@ type Input struct {
 
 // Record applies the config's levels and waivers to the findings, and decides.
 func Record(in Input) evidence.Record {
-	findings, stale := Apply(in.Config, in.Now, in.Findings)
+	var notJudged []string
+	if in.Trial && in.Rules != nil { // the release itself may need their waivers
+		notJudged = slices.Collect(maps.Keys(in.Rules.Skipped))
+	}
+	findings, stale := Apply(in.Config, in.Now, in.Findings, notJudged...)
 	if in.Rules != nil { // or else a waiver had nothing to match
 		findings = append(findings, stale...)
 	}
 	record := describe(in)
 	p := &record.Predicate
+	if p.Strict {
+		BlockWarnings(findings, in.NotStrict...)
+	}
 	p.Decision = decision(in, findings)
 	p.Findings, p.Omitted = condense(findings)
 	return record
@@ -64,6 +76,9 @@ func decision(in Input, findings []checks.Finding) evidence.Decision {
 		return f.Blocks() && f.Rule != ruleid.SandboxUnavailable && f.Rule != ruleid.GateIncomplete
 	})
 	passed := len(in.Steps) > 0 && !slices.ContainsFunc(in.Steps, func(step evidence.Step) bool { return step.Status != evidence.StepPassed })
+	if in.RulesOnly {
+		passed = len(in.Steps) == 0 && in.Rules != nil
+	}
 
 	switch {
 	case in.ReportOnly && incomplete:
@@ -74,6 +89,8 @@ func decision(in Input, findings []checks.Finding) evidence.Decision {
 		return evidence.Blocked
 	case unavailable || incomplete || !passed || len(in.Archives) == 0 && !in.NoCandidate:
 		return evidence.Unverified
+	case in.Trial:
+		return evidence.Trial
 	}
 	return evidence.Accepted
 }
@@ -130,6 +147,7 @@ func describe(in Input) evidence.Record {
 		Steps:    append([]evidence.Step{}, in.Steps...),
 		Rules:    rulesRun(in.Config, in.Rules),
 	}
+	p.Trial, p.Strict, p.RulesOnly = in.Trial, in.Strict || in.Config.Strict, in.RulesOnly
 	for i, archive := range in.Archives {
 		record.Subject = append(record.Subject, evidence.Subject{Name: archive.Name, Digest: evidence.Digest{SHA256: archive.SHA256}})
 		file := evidence.Distribution{Name: archive.Name, Size: archive.Size}
@@ -139,7 +157,7 @@ func describe(in Input) evidence.Record {
 		p.Files = append(p.Files, file)
 	}
 	switch version := checks.ExpectedVersion(in.Source.Tag, in.ReleaseVersion, p.Packages); {
-	case version == "":
+	case version == "", in.Trial && in.ReleaseVersion == "":
 		p.Expected = evidence.Expected{From: "none"}
 	case in.ReleaseVersion != "":
 		p.Expected = evidence.Expected{From: "release-version", Version: version}

@@ -3,6 +3,7 @@ package decide
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -27,8 +28,9 @@ func RulesOff(file *config.File) (ids []string) {
 }
 
 // Apply gives each finding the severity that the config's levels and waivers
-// ask for. It also returns a finding for each waiver that did nothing.
-func Apply(file *config.File, now time.Time, findings []checks.Finding) (kept, stale []checks.Finding) {
+// ask for. It also returns a finding for each waiver that did nothing, though a
+// waiver of a rule in notJudged is not taken to be unused.
+func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudged ...string) (kept, stale []checks.Finding) {
 	today := now.UTC().Format(time.DateOnly) // spelled like a waiver's end, so that the two compare
 	inForce := func(w config.Waiver) bool { return !now.IsZero() && w.Until >= today }
 	used := make([]bool, len(file.Waivers))
@@ -49,7 +51,7 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding) (kept, s
 	for i, w := range file.Waivers {
 		rule, why := ruleid.WaiverExpired, "ended on "+w.Until
 		switch {
-		case used[i]:
+		case used[i], inForce(w) && slices.Contains(notJudged, w.Rule):
 			continue
 		case now.IsZero():
 			why = "does not apply, because the check was given no time"
@@ -65,6 +67,15 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding) (kept, s
 		}
 	}
 	return kept, stale
+}
+
+// BlockWarnings turns the warnings into errors, except those of the named rules.
+func BlockWarnings(findings []checks.Finding, except ...string) {
+	for i, f := range findings {
+		if f.Severity == checks.Warning && !slices.Contains(except, f.Rule) {
+			findings[i].Severity = checks.Error
+		}
+	}
 }
 
 // leveled returns a finding at its rule's configured level, and whether the rule is on.

@@ -137,6 +137,17 @@ func validateRules(file *config.File) error {
 	return errors.Join(faults...)
 }
 
+// DropBundledStep leaves the plan with no step, for a check of the rules alone.
+// It refuses to leave out a step that the config asks for.
+func (p *Plan) DropBundledStep() error {
+	if steps := p.Config.Steps; len(steps) > 0 {
+		return &fault.UsageError{Err: p.Config.Errorf("steps[0]",
+			"--rules-only runs no helper, but the config has the step %.80q; leave out --rules-only, on a machine with a sandbox", steps[0].Name)}
+	}
+	p.Steps = nil
+	return nil
+}
+
 // With returns the plan with other steps.
 func (p *Plan) With(steps []Step) *Plan { return &Plan{Config: p.Config, Steps: steps} }
 

@@ -27,6 +27,9 @@ func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, erro
 	stepsOnly := *file
 	stepsOnly.Rules, stepsOnly.Waivers = nil, nil
 	p, err := Load(&stepsOnly)
+	if err == nil && recorded.RulesOnly {
+		err = p.DropBundledStep()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the recorded steps cannot be replayed: %v", err) //nolint:errorlint // not the caller's wrong usage
 	}

@@ -64,6 +64,8 @@ func TestTighteningIsLowAndLooseningIsNot(t *testing.T) {
 		{"- {name: b, skill: 'builtin:install'}", "", RiskHigh},
 		{"", "bundled: false", RiskHigh},
 		{"", "index: private", RiskMedium},
+		{"strict: true", "", RiskHigh},
+		{"strict: true", "strict: false", RiskHigh},
 		{"require: {files: [a, b]}", "require: {files: [a]}", RiskHigh},
 		{"require: {members: {a.whl: [b]}}", "", RiskHigh},
 		{"", "sandbox: {cpu: 2}", RiskMedium},

@@ -186,6 +186,10 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 		return RiskHigh, "the bundled step no longer compares the manifest with the release"
 	case c.Name == "bundled":
 		return RiskLow, "the bundled step runs"
+	case c.Name == "strict" && c.New == "true":
+		return RiskLow, "warnings now block a release"
+	case c.Name == "strict":
+		return RiskHigh, "warnings no longer block a release"
 	case c.Name == "index" && c.New == "private":
 		return RiskMedium, "local versions, plain Linux tags and URL dependencies now pass"
 	case c.Name == "index":

@@ -25,6 +25,7 @@ func Markdown(r *gate.Result) string {
 	if p.Expected.From == "none" {
 		expected = "none"
 	}
+	m.fact("Mode", modes(p))
 	m.fact("Packages", packages(p.Packages, code))
 	m.fact("Tag", code(p.Source.Tag))
 	m.fact("Expected version", expected)
@@ -73,7 +74,7 @@ func each[T any](m *markdown, entries []T, noun string, write func(T)) {
 // icon returns the sign for a decision, a step's status or a severity.
 func icon[State ~string](state State) string {
 	switch string(state) {
-	case string(evidence.Accepted), string(evidence.StepPassed):
+	case string(evidence.Accepted), string(evidence.Trial), string(evidence.StepPassed):
 		return "✅"
 	case string(evidence.Blocked), string(evidence.StepFailed), string(checks.Error):
 		return "❌"
@@ -155,6 +156,7 @@ func (v Verified) Markdown() string {
 	}
 	m.fact("Release", prose(v.Release))
 	m.fact("Page", code(v.URL))
+	m.fact("Mode", modes(&p))
 	m.fact("Packages", packages(p.Packages, code))
 	m.fact("Commit", code(p.Source.Commit))
 	m.fact("Digest", code(v.Digest))

@@ -88,7 +88,7 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, reason string) 
 		totals[g.severity] += g.total
 	}
 	var parts []string
-	if p.Decision == evidence.Accepted {
+	if p.Decision == evidence.Accepted || p.Decision == evidence.Trial {
 		parts = append(parts, words.Count(len(p.Files), "file"))
 	}
 	for _, severity := range []checks.Severity{checks.Error, checks.Warning} {
@@ -104,6 +104,8 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, reason string) 
 	switch p.Decision {
 	case evidence.Accepted, evidence.Blocked:
 		return p.Decision, reason
+	case evidence.Trial:
+		return p.Decision, reason + "; passed, but nothing is accepted for publishing"
 	case evidence.ReportOnly:
 		return p.Decision, reason + "; nothing is accepted or blocked"
 	}
@@ -112,6 +114,21 @@ func verdict(p *evidence.Predicate) (decision evidence.Decision, reason string) 
 		reason += " (see " + strings.Join(causes, " and ") + ")"
 	}
 	return evidence.Unverified, reason
+}
+
+// modes says how the check differed from an ordinary one, if it did.
+func modes(p *evidence.Predicate) string {
+	var all []string
+	if p.Trial {
+		all = append(all, "trial: local and placeholder versions and the tag were not judged")
+	}
+	if p.Strict {
+		all = append(all, "strict: warnings count as errors")
+	}
+	if p.RulesOnly {
+		all = append(all, "rules only: no helper ran")
+	}
+	return strings.Join(all, "; ")
 }
 
 // outcome says how a step went, beyond its status.

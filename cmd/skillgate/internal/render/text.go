@@ -35,6 +35,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	p := &r.Record.Predicate
 	decision, reason := verdict(p)
 	t.line(t.paint(styleOf(decision), string(decision)), ": ", reason)
+	t.fact("mode", modes(p))
 	t.fact("packages", packages(p.Packages, field))
 	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {
@@ -135,7 +136,7 @@ func (t *text) outputs(all []stepOutput) {
 // styleOf returns the color for a decision, or the status of a step or an audit.
 func styleOf[State ~string](state State) string {
 	switch string(state) {
-	case string(evidence.Accepted), string(evidence.StepPassed):
+	case string(evidence.Accepted), string(evidence.Trial), string(evidence.StepPassed):
 		return green
 	case string(evidence.Blocked), string(evidence.StepFailed):
 		return red

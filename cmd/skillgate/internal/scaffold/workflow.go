@@ -17,12 +17,13 @@ const (
 	oldestPython, newestPython = 10, 14
 )
 
-const workflowTemplate = `# A tag builds, gates and publishes. A manual run on a branch stops after the gate.
+const workflowTemplate = `# A tag builds, gates and publishes. A pull request, or a manual run on a branch, is a trial that stops after the gate.
 name: release
 
 on:
   push:
     tags: ["v*", "[0-9]*"]
+  pull_request:
   workflow_dispatch:
 
 permissions: {}
@@ -70,6 +71,7 @@ jobs:
         uses: <<.Action>>
         with:
           artifacts: build-*
+          trial: ${{ github.ref_type != 'tag' }} # only a tag is published
 
   publish:
     if: github.ref_type == 'tag'
