@@ -34,6 +34,8 @@ type engine struct {
 	CPUCfsQuota           bool
 	SecurityOptions       []string
 	ServerErrors          []string
+	// Host is only in Podman's answer, which has none of the fields above.
+	Host struct{ BuildahVersion string }
 }
 
 func findEngine(ctx context.Context, environ []string) (*engine, error) {
@@ -51,6 +53,10 @@ func findEngine(ctx context.Context, environ []string) (*engine, error) {
 	switch {
 	case err != nil:
 		return nil, launch.Unsupportedf("no Docker engine answers: start one, or check DOCKER_HOST and `docker context ls`: %v", err)
+	case e.Host.BuildahVersion != "":
+		return nil, launch.Unsupportedf("%s runs Podman, which is not supported: put Docker's own CLI first in PATH, with a Docker engine, or choose another --sandbox", e.cli)
+	case e.OSType == "":
+		return nil, launch.Unsupportedf("`%s info` names no OSType, as a Docker engine would: check that it is Docker's own CLI, and that an engine runs", e.cli)
 	case e.OSType != "linux":
 		return nil, launch.Unsupportedf("the Docker engine runs %q containers: switch it to Linux containers", e.OSType)
 	case !e.has("seccomp"):
