@@ -8,6 +8,27 @@ import (
 	osb "github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
+func TestOpenSandboxVersionsAcceptAValidRelease(t *testing.T) {
+	t.Parallel()
+	for name, version := range osb.Versions() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := osb.Start(t, osb.Options{Version: version, OtherUsers: true})
+			u := newRelease(t)
+			u.env = append(u.env, server.Environ()...)
+			output := u.run(0, "check", "--sandbox", "opensandbox", "--image", osb.Image)
+			for _, r := range server.Requests() {
+				if r.Kind == osb.Command {
+					u.nowhere(r.Header.Get("X-Execd-Access-Token"), output)
+				}
+			}
+			if server.Count(osb.Command) == 0 || server.Live() != 0 {
+				t.Errorf("%d commands ran, and %d sandboxes are left", server.Count(osb.Command), server.Live())
+			}
+		})
+	}
+}
+
 func TestMisbehavingOpenSandboxGivesNoPass(t *testing.T) {
 	t.Parallel()
 	fault := func(kind osb.Kind, how osb.How) osb.Options {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -26,14 +25,15 @@ const (
 	maxMessage     = 1500
 )
 
-// A server is the only host that a run talks to. It is the transport of every
-// SDK client, because the SDK would follow an endpoint or a redirect anywhere.
+// A server is one host that a run talks to. It is the transport of every SDK
+// client, because the SDK would follow an endpoint or a redirect anywhere.
 type server struct {
 	url       *url.URL
 	key       string
 	secrets   []string
 	transport *http.Transport
 	peer      atomic.Pointer[net.TCPAddr] // nil until a connection was made
+	gateway   *server                     // the way to execd if the proxy is not; it has no key
 }
 
 // newServer reads the SDK's variables. Its errors quote none of them, since a
@@ -73,7 +73,12 @@ func connect(u *url.URL, key string) *server {
 	return s
 }
 
-func (s *server) close() { s.transport.CloseIdleConnections() }
+func (s *server) close() {
+	s.transport.CloseIdleConnections()
+	if s.gateway != nil {
+		s.gateway.close()
+	}
+}
 
 func origin(u *url.URL) string {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
@@ -117,28 +122,6 @@ func (s *server) api() *sdk.LifecycleClient { return s.apiWithin(requestTimeout)
 
 func (s *server) apiWithin(timeout time.Duration) *sdk.LifecycleClient {
 	return sdk.NewLifecycleClientWithCache(s.url.String()+"/"+sdk.APIVersion, "", nil, s.options(timeout, nil)...)
-}
-
-// endpoint says how to reach a sandbox's port through the server's own proxy.
-func (s *server) endpoint(ctx context.Context, id string, port int) (string, []sdk.Option, error) {
-	proxied := true
-	endpoint, err := s.api().GetEndpoint(ctx, id, port, &proxied)
-	if err != nil {
-		return "", nil, err
-	}
-	for value := range maps.Values(endpoint.Headers) {
-		if len(value) >= 16 { // a token, and not a word that a message needs
-			s.secrets = append(s.secrets, value)
-		}
-	}
-	address := strings.TrimRight(endpoint.Endpoint, "/")
-	if !strings.Contains(address, "://") {
-		address = s.url.Scheme + "://" + address
-	}
-	if u, err := url.Parse(address); err != nil || origin(u) != origin(s.url) {
-		return "", nil, fmt.Errorf("the server sends its clients to %q, but only %s is trusted; set OPEN_SANDBOX_DOMAIN to the address that the server gives for itself", address, origin(s.url))
-	}
-	return address, s.options(requestTimeout, endpoint.Headers), nil
 }
 
 // scrub masks secrets and control characters in text that may come from the server.

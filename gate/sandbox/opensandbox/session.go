@@ -32,6 +32,9 @@ type session struct {
 	opts   Options // with the image that this run uses
 	label  string  // finds the sandbox if the answer to create is lost
 	token  string  // keeps the command, and anyone else, from using execd
+	// serverToken says that the server makes execd's token, as it does with
+	// execd.auth_signing_key_file. Such a server does not proxy execd.
+	serverToken bool
 
 	id        string
 	createErr error // set if create failed in a way that may have left a sandbox
@@ -78,7 +81,7 @@ func (s *session) create(ctx context.Context) (*sdk.SandboxInfo, error) {
 		Timeout:    &seconds,
 		Metadata:   map[string]string{labelKey: s.label},
 		// By default execd keeps each stream open for a second after its last event.
-		Env: map[string]string{"EXECD_ACCESS_TOKEN": s.token, "EXECD_API_GRACE_SHUTDOWN": "50ms"},
+		Env: map[string]string{tokenVariable: s.token, "EXECD_API_GRACE_SHUTDOWN": "50ms"},
 		// The server drops a limit that it cannot parse, such as 0.5Gi, and starts the sandbox without it.
 		ResourceLimits: sdk.ResourceLimits{
 			"cpu":    fmt.Sprintf("%dm", int(math.Round(s.opts.CPU*1000))),
@@ -93,6 +96,12 @@ func (s *session) create(ctx context.Context) (*sdk.SandboxInfo, error) {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
 
 	info, err := s.server.apiWithin(createTimeout).CreateSandbox(createCtx, request)
+	// Only this refusal shows that a server makes the token. It has made no sandbox.
+	if statusOf(err) == http.StatusBadRequest && strings.Contains(err.Error(), tokenVariable) {
+		s.serverToken, s.token = true, ""
+		delete(request.Env, tokenVariable)
+		info, err = s.server.apiWithin(createTimeout).CreateSandbox(createCtx, request)
+	}
 	if err == nil && info.ID == "" {
 		err = errors.New("the answer has no id")
 	}
@@ -127,20 +136,26 @@ func (s *session) awaitRunning(ctx context.Context, status sdk.SandboxStatus) er
 // connectExecd waits for execd, and checks that it refuses a request with no token. It listens
 // inside the sandbox and runs anything as root for whoever it lets in.
 func (s *session) connectExecd(ctx context.Context) error {
-	address, options, err := s.server.endpoint(ctx, s.id, sdk.DefaultExecdPort)
+	execd, err := s.server.endpoint(ctx, s.id, sdk.DefaultExecdPort, !s.serverToken)
 	if err != nil {
 		return err
 	}
-	s.execd = sdk.NewExecdClient(address, s.token, options...)
+	if s.token = cmp.Or(execd.token, s.token); s.token == "" {
+		return errors.New("the server refused this run's EXECD_ACCESS_TOKEN, and gave no access token of its own; check its execd.auth_signing_key_file")
+	}
+	s.execd = sdk.NewExecdClient(execd.address, s.token, execd.options...)
 	if err := poll(ctx, requestTimeout, func() (bool, error) {
 		err := s.execd.Ping(ctx)
 		return err == nil || statusOf(err)/100 == 4 && statusOf(err) != http.StatusNotFound, err
 	}); err != nil {
+		if s.serverToken {
+			err = fmt.Errorf("%w; a server with execd.auth_signing_key_file does not proxy execd, so this machine must reach its ingress gateway or its pods", err)
+		}
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	body, err := sdk.NewExecdClient(address, "", options...).DownloadFile(ctx, resultPath, "")
+	body, err := sdk.NewExecdClient(execd.address, "", execd.options...).DownloadFile(ctx, resultPath, "")
 	if err == nil {
 		body.Close()
 	}
@@ -156,15 +171,15 @@ func (s *session) connectExecd(ctx context.Context) error {
 // checkPolicy asks the egress sidecar what it enforces. In dns+nft mode it
 // answers only once its packet filter is loaded; in dns mode it has none.
 func (s *session) checkPolicy(ctx context.Context) error {
-	address, options, err := s.server.endpoint(ctx, s.id, sdk.DefaultEgressPort)
+	sidecar, err := s.server.endpoint(ctx, s.id, sdk.DefaultEgressPort, true)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// Under Docker the way to the sidecar leads through execd.
-	options = append(options, sdk.WithHeaders(map[string]string{"X-EXECD-ACCESS-TOKEN": s.token}))
-	status, err := sdk.NewEgressClient(address, "", options...).GetPolicy(ctx)
+	sidecar.options = append(sidecar.options, sdk.WithHeaders(map[string]string{tokenHeader: s.token}))
+	status, err := sdk.NewEgressClient(sidecar.address, "", sidecar.options...).GetPolicy(ctx)
 	if err != nil {
 		return fmt.Errorf("asking its egress sidecar: %w", err)
 	}

@@ -63,6 +63,8 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 		unprocessable(w, asked.malformed())
 	case !validLabels(asked.Metadata):
 		refuse(w, http.StatusBadRequest, "SANDBOX::INVALID_METADATA_LABEL", "metadata must be valid labels")
+	case s.opts.Version == SigningKeyB9fcace && asked.Env[tokenVariable] != "":
+		refuse(w, http.StatusBadRequest, invalidParameter, "this server sets "+tokenVariable+" itself")
 	case asked.SecureAccess:
 		refuse(w, http.StatusBadRequest, invalidParameter, "secureAccess needs Kubernetes")
 	case asked.NetworkPolicy != nil && s.opts.Egress == EgressRefused:
@@ -82,7 +84,10 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) add(asked createRequest) (*sandbox, error) {
-	box := &sandbox{id: newID(), asked: asked, created: time.Now().UTC()}
+	box := &sandbox{id: newID(), asked: asked, created: time.Now().UTC(), execdToken: asked.Env[tokenVariable]}
+	if s.opts.Version == SigningKeyB9fcace {
+		box.execdToken = rand.Text()
+	}
 	if asked.NetworkPolicy != nil && s.opts.Egress != EgressIgnored {
 		box.egressToken = rand.Text()
 	}

@@ -17,6 +17,7 @@ type sandbox struct {
 	created     time.Time
 	expiry      *time.Timer // nil if it lives until deleted
 	listening   atomic.Bool
+	execdToken  string // empty if execd asks for none
 	egressToken string // empty if it has no policy service
 }
 
@@ -132,14 +133,26 @@ func (s *Server) destroy(box *sandbox) {
 
 // endpoint names an address for any port, whether or not something listens there.
 func (s *Server) endpoint(w http.ResponseWriter, r *http.Request, box *sandbox) {
-	base := s.direct.Listener.Addr().String()
-	if r.URL.Query().Get("use_server_proxy") == "true" {
-		base = r.Host + "/sandboxes"
+	port, proxied := r.PathValue("port"), r.URL.Query().Get("use_server_proxy") == "true"
+	base, headers := s.direct.Listener.Addr().String(), map[string]string{}
+	switch {
+	case proxied && port == execdPort && s.opts.Version == SigningKeyB9fcace:
+		refuseProxy(w)
+		return
+	case proxied:
+		base = r.Host + s.proxyPrefix()
+	case s.opts.Version != Docker3bb6fad:
+		headers[routeHeader] = box.id + "-" + port
 	}
-	port := r.PathValue("port")
-	answer := map[string]any{"endpoint": base + "/" + box.id + "/proxy/" + port}
 	if port == egressPort && box.egressToken != "" {
-		answer["headers"] = map[string]string{egressHeader: box.egressToken}
+		headers[egressHeader] = box.egressToken
+	}
+	if port == execdPort && box.execdToken != "" && s.opts.Version != Docker3bb6fad {
+		headers[execdHeader] = box.execdToken
+	}
+	answer := map[string]any{"endpoint": base + "/" + box.id + "/proxy/" + port}
+	if len(headers) > 0 {
+		answer["headers"] = headers
 	}
 	reply(w, http.StatusOK, answer)
 }

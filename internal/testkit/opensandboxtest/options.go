@@ -6,6 +6,8 @@ const Image = "registry.example/python@sha256:0123456789abcdef0123456789abcdef01
 
 // Options say how a server misbehaves. The zero value is a correct server.
 type Options struct {
+	// Version is the real server to imitate.
+	Version Version
 	// Egress is what becomes of a network policy.
 	Egress Egress
 
@@ -31,6 +33,25 @@ type Options struct {
 	// OtherUsers says that the test needs a sandbox's root to give files to
 	// other users and to become one, which takes a test that is really root.
 	OtherUsers bool
+}
+
+// A Version is a commit of the real server, with a runtime and settings.
+type Version int
+
+// The servers that can be imitated.
+const (
+	// Docker3bb6fad leaves execd's token to the client.
+	Docker3bb6fad Version = iota
+	// KubernetesB9fcace returns the client's token in the headers of execd's endpoint.
+	KubernetesB9fcace
+	// SigningKeyB9fcace has execd.auth_signing_key_file as well. It returns a token
+	// of its own, refuses a client's, and does not proxy execd.
+	SigningKeyB9fcace
+)
+
+// Versions names every Version.
+func Versions() map[string]Version {
+	return map[string]Version{"3bb6fad": Docker3bb6fad, "b9fcace": KubernetesB9fcace, "b9fcace with a signing key": SigningKeyB9fcace}
 }
 
 // Egress is a way to treat a network policy. Under all but the first two, a

@@ -14,16 +14,23 @@ func (s *Server) routeSandbox(mux *http.ServeMux, prefix string) {
 	execd("GET", "/files/info", Stat, stat)
 	execd("POST", "/directories", MakeDir, makeDirs)
 	execd("POST", "/command", Command, command)
-	// Under Docker, execd is the way to every other port, and guards them too.
-	mux.HandleFunc("GET "+prefix+egressPort+"/policy", s.handle(Policy, s.withSandbox(s.withExecd(s.policy))))
+	policy := s.policy
+	if s.opts.Version == Docker3bb6fad { // execd is the way to every other port, and guards them too
+		policy = s.withExecd(policy)
+	}
+	mux.HandleFunc("GET "+prefix+egressPort+"/policy", s.handle(Policy, s.withSandbox(policy)))
 }
 
 // withExecd lets a request through if execd is up and the token is right. A
 // sandbox is Running before its execd listens, so the first request is lost.
 func (s *Server) withExecd(next sandboxHandler) sandboxHandler {
 	return func(w http.ResponseWriter, r *http.Request, box *sandbox) {
-		token := box.asked.Env["EXECD_ACCESS_TOKEN"]
+		token, direct := box.execdToken, r.Host == s.direct.Listener.Addr().String()
 		switch {
+		case !direct && s.opts.Version == SigningKeyB9fcace:
+			refuseProxy(w)
+		case direct && s.opts.Version != Docker3bb6fad && r.Header.Get(routeHeader) != box.id+"-"+execdPort:
+			http.Error(w, "the gateway has no route", http.StatusBadRequest)
 		case !box.listening.Swap(true) || box.ended():
 			unreachable(w)
 		case token != "" && !s.opts.IgnoreToken && r.Header.Get(execdHeader) != token:
@@ -32,6 +39,17 @@ func (s *Server) withExecd(next sandboxHandler) sandboxHandler {
 			next(w, r, box)
 		}
 	}
+}
+
+func (s *Server) proxyPrefix() string {
+	if s.opts.Version == Docker3bb6fad {
+		return "/sandboxes"
+	}
+	return "/v1/sandboxes"
+}
+
+func refuseProxy(w http.ResponseWriter) {
+	refuse(w, http.StatusBadRequest, invalidParameter, "with a signing key, use_server_proxy cannot reach execd")
 }
 
 func unreachable(w http.ResponseWriter) {

@@ -16,6 +16,7 @@ import (
 type Request struct {
 	Kind   Kind
 	Method string
+	Host   string
 	Path   string
 	Query  url.Values
 	Header http.Header
@@ -52,7 +53,7 @@ func (s *Server) handle(kind Kind, handler http.HandlerFunc) http.HandlerFunc {
 			panic(http.ErrAbortHandler)
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		index, fault := s.record(Request{Kind: kind, Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone(), Body: body})
+		index, fault := s.record(Request{Kind: kind, Method: r.Method, Host: r.Host, Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone(), Body: body})
 		w = &statusWriter{ResponseWriter: w, note: func(status int) {
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -21,11 +21,13 @@ import (
 )
 
 const (
-	keyHeader    = "OPEN-SANDBOX-API-KEY"
-	egressHeader = "OPENSANDBOX-EGRESS-AUTH"
-	execdHeader  = "X-EXECD-ACCESS-TOKEN"
-	execdPort    = "44772"
-	egressPort   = "18080"
+	keyHeader     = "OPEN-SANDBOX-API-KEY"
+	egressHeader  = "OPENSANDBOX-EGRESS-AUTH"
+	execdHeader   = "X-EXECD-ACCESS-TOKEN"
+	routeHeader   = "OpenSandbox-Ingress-To"
+	tokenVariable = "EXECD_ACCESS_TOKEN"
+	execdPort     = "44772"
+	egressPort    = "18080"
 )
 
 // A Server listens on loopback until its test ends.
@@ -37,7 +39,7 @@ type Server struct {
 	dir   string // holds the sandboxes' sockets
 
 	api    *httptest.Server
-	direct *httptest.Server // stands for the ports that sandboxes publish
+	direct *httptest.Server // stands for the ports that sandboxes publish, or the ingress gateway
 
 	mu        sync.Mutex
 	closed    bool
@@ -67,7 +69,7 @@ func Start(t testing.TB, opts Options) *Server {
 
 	api, direct := http.NewServeMux(), http.NewServeMux()
 	s.routeLifecycle(api)
-	s.routeSandbox(api, "/sandboxes/{id}/proxy/")
+	s.routeSandbox(api, s.proxyPrefix()+"/{id}/proxy/")
 	s.routeSandbox(direct, "/{id}/proxy/")
 	api.HandleFunc("/", s.unknown)
 	direct.HandleFunc("/", s.unknown)
