@@ -18,6 +18,7 @@ import (
 	"github.com/skillgate/skillgate/internal/ascii"
 	"github.com/skillgate/skillgate/internal/index"
 	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/tempdir"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -134,11 +135,12 @@ func (a *audit) run(ctx context.Context) error {
 		return nil
 	}
 
-	var err error
-	if a.work, err = os.MkdirTemp("", "skillgate-"); err != nil {
+	work, err := tempdir.New("audit")
+	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(a.work) //nolint:errcheck // the audit's own result matters more
+	a.work = work.Path
+	defer work.Remove() //nolint:errcheck // the audit's own result matters more
 	if err := errors.Join(os.Mkdir(a.path(auditDist), 0o700), os.Mkdir(a.path(auditEvidence), 0o700)); err != nil {
 		return err
 	}

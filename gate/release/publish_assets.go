@@ -11,6 +11,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // An assetSet is the files that a release must have, in the order of upload. The record is
@@ -19,7 +20,7 @@ type assetSet struct {
 	record *evidence.Record
 	assets []*localAsset
 	// dir is a temporary folder for the assets that are not distributions.
-	dir string
+	dir *tempdir.Dir
 }
 
 // A localAsset is a file that becomes an asset.
@@ -42,7 +43,7 @@ func (s *assetSet) collect(ctx context.Context, v *gate.Verification, opts Publi
 		}
 		s.assets = append(s.assets, local)
 	}
-	if s.dir, err = os.MkdirTemp("", "skillgate-publish-"); err != nil {
+	if s.dir, err = tempdir.New("publish"); err != nil {
 		return err
 	}
 	err = errors.Join(
@@ -70,7 +71,7 @@ func (s *assetSet) collect(ctx context.Context, v *gate.Verification, opts Publi
 
 // add adds an asset whose content write produces.
 func (s *assetSet) add(ctx context.Context, name string, write func(io.Writer) error) error {
-	local := &localAsset{name: name, path: filepath.Join(s.dir, name)}
+	local := &localAsset{name: name, path: filepath.Join(s.dir.Path, name)}
 	file, err := os.Create(local.path)
 	if err != nil {
 		return err
@@ -110,7 +111,5 @@ func (s *assetSet) check() error {
 }
 
 func (s *assetSet) close() {
-	if s.dir != "" {
-		_ = os.RemoveAll(s.dir) // a leftover must not fail a finished release
-	}
+	_ = s.dir.Remove() // a leftover must not fail a finished release
 }

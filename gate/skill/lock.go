@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/skilltree"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 const (
@@ -170,16 +171,17 @@ func (l *Lock) Write(path string) error {
 	if err := encode(&data, NewLock(l.Entries), "  "); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".skillgate.lock-*")
+	temp, err := tempdir.NewIn(filepath.Dir(path), "lock", 0o700)
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	_, err = temp.Write(data.Bytes())
-	if err = cmp.Or(err, temp.Chmod(0o644), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+	defer temp.Remove() //nolint:errcheck // the next run tries again
+	draft := filepath.Join(temp.Path, "draft")
+	if err = cmp.Or(os.WriteFile(draft, data.Bytes(), 0o600), os.Chmod(draft, 0o644)); err == nil {
+		err = os.Rename(draft, path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Join(err, os.Remove(temp.Name())))
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
 }

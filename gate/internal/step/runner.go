@@ -74,13 +74,11 @@ func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts O
 }
 
 // TempDir is the folder below which the helpers' folders are made.
-func (r *Runner) TempDir() string { return string(r.workspace) }
+func (r *Runner) TempDir() string { return r.workspace.root }
 
 // Close removes the temporary folder.
 func (r *Runner) Close() {
-	if r.workspace != "" {
-		_ = sandbox.RemoveAll(r.TempDir()) // the run's own result matters more than this
-	}
+	_ = r.workspace.Remove() // the run's own result matters more than this
 }
 
 // Run runs the steps in order, each with its controls, while the scan goes on.

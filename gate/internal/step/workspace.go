@@ -11,22 +11,26 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // A workspace is the run's one temporary folder, which only its owner can enter.
-type workspace string
+type workspace struct {
+	*tempdir.Dir
+	root string // with links resolved
+}
 
 func newWorkspace() (workspace, error) {
-	root, err := os.MkdirTemp("", "skillgate-")
+	root, err := tempdir.New("run")
 	if err != nil {
-		return "", fmt.Errorf("nothing can be made in the temporary folder (TMPDIR): %w", fsx.Cause(err))
+		return workspace{}, fmt.Errorf("nothing can be made in the temporary folder (TMPDIR): %w", fsx.Cause(err))
 	}
-	return workspace(fsx.Resolve(root)), nil
+	return workspace{root, fsx.Resolve(root.Path)}, nil
 }
 
 // folder makes a new folder that a sandbox's user can read.
 func (w workspace) folder(kind string) (string, error) {
-	dir, err := os.MkdirTemp(string(w), kind+"-")
+	dir, err := os.MkdirTemp(w.root, kind+"-")
 	if err != nil {
 		return "", err
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/host/system"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // Options configure the back end.
@@ -80,11 +81,12 @@ func (b *Backend) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	if err != nil {
 		return launch.NoSandbox(), cmp.Or(ctx.Err(), err)
 	}
-	private, err := os.MkdirTemp("", "skillgate-docker-")
+	temp, err := tempdir.New("docker")
 	if err != nil {
 		return launch.NoSandbox(), err
 	}
-	defer func() { _ = sandbox.RemoveAll(private) }() // it holds nothing of the command's
+	defer func() { _ = temp.Remove() }() // it holds nothing of the command's
+	private := temp.Path
 
 	c := &container{
 		name: "skillgate-" + strings.ToLower(rand.Text()), engine: e, image: img, spec: spec, inside: system.Mounted(spec.Host),

@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 const (
@@ -41,11 +43,15 @@ type report struct {
 // writable folders, then the tar's SHA-256. It changes no folder until the
 // whole has arrived.
 func (s *session) receive(ctx context.Context, spec sandbox.Spec, sent *inventory) (sandbox.Result, error) {
-	spool, err := os.CreateTemp("", "skillgate-result")
+	temp, err := tempdir.New("result")
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	defer func() { _ = os.Remove(spool.Name()) }()
+	defer temp.Remove() //nolint:errcheck // the next run tries again
+	spool, err := os.Create(filepath.Join(temp.Path, "result"))
+	if err != nil {
+		return sandbox.Result{}, err
+	}
 	defer spool.Close()
 	limit := sent.bytes + spec.Limits.Disk + 2*spec.Limits.Output + int64(len(sent.names)+maxNewEntries)*entryOverhead
 	size, err := s.download(ctx, spool, resultPath, limit)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/secrets"
+	"github.com/skillgate/skillgate/internal/tempdir"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -150,12 +150,12 @@ func runInspector(ctx context.Context, backend sandbox.Backend, spec sandbox.Spe
 	if backend == nil {
 		return nil, errors.New("skipped: no sandbox is available")
 	}
-	work, err := os.MkdirTemp("", "skillgate-doctor-")
+	work, err := tempdir.New("doctor")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(work)) }()
-	spec.Host.Work = fsx.Resolve(work)
+	defer func() { err = errors.Join(err, work.Remove()) }()
+	spec.Host.Work = fsx.Resolve(work.Path)
 	spec.Limits = sandbox.Limits{Time: 30 * time.Second, Output: 8 << 20, Memory: 512 << 20, Processes: 64, Disk: 64 << 20}
 	spec.Argv, spec.Stdin = []string{"python3", "-"}, inspector
 	inside := backend.Inside(spec.Host).Volumes

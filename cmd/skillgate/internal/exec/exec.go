@@ -19,6 +19,7 @@ import (
 	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // Options are the flags of `skillgate exec`.
@@ -80,12 +81,12 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 }
 
 func (j *job) execute(ctx context.Context, result *Result) error {
-	temp, err := os.MkdirTemp("", "skillgate-exec-")
+	temp, err := tempdir.New("exec")
 	if err != nil {
 		return err
 	}
-	defer sandbox.RemoveAll(temp) //nolint:errcheck // the command's own result matters more
-	j.spec.Host.Work = fsx.Resolve(cmp.Or(j.Work, filepath.Join(temp, "work")))
+	defer temp.Remove() //nolint:errcheck // the command's own result matters more
+	j.spec.Host.Work = fsx.Resolve(cmp.Or(j.Work, filepath.Join(temp.Path, "work")))
 	folder, err := scratch.Open(j.spec.Host.Work)
 	if err != nil {
 		return fault.Usagef("--work cannot be used: %w", err)

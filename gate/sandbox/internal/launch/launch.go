@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/host/program"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/child"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // A Launcher is the settings in which these back ends differ.
@@ -43,14 +44,14 @@ func (l Launcher) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 
 // Probe builds a whole sandbox, since only that shows whether the machine allows it.
 func (l Launcher) Probe(ctx context.Context) (err error) {
-	work, err := os.MkdirTemp("", "skillgate-probe-")
+	work, err := tempdir.New("probe")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(work)) }()
+	defer func() { err = errors.Join(err, work.Remove()) }()
 	const generous = 1 << 30
 	result, err := l.run(ctx, sandbox.Spec{
-		Host:   sandbox.Dirs{Work: work},
+		Host:   sandbox.Dirs{Work: work.Path},
 		Limits: sandbox.Limits{Time: time.Minute, Output: generous, Memory: generous, Processes: 8, Disk: generous},
 	})
 	if err == nil && result.ExitCode != 0 {
