@@ -43,7 +43,8 @@ type Result struct {
 //
 // A *UsageError comes with no result, and so does an error from opts.Prepare.
 // Any other error says that the record could not be written, and comes with a
-// result that is not accepted. Either way, an earlier run's record is gone.
+// result that is not accepted. Either way, an earlier run's record is gone,
+// unless another check is using the evidence folder: then nothing is touched.
 func Check(ctx context.Context, opts CheckOptions) (*Result, error) {
 	folder, folderErr := openEvidence(opts)
 	if fault.IsUsage(folderErr) {

@@ -15,6 +15,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/outdir"
 	"github.com/skillgate/skillgate/gate/internal/stage"
 	"github.com/skillgate/skillgate/gate/internal/step"
+	"github.com/skillgate/skillgate/internal/dirlock"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -44,7 +45,14 @@ func openEvidence(opts CheckOptions) (*outdir.Folder, error) {
 			return nil, fault.Usagef("%s lies in the evidence folder %s, which each run clears; move it out", input, dir)
 		}
 	}
-	folder, err := outdir.Create(dir)
+	folder, err := outdir.Create(dir, func(fingerprint string) {
+		if opts.Stage != "" && !fsx.Overlap(opts.Stage, opts.Dist) {
+			stage.Reclaim(opts.Stage, fingerprint)
+		}
+	})
+	if errors.Is(err, dirlock.ErrHeld) {
+		return nil, fault.Usagef("another check is using the evidence folder %s; wait for it to end, or choose another with --evidence", dir)
+	}
 	if errors.Is(err, outdir.ErrForeign) {
 		return nil, fault.Usagef("cannot use %s as the evidence folder: %w; remove it, or choose another with --evidence", dir, err)
 	}
@@ -60,7 +68,7 @@ func commit(ctx context.Context, opts CheckOptions, folder *outdir.Folder, c *ca
 	var staged *stage.Stage
 	if opts.Stage != "" && p.Decision == evidence.Accepted {
 		var faults []checks.Finding
-		staged, faults = stageFiles(ctx, opts, c.Files, result.Record.Subject)
+		staged, faults = stageFiles(ctx, opts, folder, c.Files, result.Record.Subject)
 		defer staged.Close()
 		if decide.Revoke(p, faults...); len(faults) == 0 {
 			result.Staged = opts.Stage
@@ -103,7 +111,7 @@ func attach(folder *outdir.Folder, files []step.Attachment, p *evidence.Predicat
 
 // stageFiles copies the files. The stage appears only if every copy has the
 // checksum that the record gives it, and then there are no findings.
-func stageFiles(ctx context.Context, opts CheckOptions, files candidate.Files, subjects []evidence.Subject) (s *stage.Stage, faults []checks.Finding) {
+func stageFiles(ctx context.Context, opts CheckOptions, folder *outdir.Folder, files candidate.Files, subjects []evidence.Subject) (s *stage.Stage, faults []checks.Finding) {
 	s, err := stage.New(opts.Stage)
 	var sums []string
 	if err == nil {
@@ -120,7 +128,11 @@ func stageFiles(ctx context.Context, opts CheckOptions, files candidate.Files, s
 	if len(faults) > 0 {
 		return s, faults
 	}
-	return s, finding.Incomplete(ctx, "staging", s.Commit())
+	// If this run is killed from here on, the next can tell the stage from a user's files.
+	if err = folder.NoteStage(stage.Fingerprint(s.Draft)); err == nil {
+		err = s.Commit()
+	}
+	return s, finding.Incomplete(ctx, "staging", err)
 }
 
 // writeRecord masks the record, and writes it after the files that are made from it.

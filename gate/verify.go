@@ -247,7 +247,7 @@ func (v *Verification) checkFiles(files candidate.Files, sums []string) {
 	for i, f := range files {
 		if want, ok := recorded[f.Name()]; !ok {
 			v.report(ruleid.CandidateChanged, f.Name(), "it was added after the check: the record does not list it")
-		} else if sums[i] != want {
+		} else if sums[i] != want || want == candidate.Replaced {
 			v.report(ruleid.CandidateChanged, f.Name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
 		}
 		delete(recorded, f.Name())

@@ -56,7 +56,7 @@ type Folder struct{ dir outdir.Folder }
 //
 // Deprecated: gate.Check writes the evidence itself.
 func Create(dir string) (*Folder, error) {
-	folder, err := outdir.Create(dir)
+	folder, err := outdir.Create(dir, nil)
 	if err != nil {
 		return nil, err
 	}

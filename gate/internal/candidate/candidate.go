@@ -35,6 +35,7 @@ type Candidate struct {
 	dir                              string
 	distributions, checksums, strays []Entry
 	entries                          int
+	looked                           int64 // bytes, of maxLookTotal
 }
 
 // OpenFiles opens the distributions in dir, and reads nothing else. The error is the candidate's Err.
@@ -46,8 +47,11 @@ func OpenFiles(ctx context.Context, dir string) (*Candidate, error) {
 	for _, e := range c.distributions {
 		if file, info, err := fsx.Open(e.Path); err != nil {
 			c.unreadable(e.Name(), err)
-		} else {
+		} else if len(c.Files) < maxKeptOpen {
 			c.Files = append(c.Files, &File{Entry: e, file: file, info: info})
+		} else {
+			file.Close()
+			c.Files = append(c.Files, &File{Entry: e, info: info})
 		}
 	}
 	return c.emptyIfFailed(), c.Err
@@ -95,7 +99,9 @@ func (c *Candidate) emptyIfFailed() *Candidate {
 // Close closes the distributions.
 func (c *Candidate) Close() {
 	for _, f := range c.Files {
-		f.file.Close()
+		if f.file != nil {
+			f.file.Close()
+		}
 	}
 }
 
@@ -123,7 +129,9 @@ func (c *Candidate) Paths() map[string]string {
 // DIST differs from what the scan read.
 func (c *Candidate) Confirm(ctx context.Context, scan *Scan) ([]*dist.Archive, []checks.Finding, error) {
 	archives, err := scan.Wait()
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if replaced, ok := errors.AsType[replacedError](err); ok {
+		return nil, []checks.Finding{finding.Changed(replaced.name)}, nil
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, []checks.Finding{finding.Newf(ruleid.CandidateChanged, "", "a distribution was cut short while the gate was reading it")}, nil
 	} else if err != nil {
 		return nil, nil, err

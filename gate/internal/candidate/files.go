@@ -17,12 +17,38 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
-// A File is a distribution that stays open for the whole run, so that
-// every reading of it is of the same file.
+// maxKeptOpen is how many files of a folder stay open. The others are opened for
+// each read, which is slower, so that any release fits a limit of 256 open files.
+const maxKeptOpen = 32
+
+// A File is a distribution. Every reading of it is of the same file, or fails.
 type File struct {
 	Entry
-	file *os.File
+	file *os.File // nil if it is not kept open
 	info fs.FileInfo
+}
+
+// A replacedError says that a file is no longer the one that was first opened.
+type replacedError struct{ name string }
+
+func (e replacedError) Error() string { return e.name + " changed while the gate was reading it" }
+
+// ReadAt implements io.ReaderAt.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if f.file != nil {
+		return f.file.ReadAt(p, offset)
+	}
+	file, info, err := fsx.Open(f.Path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fsx.ErrNotRegular) {
+		return 0, replacedError{f.Name()}
+	} else if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if !f.same(info) {
+		return 0, replacedError{f.Name()}
+	}
+	return file.ReadAt(p, offset)
 }
 
 // Files are open distributions.
@@ -38,7 +64,7 @@ func (files Files) Size() (total int64) {
 
 // Sources returns the files as package dist reads them.
 func (files Files) Sources() []dist.File {
-	return each.Map(files, func(f *File) dist.File { return dist.File{Name: f.Name(), Size: f.info.Size(), Data: f.file} })
+	return each.Map(files, func(f *File) dist.File { return dist.File{Name: f.Name(), Size: f.info.Size(), Data: f} })
 }
 
 // Flatten puts the files side by side in dir, which is how a helper sees them.
@@ -78,7 +104,7 @@ func (f *File) same(info fs.FileInfo) bool {
 }
 
 // reader reads the whole file as it is now, even if it has grown.
-func (f *File) reader() io.Reader { return io.NewSectionReader(f.file, 0, f.info.Size()+1) }
+func (f *File) reader() io.Reader { return io.NewSectionReader(f, 0, f.info.Size()+1) }
 
 // copyTo makes a new file, and returns the checksum of what it wrote.
 func copyTo(ctx context.Context, target string, content io.Reader) (string, error) {
@@ -98,23 +124,33 @@ func (f *File) changed(ctx context.Context, sum string) (bool, error) {
 		}
 		// A chmod or another link, or else a write whose modification time was set back.
 		_, now, err := fsx.Copy(ctx, io.Discard, f.reader())
+		if errors.As(err, new(replacedError)) {
+			return true, nil
+		}
 		return now != sum, err
 	}
 	return true, nil
 }
 
+// Replaced stands for the checksum of a file that is gone. It equals no real one.
+const Replaced = "unknown (it was replaced during this run)"
+
 // Hash returns the files' checksums, in order. If copyDir is set, they are the
-// checksums of the copies that it makes there. progress may be nil.
+// checksums of the copies that it makes there. A file that was replaced, and so
+// cannot be read, has Replaced for a checksum. progress may be nil.
 func (files Files) Hash(ctx context.Context, copyDir string, progress func(done, total int64)) ([]string, error) {
 	sums, counter := make([]string, len(files)), &meter{report: progress, total: files.Size()}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxKeptOpen))
 	for i, f := range files {
 		group.Go(func() (err error) {
 			if content := io.TeeReader(f.reader(), counter); copyDir == "" {
 				_, sums[i], err = fsx.Copy(ctx, io.Discard, content)
 			} else {
 				sums[i], err = copyTo(ctx, filepath.Join(copyDir, f.Name()), content)
+			}
+			if errors.As(err, new(replacedError)) {
+				sums[i], err = Replaced, nil
 			}
 			return err
 		})

@@ -65,8 +65,12 @@ func (c *Candidate) report(rule, file, format string, args ...any) {
 	c.Findings = append(c.Findings, finding.Newf(rule, file, format, args...))
 }
 
+func isMachineFault(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
+}
+
 func (c *Candidate) unreadable(file string, err error) {
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+	if isMachineFault(err) {
 		c.Err = fsx.Cause(err)
 	} else {
 		c.report(ruleid.CandidateUnreadable, file, "it cannot be read: %v", fsx.Cause(err))
@@ -109,10 +113,10 @@ func (c *Candidate) add(e Entry) {
 		c.unreadable(e.Rel, err)
 	case info.IsDir():
 		c.report(ruleid.CandidateUnreadable, e.Rel, "it is a link to a folder, which the gate does not follow")
-	case hasSuffix(name, ".whl", ".tar.gz"):
+	case hasSuffix(name, ".whl"), hasSuffix(name, ".tar.gz") && distributionName.MatchString(strings.ToLower(name)):
 		c.distributions = append(c.distributions, e)
 	case hasSuffix(strings.ToLower(name), ".whl", ".tar.gz", ".zip", ".egg", ".tgz", ".tar.bz2", ".tar.xz"):
-		c.report(ruleid.CandidateUnsupported, e.Rel, "it looks like a distribution, but only *.whl and *.tar.gz can be checked")
+		c.addArchive(e)
 	case strings.EqualFold(name, evidence.ManifestName):
 		c.Manifests = append(c.Manifests, e)
 	case hasSuffix(strings.ToLower(name), ".sha256") || slices.Contains([]string{"sha256sums", "sha256sums.txt"}, strings.ToLower(name)):

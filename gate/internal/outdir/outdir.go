@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/dirlock"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -43,6 +44,8 @@ const (
 	// next run can recognise and clear.
 	journalName = ".skillgate-journal"
 	draftName   = ".gate.json.draft"
+	// stageNote starts the journal's line about the stage.
+	stageNote = "stage "
 )
 
 // ErrForeign says that a folder holds something other than an earlier run's
@@ -53,6 +56,7 @@ var ErrForeign = errors.New("it is not empty, and holds no earlier run's evidenc
 type Folder struct {
 	dir     string
 	root    *os.Root
+	unlock  func()
 	made    bool // whether Create made the folder
 	written []string
 	done    bool
@@ -60,23 +64,54 @@ type Folder struct {
 
 // Create prepares dir for a new run. From an earlier run's folder it removes
 // the record first, then the files that the record lists, and nothing else.
-func Create(dir string) (*Folder, error) {
-	info, err := os.Stat(dir)
-	if err == nil && !info.IsDir() {
-		return nil, ErrForeign
-	}
-	f := &Folder{dir: dir, made: err != nil}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+// While another run has the folder, it touches nothing and returns dirlock.ErrHeld.
+//
+// If the earlier run died after NoteStage, reclaim, unless nil, gets what it noted.
+func Create(dir string, reclaim func(fingerprint string)) (*Folder, error) {
+	f, err := lock(dir)
+	if err != nil {
 		return nil, err
 	}
 	if f.root, err = os.OpenRoot(dir); err != nil {
+		f.unlock()
 		return nil, err
+	}
+	journal, _ := fsx.ReadIn(f.root, journalName, MaxRecordSize) // a run that ended left none
+	if _, note, found := strings.Cut("\n"+string(journal), "\n"+stageNote); found && reclaim != nil {
+		fingerprint, _, _ := strings.Cut(note, "\n")
+		reclaim(fingerprint)
 	}
 	if err := f.clear(); err != nil {
 		f.root.Close()
+		f.unlock()
 		return nil, err
 	}
 	return f, nil
+}
+
+// lock makes dir if need be, and locks it where the file system can.
+func lock(dir string) (f *Folder, err error) {
+	for range 10 { // a run that fails removes the folder that it made
+		info, statErr := os.Stat(dir)
+		if statErr == nil && !info.IsDir() {
+			return nil, ErrForeign
+		}
+		f = &Folder{dir: dir, made: statErr != nil}
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return nil, err
+		}
+		if f.unlock, err = dirlock.Try(dir); errors.Is(err, errors.ErrUnsupported) {
+			return f, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return f, err
+}
+
+// NoteStage records the fingerprint of a stage that is about to appear.
+func (f *Folder) NoteStage(fingerprint string) error {
+	return f.write(journalName, os.O_APPEND, []byte(stageNote+fingerprint+"\n"))
 }
 
 func (f *Folder) clear() error {
@@ -153,7 +188,9 @@ func (f *Folder) remove(names []string) error {
 			return err
 		}
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if info, err := f.root.Lstat(dir); err != nil || !info.IsDir() || f.root.Remove(dir) != nil {
+			if info, err := f.root.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+				continue // a killed run got this far
+			} else if err != nil || !info.IsDir() || f.root.Remove(dir) != nil {
 				break
 			}
 		}
@@ -206,6 +243,10 @@ func (f *Folder) AddAttestation(record, checksums []byte) error {
 
 // Commit writes gate.json, which appears whole or not at all.
 func (f *Folder) Commit(record []byte) error {
+	// A draft with no journal beside it would look like a user's file.
+	if err := f.write(journalName, os.O_APPEND, nil); err != nil {
+		return err
+	}
 	if err := f.write(draftName, os.O_TRUNC, record); err != nil {
 		return err
 	}
@@ -222,6 +263,7 @@ func (f *Folder) Close() error {
 	if f == nil {
 		return nil
 	}
+	defer f.unlock()
 	err := errors.Join(f.tidy(), f.root.Close())
 	if f.made && !f.done && err == nil {
 		err = os.Remove(f.dir)

@@ -2,7 +2,6 @@
 package stage
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // Validate refuses a stage folder whose use would touch a user's files.
@@ -41,18 +41,57 @@ func Validate(stage, distDir, evidenceDir string) error {
 // appears by one rename.
 type Stage struct {
 	target string
+	temp   *tempdir.Dir // holds Draft
 	// Draft is the folder to fill.
 	Draft string
 }
 
-// New makes the draft of a stage at dir. The stage is not nil, even with an error.
+// New makes the draft of a stage at dir, and removes the drafts that dead runs
+// left beside it. The stage is not nil, even with an error.
 func New(dir string) (*Stage, error) {
-	target := fsx.Resolve(dir)
-	s := &Stage{target: target, Draft: filepath.Join(filepath.Dir(target), ".skillgate-stage-"+rand.Text())}
-	if err := os.MkdirAll(s.Draft, 0o777); err != nil {
+	s := &Stage{target: fsx.Resolve(dir)}
+	parent := filepath.Dir(s.target)
+	tempdir.Sweep(parent)
+	err := os.MkdirAll(parent, 0o777)
+	if err == nil {
+		s.temp, err = tempdir.NewIn(parent, "stage", 0o777)
+	}
+	if err != nil {
 		return s, fmt.Errorf("no folder can be made beside the stage, which appears by a rename: %w", fsx.Cause(err))
 	}
-	return s, nil
+	s.Draft = filepath.Join(s.temp.Path, "files")
+	return s, os.Mkdir(s.Draft, 0o777)
+}
+
+// Fingerprint identifies the files in dir by name, size and time of writing,
+// which a rename of dir keeps. It is empty if there are none, or it cannot tell.
+func Fingerprint(dir string) string {
+	entries, err := os.ReadDir(dir)
+	if err != nil || len(entries) == 0 {
+		return ""
+	}
+	var list []byte
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() {
+			return ""
+		}
+		list = fmt.Appendf(list, "%q %d %d\n", info.Name(), info.Size(), info.ModTime().UnixNano())
+	}
+	return fsx.Sum(list)
+}
+
+// Reclaim removes the stage at dir if it is exactly the one that a dead run made.
+// If that fails, Validate says that the folder is not empty.
+func Reclaim(dir, fingerprint string) {
+	if fingerprint == "" || Fingerprint(dir) != fingerprint {
+		return
+	}
+	s, err := New(dir)
+	defer s.Close()
+	if err == nil && os.Remove(s.Draft) == nil {
+		_ = s.Withdraw()
+	}
 }
 
 // Commit makes the stage appear.
@@ -77,5 +116,5 @@ func (s *Stage) Withdraw() error { return os.Rename(s.target, s.Draft) }
 
 // Close removes a stage that was not committed.
 func (s *Stage) Close() {
-	_ = os.RemoveAll(s.Draft) // the run's own result matters more than this
+	_ = s.temp.Remove() // the run's own result matters more than this
 }

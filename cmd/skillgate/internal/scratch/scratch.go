@@ -20,6 +20,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // Limits on what is copied in.
@@ -35,6 +36,7 @@ type Folder struct {
 	copied  map[string]string // from a name to the checksum of what was copied in
 	links   map[string]string // and to the target of a link that was
 	bytes   int64
+	swept   string // the folder last cleared of a dead write-back's drafts
 	// userFiles holds what was here before the first command, which is the user's.
 	userFiles map[string]bool
 }
@@ -94,6 +96,10 @@ func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
 		return "", fmt.Errorf("%s would be copied to %s, where another --file goes; give one of them as a --volume", given, s.name)
 	}
 	f.sources = append(f.sources, s)
+	if parent := filepath.Dir(filepath.Join(s.base, s.name)); s.name != "." && parent != f.swept {
+		f.swept = parent
+		tempdir.Sweep(parent)
+	}
 	host, self := os.DirFS(s.base), fsx.Resolve(f.root.Name())
 	err := fs.WalkDir(host, s.name, func(name string, entry fs.DirEntry, err error) error {
 		from := filepath.Join(s.base, name)
@@ -102,6 +108,9 @@ func (f *Folder) CopyIn(ctx context.Context, given string) (string, error) {
 			return err
 		case name != s.name && (isGit(entry.Name()) || from == self):
 			return skipEntry(entry)
+		case entry.IsDir() && name != s.name && tempdir.IsName(entry.Name()):
+			tempdir.Sweep(filepath.Dir(from)) // it is another run's, live or dead
+			return fs.SkipDir
 		case entry.IsDir():
 			return f.makeFolder(name)
 		case entry.Type()&fs.ModeSymlink != 0:

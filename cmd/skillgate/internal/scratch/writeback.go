@@ -2,16 +2,17 @@ package scratch
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // A Change is what write-back did about one file.
@@ -112,8 +113,12 @@ func (f *Folder) writeFile(ctx context.Context, base, name string) error {
 		return err
 	}
 
-	temp := path.Join(path.Dir(name), ".skillgate-"+rand.Text())
-	defer host.Remove(temp) //nolint:errcheck // it is gone once it has been renamed
+	drafts, err := tempdir.NewIn(filepath.Join(base, path.Dir(name)), "write", 0o700)
+	if err != nil {
+		return err
+	}
+	defer drafts.Remove() //nolint:errcheck // the next run tries again
+	temp := path.Join(path.Dir(name), filepath.Base(drafts.Path), "draft")
 	if err := f.copyOut(ctx, name, host, temp); err != nil {
 		return err
 	}
