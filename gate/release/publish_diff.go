@@ -120,7 +120,7 @@ func (p *publisher) compareBytes(ctx context.Context, a asset, local *localAsset
 // compareArchive compares the content, since another build of skillgate may
 // compress the same files to other bytes.
 func (p *publisher) compareArchive(ctx context.Context, a asset, local *localAsset) (string, error) {
-	path := filepath.Join(p.want.dir, "downloaded")
+	path := filepath.Join(p.want.dir.Path, "downloaded")
 	if _, err := p.download(ctx, a, maxAssetSize, path); err != nil {
 		return "", err
 	}
@@ -145,7 +145,7 @@ func (p *publisher) compareArchive(ctx context.Context, a asset, local *localAss
 // too, if it is right about the distributions.
 func (p *publisher) compareChecksums(ctx context.Context, a asset) (string, error) {
 	const limit = 4 << 20
-	path := filepath.Join(p.want.dir, "downloaded")
+	path := filepath.Join(p.want.dir.Path, "downloaded")
 	if _, err := p.download(ctx, a, limit, path); err != nil {
 		return "", err
 	}
