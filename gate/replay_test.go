@@ -30,6 +30,25 @@ func TestReplay(t *testing.T) {
 			},
 			want: "accepted version-tag:warning", runs: 2,
 		},
+		"a strict record that hid a warning": {
+			edit: func(_ *project, r *evidence.Predicate) {
+				r.Strict, r.Config.Waivers, r.Source.Tag = true, nil, "nightly"
+			},
+			want: "blocked version-tag:error", runs: 2,
+		},
+		"a rule added since a strict record": {
+			edit: func(_ *project, r *evidence.Predicate) {
+				r.Strict, r.Config.Strict = true, true
+				r.Config.Waivers, r.Rules.Ran = nil, slices.DeleteFunc(r.Rules.Ran, func(id string) bool { return id == "version-tag" })
+			},
+			want: "accepted version-tag:warning", runs: 2,
+		},
+		"a strict record whose waiver only the check needed": {
+			edit: func(_ *project, r *evidence.Predicate) {
+				r.Strict, r.Source.Tag, r.Config.Waivers[0].Rule = true, "", "stray-file"
+			},
+			want: "accepted waiver-unused:warning", runs: 2,
+		},
 		"another skill": {
 			edit: func(p *project, _ *evidence.Predicate) { p.write("ours/new.py", "") },
 			want: "unverified gate-incomplete:error version-tag:waived", runs: 1,

@@ -41,6 +41,17 @@ func TestContradictionNamesItsCause(t *testing.T) {
 	}{
 		{"names no files", func(r *record) { r.Subject, r.Predicate.Files = nil, nil }},
 		{"lists no packages", func(r *record) { r.Predicate.Packages = nil }},
+		{"of a trial", func(r *record) { r.Predicate.Trial = true }},
+		{"lists no steps", func(r *record) { r.Predicate.Steps, r.Predicate.Config.Steps = nil, nil }},
+		{"no helper ran", func(r *record) { r.Predicate.RulesOnly = true }},
+		{"nor a rule", func(r *record) {
+			p := &r.Predicate
+			p.RulesOnly, p.Steps, p.Config.Steps, p.Rules.Ran = true, nil, nil, nil
+		}},
+		{"configuration is strict", func(r *record) { r.Predicate.Config.Strict = true }},
+		{"contains a warning", func(r *record) {
+			r.Predicate.Strict, r.Predicate.Findings = true, []checks.Finding{checks.New("stray-file", "x")}
+		}},
 		{"names no manifest", func(r *record) { r.Predicate.Manifest.Path = "" }},
 		{"error of the rule", func(r *record) { r.Predicate.Findings = []checks.Finding{checks.New("candidate-empty", "x")} }},
 		{"did not pass", func(r *record) { r.Predicate.Steps[0].ExitCode = new(1) }},

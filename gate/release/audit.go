@@ -176,8 +176,11 @@ func (a *audit) runSandboxed(ctx context.Context) {
 			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record,
 			Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
 		})
-		steps := words.Count(len(a.record.Predicate.Steps), "step")
-		a.addRun("replay", result, err, "the rules and "+steps+" accept the files again", "the files are not accepted again")
+		judges := "the rules"
+		if n := len(a.record.Predicate.Steps); n > 0 {
+			judges += " and " + words.Count(n, "step")
+		}
+		a.addRun("replay", result, err, judges+" accept the files again", "the files are not accepted again")
 	}
 	switch {
 	case a.opts.NoInstall:
