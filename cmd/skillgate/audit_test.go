@@ -223,6 +223,7 @@ func auditTampering(t *testing.T, owner *auditor) {
 		{"another repository's record", edit("gate.json", `"octo/demo"`, `"octo/fork"`), nil, "source=failed", "of the repository"},
 		{"an edited record and a digest", retimed, []string{"--digest", owner.digest()}, "record=failed", "was expected"},
 		{"an edited record and a key", retimed, []string{"--key", owner.path("release.pub")}, "record=failed", "another record"},
+		{"an edited record and no key", retimed, nil, "evidence=failed install=skipped", "signs another record"},
 		{"a wrong key", func(*auditor) {}, []string{"--key", owner.path("other.pub")}, "record=failed", "no valid signature"},
 		{"a refusal", edit("gate.json", `"accepted"`, `"blocked"`), nil, "record=failed", "the decision is"},
 		{"no record", remove("gate.json"), nil, "record=failed", "no gate.json"},

@@ -195,9 +195,18 @@ func (s *approvalSearch) isAncestor(ctx context.Context, commit string) (bool, e
 	if commit == s.opts.Commit {
 		return true, nil
 	}
+	// Only the first page has the diff, and every page has the status. In this
+	// direction an ancestor has no commits or changes to list either.
 	var comparison github.CommitsComparison
-	err := s.get(ctx, "comparing "+commit+" with the source commit", "/compare/"+commit+"..."+s.opts.Commit+"?per_page=1", &comparison)
-	return comparison.GetStatus() == "ahead" || comparison.GetStatus() == "identical", err
+	what, path := "comparing "+commit+" with the source commit", "/compare/"+s.opts.Commit+"..."+commit+"?per_page=1"
+	err := s.get(ctx, what, path+"&page=2", &comparison)
+	if httpx.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
+		err = s.get(ctx, what, path, &comparison) // the API does not promise a page past the end
+	}
+	if err == nil && comparison.GetStatus() == "" {
+		err = fmt.Errorf("%s: the API gave no status", what)
+	}
+	return comparison.GetStatus() == "behind" || comparison.GetStatus() == "identical", err
 }
 
 // approvers returns those whose approval of a merged pull request counts, or

@@ -179,3 +179,34 @@ func TestFindApprovalMasksAnEchoedToken(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestFindApprovalFetchesNoDiff(t *testing.T) {
+	for name, c := range map[string]struct {
+		commit   string
+		fault    int
+		approved bool
+	}{
+		"an ancestor":         {sourceSHA, 0, true},
+		"no ancestor":         {headSHA, 0, false},
+		"with no second page": {sourceSHA, http.StatusNotFound, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHistory(t)
+			if h.opts.Commit = c.commit; c.fault != 0 {
+				h.Inject(githubtest.Fault{Path: "per_page=1&page=2", Status: c.fault})
+			}
+			if answer := h.find(t); answer.Err != nil || (answer.Files[0].PullRequest == 7) != c.approved {
+				t.Fatalf("got %+v", answer)
+			}
+			var answers string
+			for _, r := range h.Requests() {
+				if r.Operation == "repos/compare-commits" {
+					answers += string(r.Answer)
+				}
+			}
+			if !strings.Contains(answers, `"commits":[]`) || strings.Contains(answers, `"filename"`) {
+				t.Errorf("want a comparison with no commits or files; got %s", answers)
+			}
+		})
+	}
+}

@@ -92,7 +92,7 @@ func (a *audit) checkDrafts(ctx context.Context, c *client) {
 		a.add("drafts", AuditSkipped, "a draft is invisible without --authenticated")
 		return
 	}
-	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.Tag == a.Tag })
+	found, capped, err := c.releases(ctx, func(r remoteRelease) bool { return r.Tag == a.Tag })
 	// A release made meanwhile pushes another onto the next page, to be seen twice.
 	found = slices.CompactFunc(found, func(a, b remoteRelease) bool { return a.ID == b.ID })
 	switch {
@@ -102,6 +102,8 @@ func (a *audit) checkDrafts(ctx context.Context, c *client) {
 		a.add("drafts", AuditFailed, "a release of the tag was published meanwhile")
 	case len(found) > 0:
 		a.add("drafts", AuditWarning, "the tag has %s, which a person could still publish: %.300s", words.Count(len(found), "draft"), found[0].URL)
+	case capped:
+		a.add("drafts", AuditSkipped, "none among the newest releases, but GitHub does not list the older ones")
 	default:
 		a.add("drafts", AuditPassed, "none that this token can see, which needs push access")
 	}

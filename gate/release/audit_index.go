@@ -56,6 +56,9 @@ func (a *audit) readPage(page []index.File, pkg checks.Package, files map[string
 	seen := map[string]index.File{}
 	for _, file := range page {
 		i := slices.IndexFunc(a.record.Subject, func(s evidence.Subject) bool { return s.Name == file.Name })
+		if i >= 0 && file.Size == 0 && file.SHA256 == a.record.Subject[i].Digest.SHA256 {
+			file.Size = a.record.Predicate.Files[i].Size // the hash implies it
+		}
 		first, repeated := seen[file.Name]
 		download := func(ctx context.Context, limit int64, path string) (string, error) {
 			return a.index.Download(ctx, file, limit, path)

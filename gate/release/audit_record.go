@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
@@ -37,6 +38,7 @@ func (a *audit) checkRecord(ctx context.Context) {
 		return
 	}
 	a.Digest = evidence.DigestOf(data)
+	looseEnvelope := a.assets[evidence.EnvelopeName]
 	fetchFindings, err := a.restoreEvidence(ctx, data)
 	var v *gate.Verification
 	if err == nil {
@@ -60,7 +62,14 @@ func (a *audit) checkRecord(ctx context.Context) {
 	if len(fetchFindings) == 0 {
 		fetchFindings = attached
 	}
-	a.addResult("evidence", fetchFindings, nil, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
+	source = append(source, a.repositoryFindings()...)
+	// A record of another source, or damaged evidence, is reported as that alone.
+	if !slices.ContainsFunc(slices.Concat(fetchFindings, source), checks.Finding.Blocks) {
+		var mismatch []checks.Finding
+		mismatch, err = a.checkEnvelopes(ctx, data, looseEnvelope)
+		fetchFindings = append(fetchFindings, mismatch...)
+	}
+	a.addResult("evidence", fetchFindings, err, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
 	a.checkSource(source)
 	if a.record.Predicate.Strict {
 		a.add("strict", AuditPassed, "the check counted warnings as errors")
@@ -178,12 +187,17 @@ func unsafeSubjects(record *evidence.Record) []checks.Finding {
 	return nil
 }
 
-func (a *audit) checkSource(findings []checks.Finding) {
+func (a *audit) repositoryFindings() (findings []checks.Finding) {
 	recorded := a.record.Predicate.Source
 	if want := a.Repository; want != "" && recorded.Repository != "" && !strings.EqualFold(want, recorded.Repository) {
 		findings = append(findings, auditFinding(ruleid.EvidenceSource, evidence.RecordName,
 			"the record is of the repository %.200q, but %q was expected; if it was renamed, audit it under the recorded name", recorded.Repository, want))
 	}
+	return findings
+}
+
+func (a *audit) checkSource(findings []checks.Finding) {
+	recorded := a.record.Predicate.Source
 	for i, f := range findings {
 		if strings.Contains(f.Message, a.Commit) && a.Commit != "" {
 			findings[i].Message += fmt.Sprintf(": that is where the tag %s points", a.Tag)

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -153,11 +154,29 @@ func (c *client) exchange(ctx context.Context, req *http.Request, out any) (next
 	}
 	defer resp.Body.Close()
 	if out != nil {
-		if err := json.NewDecoder(io.LimitReader(resp.Body, maxResponseSize)).Decode(out); err != nil {
+		if err := decode(io.LimitReader(resp.Body, maxResponseSize), out); err != nil {
 			return 0, httpx.Transient(fmt.Errorf("the answer from %s cannot be read: %w", req.URL.Host, err))
 		}
 	}
 	return resp.NextPage, nil
+}
+
+// decode refuses null, alone or in a list, which package json would take for
+// an empty list or an empty item.
+func decode(body io.Reader, out any) error {
+	var answer json.RawMessage
+	if err := json.NewDecoder(body).Decode(&answer); err != nil {
+		return err
+	}
+	isNull := func(value json.RawMessage) bool { return string(value) == "null" }
+	if isNull(answer) {
+		return errors.New("it is null")
+	}
+	var items []json.RawMessage
+	if answer[0] == '[' && json.Unmarshal(answer, &items) == nil && slices.ContainsFunc(items, isNull) {
+		return errors.New("an item of its list is null")
+	}
+	return json.Unmarshal(answer, out)
 }
 
 // request sends one request for a path below the repository, such as "/releases".
@@ -180,8 +199,11 @@ func (c *client) get(ctx context.Context, what, path string, out any) error {
 	return c.retry(ctx, what, func() error { return c.once(ctx, http.MethodGet, path, nil, out) })
 }
 
+// errListCapped marks GitHub's refusal to list more than the first items.
+var errListCapped = errors.New("the rest of the list is not available")
+
 // listAll reads every page of a list, and returns the items that keep wants.
-// A nil keep wants them all.
+// A nil keep wants them all. With errListCapped it returns those that it got.
 func listAll[T any](ctx context.Context, c *client, what, path string, keep func(T) bool) ([]T, error) {
 	var all []T
 	for page, read := 1, 0; page != 0; read++ {
@@ -195,6 +217,9 @@ func listAll[T any](ctx context.Context, c *client, what, path string, keep func
 			next, err = c.request(ctx, http.MethodGet, fmt.Sprintf("%s?per_page=100&page=%d", path, page), nil, &items)
 			return err
 		})
+		if page > 1 && httpx.HasStatus(err, http.StatusUnprocessableEntity) {
+			return all, fmt.Errorf("%w; %w", err, errListCapped)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -104,9 +104,14 @@ func (c *client) publishedRelease(ctx context.Context, tag string) (*remoteRelea
 	return &r, nil
 }
 
-// releases lists the releases that keep wants.
-func (c *client) releases(ctx context.Context, keep func(remoteRelease) bool) ([]remoteRelease, error) {
-	return listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", keep)
+// releases lists the releases that keep wants. GitHub lists only so many, the
+// newest; capped says that there are more.
+func (c *client) releases(ctx context.Context, keep func(remoteRelease) bool) (found []remoteRelease, capped bool, err error) {
+	found, err = listAll(ctx, c, "listing the releases of "+c.Repository, "/releases", keep)
+	if errors.Is(err, errListCapped) {
+		return found, true, nil
+	}
+	return found, false, err
 }
 
 // releaseByID reads a release again. After a 404, the list decides whether it is gone.
@@ -116,7 +121,7 @@ func (c *client) releaseByID(ctx context.Context, id int64) (*remoteRelease, err
 	if !httpx.HasStatus(err, http.StatusNotFound) {
 		return &r, err
 	}
-	found, err := c.releases(ctx, func(r remoteRelease) bool { return r.ID == id })
+	found, _, err := c.releases(ctx, func(r remoteRelease) bool { return r.ID == id })
 	if err != nil || len(found) == 0 {
 		return nil, cmp.Or(err, errors.New("the release has been deleted meanwhile; run again to create it again"))
 	}
@@ -129,19 +134,22 @@ func (c *client) assets(ctx context.Context, releaseID int64) ([]asset, error) {
 }
 
 // download saves an asset at path, or nowhere if that is empty, and returns its
-// SHA-256. Past limit bytes the error is fsx.ErrTooLarge. With no token it tries
-// the public address first, which does not count against the rate limit.
+// SHA-256. If the API lists it with over limit bytes, the error is fsx.ErrTooLarge. With
+// no token it tries the public address first, which does not count against the rate limit.
 func (c *client) download(ctx context.Context, a asset, limit int64, path string) (string, error) {
+	if a.Size > limit {
+		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
+	}
 	if c.Token == "" && a.DownloadURL != "" {
-		if sum, err := c.downloadFrom(ctx, a.DownloadURL, a, limit, path); err == nil || errors.Is(err, fsx.ErrTooLarge) {
-			return sum, err
+		if sum, err := c.downloadFrom(ctx, a.DownloadURL, a, path); err == nil {
+			return sum, nil
 		}
 	}
-	return c.downloadFrom(ctx, fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID), a, limit, path)
+	return c.downloadFrom(ctx, fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID), a, path)
 }
 
 // downloadFrom is download from one address.
-func (c *client) downloadFrom(ctx context.Context, address string, a asset, limit int64, path string) (sum string, err error) {
+func (c *client) downloadFrom(ctx context.Context, address string, a asset, path string) (sum string, err error) {
 	err = c.retry(ctx, fmt.Sprintf("downloading %.200s", a.Name), func() error {
 		req, err := c.api().NewRequest(http.MethodGet, address, nil)
 		if err != nil {
@@ -154,7 +162,7 @@ func (c *client) downloadFrom(ctx context.Context, address string, a asset, limi
 			return err
 		}
 		defer resp.Body.Close()
-		sum, err = fsx.Save(ctx, httpx.Body(resp.Response), limit, path)
+		sum, err = httpx.Save(ctx, resp.Response, a.Size, path)
 		return err
 	})
 	return sum, err

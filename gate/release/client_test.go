@@ -82,10 +82,10 @@ func TestTokenGoesOnlyToTheAPI(t *testing.T) {
 		}
 		http.Redirect(w, r, other, http.StatusTemporaryRedirect)
 	})
-	if sum, err := c.download(t.Context(), asset{}, 4, ""); err != nil || sum != fsx.Sum([]byte("data")) {
+	if sum, err := c.download(t.Context(), asset{Size: 4}, 4, ""); err != nil || sum != fsx.Sum([]byte("data")) {
 		t.Errorf("download = %s, %v", sum, err)
 	}
-	if _, err := c.download(t.Context(), asset{}, 3, ""); !errors.Is(err, fsx.ErrTooLarge) {
+	if _, err := c.download(t.Context(), asset{Size: 4}, 3, ""); !errors.Is(err, fsx.ErrTooLarge) {
 		t.Errorf("past the limit: %v", err)
 	}
 	path := t.TempDir() + "/a"
@@ -159,7 +159,7 @@ func TestAStallEnds(t *testing.T) {
 			<-r.Context().Done()
 		})
 		c.transport.Stall = 20 * time.Millisecond
-		if _, err := c.download(t.Context(), asset{}, 1, ""); !strings.Contains(fmt.Sprint(err), "nothing moved") {
+		if _, err := c.download(t.Context(), asset{Size: 1}, 1, ""); !strings.Contains(fmt.Sprint(err), "nothing moved") {
 			t.Errorf("begun %v: %v", started, err)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/internal/httpx"
-	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // findRelease sets p.release to the tag's release, if it has one.
@@ -22,10 +21,18 @@ func (p *publisher) findRelease(ctx context.Context) (err error) {
 	if p.release, err = p.publishedRelease(ctx, p.tag); err != nil || p.release != nil {
 		return err
 	}
-	found, err := p.releases(ctx, func(r remoteRelease) bool {
+	listed := map[string]bool{}
+	found, capped, err := p.releases(ctx, func(r remoteRelease) bool {
+		listed[r.Tag] = listed[r.Tag] || !r.Draft
 		p.backport = p.backport || p.supersededBy(r)
 		return r.Tag == p.tag
 	})
+	if capped && len(found) == 0 {
+		p.notify("GitHub lists only the newest releases of %s, and no draft of %s is among them", p.Repository, p.tag)
+	}
+	if capped && !p.backport && !p.opts.Draft && !p.prerelease() {
+		p.backport, err = p.supersededByUnlisted(ctx, listed)
+	}
 	if err != nil || len(found) == 0 {
 		return explainNotFound(err)
 	}
@@ -64,20 +71,6 @@ func (p *publisher) chooseDraft(ctx context.Context, drafts []remoteRelease) err
 		return refusef("the tag %s has %d drafts that differ; delete all but one of %s", p.tag, len(drafts), strings.Join(pages, ", "))
 	}
 	return nil
-}
-
-// supersededBy reports whether r is a public, final release of a newer version.
-// Tags that begin differently belong to different packages.
-func (p *publisher) supersededBy(r remoteRelease) bool {
-	series := func(tag string) string {
-		prefix := tag[:max(strings.IndexAny(tag, "0123456789"), 0)]
-		return strings.TrimSuffix(prefix, "v")
-	}
-	if r.Draft || r.Prerelease || series(r.Tag) != series(p.tag) {
-		return false
-	}
-	ours, other := p.version(), checks.ExpectedVersion(r.Tag, "", p.want.record.Predicate.Packages)
-	return ours != "" && !isPrerelease(other) && pep440.Compare(other, ours) > 0
 }
 
 // version returns the version that the release had to have, or "".

@@ -166,7 +166,7 @@ func TestPublishComparesAnArchiveByItsContent(t *testing.T) {
 	j.publishes()
 	j.isPublic()
 
-	putFile(t, filepath.Join(j.opts.Verify.Evidence, "gate.dsse.json"), []byte("{}"))
+	putFile(t, filepath.Join(j.opts.Verify.Evidence, "gate.dsse.json"), envelopeOf(j.saveRecord()))
 	j.refusesUntouched("contains different evidence")
 }
 

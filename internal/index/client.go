@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/httpx"
@@ -32,10 +34,17 @@ func (c *Client) Files(ctx context.Context, project string) (files []File, err e
 		page, err := io.ReadAll(io.LimitReader(httpx.Body(resp), maxPageSize+1))
 		if len(page) > maxPageSize {
 			return fmt.Errorf("it is larger than the limit of %d MiB", maxPageSize>>20)
-		} else if err == nil {
-			files, err = Parse(resp.Request.URL, resp.Header.Get("Content-Type"), page)
+		} else if err != nil {
+			return err
 		}
-		return err
+		files, err = Parse(resp.Request.URL, resp.Header.Get("Content-Type"), page)
+		if err == nil && !isIndexPage(page, files) {
+			err = fmt.Errorf("%s sent %d bytes that are not an index's page; a proxy may have replaced it", resp.Request.URL.Host, len(page))
+		}
+		if err != nil {
+			return httpx.Transient(err)
+		}
+		return nil
 	})
 	if httpx.HasStatus(err, http.StatusNotFound) {
 		return nil, nil
@@ -43,12 +52,31 @@ func (c *Client) Files(ctx context.Context, project string) (files []File, err e
 	return files, err
 }
 
-// Download saves a file that has a URL, as fsx.Save does.
+var (
+	archiveName = regexp.MustCompile(`(?i)\.(whl|egg|zip|tgz|tar(\.\w+)?)$`)
+	indexMarker = regexp.MustCompile(`(?i)api-version|pypi:repository-version|>\s*links for `)
+)
+
+// isIndexPage tells a project's page, even one with no files, from other HTML,
+// which would read as a project that has lost its files.
+func isIndexPage(page []byte, files []File) bool {
+	return slices.ContainsFunc(files, func(f File) bool { return archiveName.MatchString(f.Name) }) || indexMarker.Match(page)
+}
+
+// Download saves a file that has a URL, as fsx.Save does. If its size is known,
+// a download of another length is tried again.
 func (c *Client) Download(ctx context.Context, file File, limit int64, path string) (sum string, err error) {
+	if file.Size > limit {
+		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
+	}
 	// Without "identity", a .tar.gz that is labelled gzip arrives inflated.
 	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
 	err = c.get(ctx, "downloading "+file.Name, file.URL, header, func(resp *http.Response) (err error) {
-		sum, err = fsx.Save(ctx, httpx.Body(resp), limit, path)
+		if file.Size > 0 {
+			sum, err = httpx.Save(ctx, resp, file.Size, path)
+		} else {
+			sum, err = fsx.Save(ctx, httpx.Body(resp), limit, path)
+		}
 		return err
 	})
 	return sum, err

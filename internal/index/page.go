@@ -26,6 +26,8 @@ type File struct {
 	URL *url.URL
 	// SHA256 is in lower case, or empty if the index gives none.
 	SHA256 string
+	// Size is in bytes, or 0 if the index gives none.
+	Size   int64
 	Yanked bool
 	// Reason is why the file was yanked, if the index says.
 	Reason string
@@ -51,6 +53,7 @@ func parseJSON(base *url.URL, page []byte) ([]File, error) {
 		Files []struct {
 			Filename, URL string
 			Hashes        map[string]string
+			Size          int64
 			Yanked        any
 		}
 	}
@@ -64,7 +67,7 @@ func parseJSON(base *url.URL, page []byte) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range project.Files {
-		file := File{Name: entry.Filename, SHA256: strings.ToLower(entry.Hashes["sha256"])}
+		file := File{Name: entry.Filename, Size: max(entry.Size, 0), SHA256: strings.ToLower(entry.Hashes["sha256"])}
 		file.URL, _ = resolve(base, entry.URL)
 		file.Reason, _ = entry.Yanked.(string)
 		file.Yanked = entry.Yanked == true || file.Reason != ""

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -179,6 +180,9 @@ func (s *Server) compare(c *call) reply {
 	}
 	shown, links := s.page(c, commits)
 	files := s.diffJSON(ours[ahead], head)
+	if number, _ := strconv.Atoi(c.query("page")); number > 1 {
+		files = files[:0] // only the first page has them
+	}
 	self := s.apiURL("/compare/%s...%s", base.sha, head.sha)
 	return found(fillURLs(object{
 		"url": self, "status": relation(ahead, behind), "ahead_by": ahead, "behind_by": behind, "total_commits": ahead,

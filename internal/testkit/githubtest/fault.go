@@ -25,10 +25,12 @@ const (
 	// Corrupt makes an upload store, or a download serve, other bytes of the
 	// same length. It leaves other requests alone.
 	Corrupt
+	// Replace does nothing and answers 200 with Body, as a proxy might.
+	Replace
 )
 
 func (h How) String() string {
-	return [...]string{"Refuse", "Lose", "RateLimit", "Starter", "Corrupt"}[h]
+	return [...]string{"Refuse", "Lose", "RateLimit", "Starter", "Corrupt", "Replace"}[h]
 }
 
 // Fault is a failure to come.
@@ -39,6 +41,7 @@ type Fault struct {
 	Status     int
 	RetryAfter time.Duration // the Retry-After header, rounded up to seconds
 	Reset      time.Duration // how long until a spent allowance returns
+	Body       string        // what Replace answers
 
 	// When these are set, only requests that match them are counted and affected.
 	Method string
@@ -89,6 +92,8 @@ func (s *Server) withFaults(c *call) reply {
 	case Corrupt:
 		c.damage = f
 		return s.serve(c)
+	case Replace:
+		return reply{http.StatusOK, http.Header{"Content-Type": {http.DetectContentType([]byte(f.Body))}}, []byte(f.Body)}
 	case Lose:
 		s.serve(c)
 		return f.failure(0)

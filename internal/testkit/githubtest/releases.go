@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 )
 
 // untagged is the name that a draft has in URLs.
@@ -54,6 +55,10 @@ func (s *Server) getReleaseByTag(c *call) reply { return s.showRelease(s.publish
 func (s *Server) getLatestRelease(*call) reply { return s.showRelease(s.latestRelease()) }
 
 func (s *Server) listReleases(c *call) reply {
+	limit := cmp.Or(s.options.ReleaseCap, 1000)
+	if number, _ := strconv.Atoi(c.query("page")); (number-1)*s.pageSize(c) >= limit {
+		return failure(http.StatusUnprocessableEntity, fmt.Sprintf("Only the first %d results are available.", limit))
+	}
 	var items []object
 	for _, r := range slices.Backward(s.releases) {
 		if r.visibleTo(c) {

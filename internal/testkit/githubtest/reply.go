@@ -54,10 +54,14 @@ func invalid(resource, field, code, message string) reply {
 	})
 }
 
+func (s *Server) pageSize(c *call) int {
+	size, _ := strconv.Atoi(c.query("per_page"))
+	return min(cmp.Or(max(size, 0), 30), cmp.Or(s.options.PageSize, 100), 100)
+}
+
 // page returns the items on the page that the call asks for, and their Link header.
 func (s *Server) page(c *call, items []object) ([]object, string) {
-	size, _ := strconv.Atoi(c.query("per_page"))
-	size = min(cmp.Or(max(size, 0), 30), cmp.Or(s.options.PageSize, 100), 100)
+	size := s.pageSize(c)
 	last := max((len(items)+size-1)/size, 1)
 	number, _ := strconv.Atoi(c.query("page"))
 	number = min(max(number, 1), last+1)

@@ -37,6 +37,7 @@ type Options struct {
 	NoDigests  bool // the digest of each asset is null
 	Private    bool // without a token, everything is 404
 	PageSize   int  // the most items on a page, whatever the client asks for; 0 means 100
+	ReleaseCap int  // how many releases can be listed, after which a page is 422; 0 means 1000
 }
 
 // Host names the part of GitHub that a request went to.
@@ -60,6 +61,7 @@ type Request struct {
 	Body      []byte
 	Token     string // empty for an anonymous request
 	Status    int    // 0 when the connection was dropped
+	Answer    []byte // the response's body
 	Faulted   bool   // a Fault affected it
 }
 
@@ -166,7 +168,7 @@ func (s *Server) answer(c *call) (reply, []func()) {
 	defer s.mu.Unlock()
 	s.checkRequest(c)
 	answer := s.withFaults(c)
-	c.Status = answer.status
+	c.Status, c.Answer = answer.status, answer.body
 	s.requests = append(s.requests, c.Request)
 	return answer, slices.Clone(s.hooks)
 }
