@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
@@ -137,12 +138,20 @@ func TestKilledWriteBack(t *testing.T) {
 
 func TestManyWheelsNeedFewDescriptors(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
+	u, server, commit := newUser(t), githubtest.Start(t, githubtest.Options{}), strings.Repeat("a", 40)
+	server.AddCommit(commit)
+	u.env = append(u.env, "GITHUB_API_URL="+server.URL, "GITHUB_REPOSITORY="+githubtest.Repo, "GITHUB_TOKEN="+githubtest.Token)
 	for i := range rounds(250, 5000) {
 		wheel := disttest.Wheel{Name: fmt.Sprint("demo", i)}
 		u.write("dist/"+wheel.FileName(), string(wheel.Bytes()))
+		wheel.Version = "1.2.2"
+		u.write("old/"+wheel.FileName(), string(wheel.Bytes()))
 	}
-	for _, args := range []string{"check --stage old", "check --baseline old --rebuild old", "verify --stage staged"} {
+	publish := "publish --tag v1.2.3"
+	if *stress {
+		publish += " --evidence-only" // a release takes 1,000 assets
+	}
+	for _, args := range []string{"check --baseline old --stage checked --source-sha " + commit, "verify --stage verified", publish} {
 		cmd := u.command()
 		cmd.Path, cmd.Args = need.Program(t, "sh"), []string{"sh", "-c", `ulimit -n 256 && exec "$0" ` + args, binary}
 		u.ended(cmd, cmd.Run(), 0)
