@@ -23,6 +23,9 @@ inputs:
   sandbox: {description: "check, audit: the sandbox to run helpers in. Default: auto."}
   image: {description: "check, audit: the image for docker and opensandbox, pinned by digest."}
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
+  trial: {description: "check: for a run that publishes nothing: do not judge local versions or the tag, and accept nothing.", default: "false"}
+  strict: {description: "check: make warnings block.", default: "false"}
+  rules-only: {description: "check: run no helper, so need no Python and no sandbox.", default: "false"}
   sign-key: {description: "check: a file with the private key that signs the record."}
   require-approval: {description: "check: require that the config and the lock last changed in an approved pull request.", default: "false"}
   approval-branch: {description: "check: a branch, beside the default one, into which that pull request may have been merged."}
@@ -40,14 +43,14 @@ inputs:
   index-url: {description: "audit: the package index that has the distributions."}
   absent: {description: "audit: prove that the tag has no release.", default: "false"}
   replay: {description: "audit: run the rules and the recorded helpers again.", default: "false"}
-  authenticated: {description: "audit: send the token, as a private repository needs.", default: "false"}
+  authenticated: {description: "audit: send the token, for a private repository or a higher rate limit.", default: "false"}
   wheelhouse: {description: "audit: a folder of dependencies, for installing the wheel."}
   no-install: {description: "audit: do not install the wheel.", default: "false"}
   binary: {description: "The path of a skillgate binary of this action's version. Default: the one that this action's commit pins, or else one built from its source."}
 
 outputs:
   decision:
-    description: accepted, blocked, unverified, report-only or absent. Empty if the gate did not start.
+    description: accepted, blocked, unverified, report-only, trial or absent. Empty if the gate did not start.
     value: ${{ steps.gate.outputs.decision }}
   digest:
     description: The digest of gate.json, for verify, publish and audit.
@@ -55,6 +58,9 @@ outputs:
   evidence:
     description: The path of the evidence folder.
     value: ${{ steps.gate.outputs.evidence }}
+  sarif:
+    description: "With format: sarif, the path of a file for upload-sarif."
+    value: ${{ steps.gate.outputs.sarif }}
   packages:
     description: A JSON array of {package, version}.
     value: ${{ steps.gate.outputs.packages }}
@@ -87,7 +93,7 @@ runs:
         WORK: ${{ steps.find.outputs.work }}
         BINARY: ${{ steps.find.outputs.binary }}
 
-    - name: Install Go, as the runner has none
+    - name: Install Go, as the runner has none that is new enough
       if: steps.build.outputs.missing-go != ''
       uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
       with:
@@ -130,6 +136,9 @@ runs:
         SKILLGATE_IN_SANDBOX: ${{ inputs.sandbox }}
         SKILLGATE_IN_IMAGE: ${{ inputs.image }}
         SKILLGATE_IN_REPORT_ONLY: ${{ inputs.report-only }}
+        SKILLGATE_IN_TRIAL: ${{ inputs.trial }}
+        SKILLGATE_IN_STRICT: ${{ inputs.strict }}
+        SKILLGATE_IN_RULES_ONLY: ${{ inputs.rules-only }}
         SKILLGATE_IN_SIGN_KEY: ${{ inputs.sign-key }}
         SKILLGATE_IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}
         SKILLGATE_IN_APPROVAL_BRANCH: ${{ inputs.approval-branch }}

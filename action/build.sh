@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds BINARY from the action's own source, with a Go that the runner already
-# has. If it has none, sets the output missing-go, and is run again as
-# "build.sh after-setup-go".
+# has. If none is new enough or can fetch one that is, sets the output missing-go,
+# and is run again as "build.sh after-setup-go".
 
 # shellcheck source=action/lib.sh
 source "$GITHUB_ACTION_PATH/action/lib.sh"
@@ -24,8 +24,14 @@ find_go() {
   printf '%s' "$fallback"
 }
 
-build() {
+# has_toolchain GO fetches the Go that go.mod needs, if this one is older. The
+# module proxy may not serve it, while setup-go has other sources.
+has_toolchain() {
   drop_written_settings "$1"
+  GOTOOLCHAIN=auto "$1" version >/dev/null
+}
+
+build() {
   GOTOOLCHAIN=auto "$1" build -trimpath -buildvcs=false -o "$WORK/built" ./cmd/skillgate ||
     fail 3 "skillgate could not be built from its source: see the log, or name a built one in the input binary"
   install_binary "$WORK/built"
@@ -54,7 +60,7 @@ cd "$GITHUB_ACTION_PATH"
 drop_settings
 drop_tokens
 go=$(find_go)
-if [[ -n $go ]]; then
+if [[ -n $go ]] && has_toolchain "$go"; then
   build "$go"
 elif [[ ${1-} == after-setup-go ]]; then
   fail 3 "there is no Go to build skillgate with: install one, or name a built skillgate in the input binary"

@@ -100,3 +100,18 @@ func TestAFailedBuildFailsTheAction(t *testing.T) {
 		t.Errorf("exit %d:\n%s", r.exit, r.log)
 	}
 }
+
+func TestAnOldGoThatCannotFetchItsToolchainFallsBackToSetupGo(t *testing.T) {
+	j, goBin := sourceJob(t)
+	j.env["RUNNER_TOOL_CACHE"] = t.TempDir()
+	write(t, j.env["PATH"], files{"go": "#!/bin/sh\n[ \"$1\" = env ] && echo local\n"})
+	j.setupGo = func(string) { j.env["PATH"] = goBin + ":" + j.env["PATH"] }
+	equal(t, "log", j.use(inputs{"binary": ""}).log, "::remove-matcher owner=go::\nbuilt and run\n")
+}
+
+func TestABinaryThatCannotRunTheActionIsNamed(t *testing.T) {
+	j := newJob(t)
+	write(t, j.workspace, files{"old": "#!/bin/sh\necho unexpected argument action >&2\nexit 2\n", "foreign": "\x7fELF\x00"})
+	j.use(inputs{"binary": "old"}).refused(t, "too old for this action")
+	j.use(inputs{"binary": "foreign"}).refused(t, "does not run as skillgate here")
+}

@@ -9,6 +9,11 @@ if [[ -n $GIVEN ]]; then
   binary=$(absolute "$GIVEN")
   [[ -f $binary ]] || fail 2 "the input binary is '$GIVEN', which is not a file"
   [[ -x $binary ]] || fail 2 "the input binary is '$GIVEN', which is not executable: an artifact loses its mode, so run chmod +x on it"
+  drop_tokens
+  "$binary" action --help >/dev/null 2>&1 || case $? in
+    2) fail 2 "the input binary is '$GIVEN', which is too old for this action: it has no command 'action'. Use a skillgate of the action's own version, or remove the input" ;;
+    *) fail 2 "the input binary is '$GIVEN', which does not run as skillgate here: check that it was built for this runner's system and processor" ;;
+  esac
 else
   # Two versions of the action in one job must not share a binary.
   source=$(cksum <<<"$GITHUB_ACTION_PATH")

@@ -51,7 +51,11 @@ func (c *checkCommand) findApproval(ctx context.Context, con *console, opts *gat
 // search passed, since deleting a config there changes which one applies.
 func configPlaces(file *config.File, searched bool) (places release.ApprovalOptions) {
 	here := fsx.Resolve(".")
-	top := cmp.Or(checkoutRoot(), here)
+	top, ambiguous := findCheckout(".")
+	if ambiguous != nil && file != nil {
+		top, _ = findCheckout(filepath.Dir(file.Path))
+	}
+	top = cmp.Or(top, here)
 	if file != nil {
 		configPath, lockPath := repositoryPath(top, file.Path), repositoryPath(top, file.LockPath())
 		if configPath == "" || lockPath == "" {

@@ -124,3 +124,23 @@ func TestRequireApprovalWithNoConfig(t *testing.T) {
 	m.push("d", map[string]string{"skillgate.yml": githubtest.Deleted})
 	mustContain(t, m.check(1), "was deleted")
 }
+
+func TestRequireApprovalOfACheckoutInASubfolder(t *testing.T) {
+	m := newMaintainer(t)
+	m.write("src/.git/config", "[remote \"origin\"]\n\turl = https://example.com/"+githubtest.Repo+"\n")
+	for _, name := range []string{"ours", "skillgate.yml", "skillgate.lock"} {
+		if err := os.Rename(m.path(name), m.path("src/"+name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.RemoveAll(m.path(".git")); err != nil {
+		t.Fatal(err)
+	}
+	m.env = append(m.env, "GITHUB_ACTIONS=true", "GITHUB_WORKSPACE="+m.path("."))
+	for _, args := range [][]string{nil, {"--config", "src/skillgate.yml"}} {
+		m.check(0, args...)
+		if files := m.record().Approval.Files; len(files) != 2 || files[0].Path != "skillgate.yml" {
+			t.Errorf("%q: got %+v", args, files)
+		}
+	}
+}

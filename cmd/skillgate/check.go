@@ -103,7 +103,9 @@ func (c *checkCommand) print(con *console, result *gate.Result) (err error) {
 		render.Text(con.stdout, result, render.Options{Color: con.color, Evidence: c.Evidence})
 		return nil
 	case c.Format == "sarif":
-		document, err = render.SARIF(result, c.Dist, cmp.Or(checkoutRoot(), "."))
+		if document, err = render.SARIF(result, c.Dist, cmp.Or(runCheckout(), ".")); err == nil {
+			err = con.saveSARIF(document)
+		}
 	case document == nil:
 		document, err = evidence.Marshal(&result.Record)
 	}
@@ -122,9 +124,8 @@ func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.Che
 	if opts.Config, err = c.load(); err != nil {
 		return err
 	}
-	if con.runner != nil && c.Config == "" && opts.Config == nil && checkoutRoot() == "" {
-		return fault.Usagef("this job has no checkout, so the repository's skillgate.yml would be missed; " +
-			"add actions/checkout before the gate, or set `config: none` (--config none)")
+	if err := c.requireCheckout(con, opts.Config); err != nil {
+		return err
 	}
 	if c.SignKey != "" {
 		if opts.SignKey, err = readKey("--sign-key", c.SignKey, evidence.ParsePrivateKey); err != nil {

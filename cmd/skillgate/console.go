@@ -20,6 +20,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/secrets"
 )
 
@@ -92,9 +93,31 @@ func (con *console) confirm(ctx context.Context, question, declined string) erro
 }
 
 func (con *console) annotate(all []render.Annotation) {
+	// GitHub knows a file by its path in the repository, wherever that is checked out.
+	top := runCheckout()
 	for _, a := range all {
+		if path, inside := fsx.Within(top, a.File); inside && top != "" && a.File != "" {
+			a.File = path
+		}
 		con.runner.Annotate(a.Level, a.Title, a.File, a.Line, a.Message)
 	}
+}
+
+// saveSARIF writes the document to a new file of the job, and names that in the output sarif.
+func (con *console) saveSARIF(document []byte) error {
+	if con.runner.Temp() == "" {
+		return nil
+	}
+	file, err := os.CreateTemp(con.runner.Temp(), "skillgate-*.sarif")
+	if err == nil {
+		_, err = file.Write(secrets.Mask(document))
+		// A later step may run as another user, outside this one's container.
+		err = errors.Join(err, file.Chmod(0o644), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("writing the SARIF file: %w", err)
+	}
+	return con.runner.SetOutput("sarif", file.Name())
 }
 
 // outputs are the action's outputs.

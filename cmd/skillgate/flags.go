@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
@@ -38,16 +36,18 @@ func (f sourceFlags) source(ctx context.Context, con *console) (evidence.Source,
 		Tag:        cmp.Or(f.Tag, con.runner.Tag()),
 		Run:        con.runner.RunURL(),
 	}
-	top := checkoutRoot()
-	if f.SourceSHA != "" || source.Commit == "" || top == "" {
+	if f.SourceSHA != "" || source.Commit == "" {
 		return source, nil
 	}
-	// A container job's checkout belongs to another user, which git distrusts.
-	out, err := exec.CommandContext(ctx, "git", "-c", "safe.directory="+top, "-C", top, "rev-parse", "--verify", "HEAD").Output()
+	top := runCheckout()
+	if !locate.HasGit(top) {
+		return source, nil
+	}
+	head, err := locate.Head(ctx, top)
 	if err != nil {
 		return source, fault.Usagef("the checkout's HEAD cannot be read (%v); say which commit was built with --source-sha", err)
 	}
-	if head := strings.TrimSpace(string(out)); !strings.EqualFold(head, source.Commit) {
+	if !strings.EqualFold(head, source.Commit) {
 		return source, fault.Usagef("the checkout is at %s, but the run is of %s; say which commit was built with --source-sha", head, source.Commit)
 	}
 	return source, nil
@@ -80,21 +80,6 @@ func (f configFlag) require() (*config.File, error) {
 		err = fault.Usagef("there is no skillgate.yml here, so there are no steps of your own; name one with --config")
 	}
 	return file, err
-}
-
-// findConfig returns the nearest config, or "". Outside a checkout it looks only here.
-func findConfig() (string, error) {
-	here, dir := ".", "."
-	if top := checkoutRoot(); top != "" {
-		here, _ = fsx.Within(top, ".")
-	}
-	for range locate.ConfigDirs(here) {
-		if path, err := config.Find(dir); path != "" || err != nil {
-			return path, err
-		}
-		dir = filepath.Join(dir, "..")
-	}
-	return "", nil
 }
 
 type sandboxFlags struct {

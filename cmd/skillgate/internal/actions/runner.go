@@ -57,6 +57,19 @@ func (r *Runner) Repository() string { return r.env("GITHUB_REPOSITORY") }
 // Workspace returns the folder that holds the job's checkout, if it made one.
 func (r *Runner) Workspace() string { return r.env("GITHUB_WORKSPACE") }
 
+// Temp returns the folder that the runner empties after the job.
+func (r *Runner) Temp() string { return r.env("RUNNER_TEMP") }
+
+// Workflow returns the path that the running workflow has in the repository, or "" if unknown.
+func (r *Runner) Workflow() string {
+	path, ours := strings.CutPrefix(r.env("GITHUB_WORKFLOW_REF"), r.Repository()+"/")
+	if !ours {
+		return ""
+	}
+	path, _, _ = strings.Cut(path, "@")
+	return path
+}
+
 // RunURL returns the address of this attempt at the run, or "" if unknown.
 func (r *Runner) RunURL() string {
 	server, id := r.env("GITHUB_SERVER_URL"), r.env("GITHUB_RUN_ID")

@@ -51,13 +51,15 @@ func TestSARIF(t *testing.T) {
 	r.Record.Predicate.Findings = []checks.Finding{
 		{Rule: "manifest-invalid", Severity: checks.Error, File: "m.csv", Line: 3, Message: "[x](http://example.org) {0}"},
 		{Rule: "record-hash", Severity: checks.Waived, File: wheel, Member: "a.py", Line: 9, Message: "m", Hint: "waived until 2030-01-01: why"},
+		{Rule: "record-hash", Severity: checks.Error, File: wheel, Member: "b.py", Line: 9, Message: "m"},
 		{Rule: "candidate-empty", Severity: checks.Warning, Message: "m"},
 	}
 	document, err := SARIF(r, "dist", ".")
 	var log struct {
 		Runs []struct {
-			Tool    struct{ Driver sarifDriver }
-			Results []struct {
+			Tool       struct{ Driver sarifDriver }
+			Properties struct{ Waived []sarifResult }
+			Results    []struct {
 				sarifResult
 				Locations []struct {
 					Physical struct {
@@ -76,11 +78,14 @@ func TestSARIF(t *testing.T) {
 	for _, result := range run.Results {
 		at := result.Locations[0].Physical
 		got = append(got, fmt.Sprintf("%s %s %s:%d %q %v", run.Tool.Driver.Rules[result.RuleIndex].ID, result.Level,
-			at.Artifact.URI, at.Region.StartLine, result.Message.Text, result.Suppressions))
+			at.Artifact.URI, at.Region.StartLine, result.Message.Text, len(result.Fingerprints)))
 	}
-	same(t, strings.Join(got, "\n"), `manifest-invalid error dist/a%20b%23%25.csv:3 "m.csv:3: \\[x\\](http://example.org) {{0}}" []
-record-hash note dist/demo-1.0-py3-none-any.whl:1 "demo-1.0-py3-none-any.whl: a.py:9: m\nhint: waived until 2030-01-01: why" [{external waived until 2030-01-01: why}]
-candidate-empty warning dist:1 "m" []`)
+	same(t, strings.Join(got, "\n"), `manifest-invalid error dist/a%20b%23%25.csv:3 "m.csv:3: \\[x\\](http://example.org) {{0}}" 0
+record-hash error dist/demo-1.0-py3-none-any.whl:0 "demo-1.0-py3-none-any.whl: b.py:9: m" 1
+candidate-empty warning dist:0 "m" 1`)
+	if waived := run.Properties.Waived; len(waived) != 1 || waived[0].Message.Text != "demo-1.0-py3-none-any.whl: a.py:9: m\nhint: waived until 2030-01-01: why" {
+		t.Errorf("waived: %+v", waived)
+	}
 
 	for _, rule := range run.Tool.Driver.Rules {
 		for _, text := range []string{rule.Short.Text, rule.Full.Text} {

@@ -44,23 +44,18 @@ type (
 		Text string `json:"text"`
 	}
 	sarifResult struct {
-		RuleID       string             `json:"ruleId"`
-		RuleIndex    int                `json:"ruleIndex"`
-		Level        string             `json:"level"`
-		Message      sarifText          `json:"message"`
-		Locations    []object           `json:"locations"`
-		Fingerprints map[string]string  `json:"partialFingerprints"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+		RuleID       string            `json:"ruleId"`
+		RuleIndex    int               `json:"ruleIndex"`
+		Level        string            `json:"level"`
+		Message      sarifText         `json:"message"`
+		Locations    []object          `json:"locations"`
+		Fingerprints map[string]string `json:"partialFingerprints,omitempty"`
 	}
 	sarifRegion struct {
 		StartLine   int `json:"startLine"`
 		StartColumn int `json:"startColumn"`
 		EndLine     int `json:"endLine"`
 		EndColumn   int `json:"endColumn"`
-	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
 	}
 )
 
@@ -78,10 +73,17 @@ func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 	if len(p.Omitted) > 0 {
 		run.Properties["omitted"] = p.Omitted
 	}
+	var waived []sarifResult
 	for _, f := range p.Findings {
 		result := sarifFinding(f, cmp.Or(r.Paths[f.File], distDir), root)
 		result.RuleIndex = slices.IndexFunc(rules, func(rule checks.Rule) bool { return rule.ID == f.Rule })
-		run.Results = append(run.Results, result)
+		if f.Severity == checks.Waived {
+			// GitHub ignores SARIF's suppressions, and opens an alert for every result.
+			waived = append(waived, result)
+			run.Properties["waived"] = waived
+		} else {
+			run.Results = append(run.Results, result)
+		}
 	}
 	document, err := json.MarshalIndent(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}, "", "  ")
 	return append(document, '\n'), err
@@ -90,12 +92,12 @@ func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 func sarifFinding(f checks.Finding, path, root string) sarifResult {
 	text := strings.Join(append(location(f, nil), field(f.Message)), ": ")
 	result := sarifResult{RuleID: f.Rule, Level: "error"}
-	result.Fingerprints = map[string]string{"primaryLocationLineHash": fsx.Sum([]byte(f.Rule + "\n" + text))[:16] + ":1"}
+	fingerprint := fsx.Sum([]byte(f.Rule + "\n" + text))[:16] + ":1"
 	switch f.Severity {
 	case checks.Warning:
 		result.Level = "warning"
 	case checks.Waived:
-		result.Level, result.Suppressions = "note", []sarifSuppression{{"external", f.Hint}}
+		result.Level = "note"
 	}
 	if f.Hint != "" {
 		text += "\nhint: " + field(f.Hint)
@@ -107,11 +109,14 @@ func sarifFinding(f checks.Finding, path, root string) sarifResult {
 	if !inside {
 		rel = filepath.Base(path)
 	}
-	line := 1
-	if f.Member == "" {
-		line = max(f.Line, 1)
+	at := object{"artifactLocation": object{"uri": (&url.URL{Path: rel}).String()}}
+	// upload-sarif hashes the line of each result that has one, and warns if it
+	// finds another hash there. The others need ours, to be told apart.
+	if f.Member == "" && f.Line > 0 {
+		at["region"] = sarifRegion{f.Line, 1, f.Line, 1}
+	} else {
+		result.Fingerprints = map[string]string{"primaryLocationLineHash": fingerprint}
 	}
-	at := object{"artifactLocation": object{"uri": (&url.URL{Path: rel}).String()}, "region": sarifRegion{line, 1, line, 1}}
 	result.Locations = []object{{"physicalLocation": at}}
 	return result
 }
