@@ -3,7 +3,9 @@ package secrets
 import (
 	"bytes"
 	"hash/crc32"
+	"net/url"
 	"strings"
+	"unicode/utf8"
 )
 
 // A form is one way that a provider writes its tokens.
@@ -35,12 +37,15 @@ func forms() []form {
 	}
 	openAI := func(body string) bool { return strings.Contains(body, "T3BlbkFJ") && random(body[:20]) }
 	sendGrid := func(body string) bool { return body[22] == '.' && random(body) }
+	slackToken := func(body string) bool {
+		return isDigit(body[0]) && strings.HasPrefix(strings.TrimLeft(body, "0123456789"), "-") && slackShape(body)
+	}
 	add(form{kind: "PyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgEIcHlwaS5vcmc")
 	add(form{kind: "TestPyPI token", chars: isURLSafe, min: 50, max: 4096, anchor: 4}, "pypi-AgENdGVzdC5weXBpLm9yZ")
 	add(form{kind: "GitHub token", chars: isAlnum, min: 36, max: 255, word: true, proof: gitHubChecksum}, "ghp_", "gho_", "ghu_", "ghs_", "ghr_")
 	add(form{kind: "GitHub token", chars: isWord, min: 70, max: 255, anchor: 4}, "github_pat_")
 	add(form{kind: "GitLab token", chars: isDotted, min: 20, max: 400, word: true}, "glpat-", "gldt-", "glrt-", "glptt-")
-	add(form{kind: "Slack token", chars: isURLSafe, min: 30, max: 300, shape: slackShape}, "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxe-", "xapp-")
+	add(form{kind: "Slack token", chars: isURLSafe, min: 30, max: 300, shape: slackToken}, "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxe-", "xapp-")
 	add(form{kind: "Slack webhook", chars: isBase64, min: 42, max: 80, anchor: 4, shape: slackShape}, "hooks.slack.com/services/")
 	add(form{kind: "Stripe live key", chars: isAlnum, min: 24, max: 255, word: true}, "sk_live_", "rk_live_")
 	add(form{kind: "npm token", chars: isAlnum, min: 36, max: 36, word: true}, "npm_")
@@ -65,11 +70,12 @@ func (f *form) match(data []byte, at int) match {
 		return f.custom(data, at)
 	}
 	start := at + len(f.prefix)
+	var proven match
+	if f.proof != nil && len(data) >= start+f.min && f.proof(data[start:start+f.min]) {
+		proven = match{f.kind, Token, []span{{at, start + f.min}}}
+	}
 	if f.word && (!startsWord(data, at) || inSymbol(data, at)) {
-		if f.proof == nil || len(data) < start+f.min || !f.proof(data[start:start+f.min]) {
-			return match{}
-		}
-		return match{f.kind, Token, []span{{at, start + f.min}}}
+		return proven
 	}
 	end := runEnd(data[:min(len(data), start+f.max+2)], start, f.chars)
 	for end > start && data[end-1] == '.' {
@@ -80,6 +86,9 @@ func (f *form) match(data []byte, at int) match {
 	}
 	if body := string(data[start:end]); f.shape == nil && !random(body) || f.shape != nil && !f.shape(body) {
 		return match{}
+	}
+	if inEncodedData(data, span{at, end}, f.prefix, len(f.prefix) <= shortPrefix && f.shape == nil) {
+		return proven
 	}
 	return match{f.kind, Token, []span{{at, end}}}
 }
@@ -124,13 +133,13 @@ func startsWord(data []byte, at int) bool {
 func matchAWS(data []byte, at int) match {
 	end := runEnd(data[:min(len(data), at+21)], at, isAlnum)
 	id := string(data[at+4 : end])
-	if len(id) != 16 || id != strings.ToUpper(id) || !startsWord(data, at) || !random(id) {
+	if len(id) != 16 || id != strings.ToUpper(id) || !startsWord(data, at) || !random(id) || inEncodedData(data, span{at, end}, string(data[at:at+4]), false) {
 		return match{}
 	}
 	var parts []span
 	for s := nextRun(data, 0); s.start < min(len(data), end+lookBehind); s = nextRun(data, s.end) {
 		key := strings.ReplaceAll(string(data[s.start:s.end]), `\`, "")
-		if len(key) == 40 && key != strings.ToLower(key) && key != strings.ToUpper(key) && random(key) {
+		if len(key) == 40 && mixedCase(key) && random(key) && !inEncodedData(data, s, "", false) {
 			parts = append(parts, s)
 		}
 	}
@@ -155,14 +164,29 @@ func matchIndexURL(data []byte, at int) match {
 	place := string(data[secret.end:runEnd(data, end, func(c byte) bool { return inURL(c) || c == '/' })])
 	before := strings.ToLower(string(data[max(0, at-24):at]))
 	isIndex := containsAny(place, "/simple", "/+simple", "pypi", "/legacy") || containsAny(before, "index-url", "index_url", "find-links")
-	if !isIndex || exampleHost(place[1:]) || !livePassword(string(data[secret.start:secret.end])) {
+	password := string(data[secret.start:secret.end])
+	if !isIndex || exampleHost(place[1:]) || !livePassword(password) || !livePassword(withoutEscapes(password)) {
 		return match{}
 	}
 	return match{"index password", Token, []span{secret}}
 }
 
-func exampleHost(url string) bool {
-	host, _, _ := strings.Cut(url, "/")
+// withoutEscapes puts a dash for each escaped sign, such as %2F, whose length,
+// digits and capitals would make any word look like a password.
+func withoutEscapes(password string) string {
+	var out []byte
+	for i := 0; i < len(password); i++ {
+		c := password[i]
+		if plain, err := url.PathUnescape(password[i:min(len(password), i+3)]); c == '%' && err == nil && plain[0] < utf8.RuneSelf && !isAlnum(plain[0]) {
+			c, i = '-', i+2
+		}
+		out = append(out, c)
+	}
+	return string(out)
+}
+
+func exampleHost(address string) bool {
+	host, _, _ := strings.Cut(address, "/")
 	host, _, _ = strings.Cut(host, ":")
 	return containsAny("."+host+"/", ".example.com/", ".example.org/", ".example.net/", ".example/", ".invalid/", ".test/", ".localhost/", ".127.0.0.1/")
 }
