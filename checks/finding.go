@@ -1,7 +1,5 @@
 package checks
 
-import "slices"
-
 // A Severity says what a finding does to the decision.
 type Severity string
 
@@ -31,42 +29,50 @@ type Finding struct {
 // Blocks reports whether the finding blocks a release.
 func (f Finding) Blocks() bool { return f.Severity != Warning && f.Severity != Waived }
 
-// maxListed bounds the findings of one rule and severity for one archive.
+// maxListed is how many findings of one rule and severity an archive gets in full.
 const maxListed = 1000
 
-// A findingList is a bounded list of findings. What it leaves out is counted under
-// its own rule and severity, with no member, so that neither warnings nor waived
-// findings can hide an error.
+// A findingList grows with an archive's members, however many faults they hold.
+// Past maxListed it lists each member's first finding and counts the rest. The
+// count has their rule, severity and member, so a waiver treats it as it would them.
 type findingList struct {
-	listed []Finding
-	kinds  []findingCount
+	listed  []Finding
+	total   map[findingKind]int // with no member
+	omitted map[findingKind]int // has an entry for each member with a finding
+	cut     []findingKind       // the kinds with an omitted finding, in order
 }
 
-type findingCount struct {
+type findingKind struct {
 	rule     string
 	severity Severity
-	n        int
+	member   string
 }
 
 // hasRoomFor counts a finding, and reports whether there is room to list it.
 func (c *findingList) hasRoomFor(f Finding) bool {
-	i := slices.IndexFunc(c.kinds, func(k findingCount) bool { return k.rule == f.Rule && k.severity == f.Severity })
-	if i < 0 {
-		i, c.kinds = len(c.kinds), append(c.kinds, findingCount{f.Rule, f.Severity, 0})
+	if c.total == nil {
+		c.total, c.omitted = map[findingKind]int{}, map[findingKind]int{}
 	}
-	c.kinds[i].n++
-	return c.kinds[i].n <= maxListed
+	all, own := findingKind{f.Rule, f.Severity, ""}, findingKind{f.Rule, f.Severity, f.Member}
+	c.total[all]++
+	n, seen := c.omitted[own]
+	if !seen || c.total[all] <= maxListed {
+		c.omitted[own] = 0
+		return true
+	}
+	if c.omitted[own]++; n == 0 {
+		c.cut = append(c.cut, own)
+	}
+	return false
 }
 
 // list returns the listed findings, and then those that count the rest.
 func (c *findingList) list() []Finding {
 	all := c.listed
-	for _, k := range c.kinds {
-		if k.n > maxListed {
-			f := found("%d more findings of this kind are not listed", k.n-maxListed).under(k.rule)
-			f.Severity = k.severity
-			all = append(all, f)
-		}
+	for _, k := range c.cut {
+		f := found("%d more findings of this kind are not listed", c.omitted[k]).under(k.rule).inMember(k.member, 0)
+		f.Severity = k.severity
+		all = append(all, f)
 	}
 	return all
 }

@@ -51,7 +51,8 @@ func checkSelfImports(r *release, t *site.Tree) []Finding {
 			for _, absent := range g.Missing(importer, imp) {
 				severity := severityOf(g, site.Origin{Module: importer, Line: imp.Line}, absent)
 				at, reported := index[absent]
-				if severity == "" || reported && (severity == Warning || all.listed[at].Severity == Error) || !all.hasRoomFor(Finding{Severity: severity}) {
+				if severity == "" || reported && (severity == Warning || all.listed[at].Severity == Error) ||
+					!all.hasRoomFor(Finding{Severity: severity, Member: t.Modules[importer].Source.Name}) {
 					continue
 				}
 				f := found("%s imports %s, which the wheel does not have", text.Word(site.Dotted(importer)), text.Word(site.Dotted(absent)))

@@ -31,8 +31,7 @@ const (
 	// maxRetainedSize is the most bytes of member lists and descriptive files
 	// that one call of Read keeps, over all of its archives.
 	maxRetainedSize = 384 << 20
-	// maxFaults is the most faults of one kind listed for an archive. One more
-	// counts the rest.
+	// maxFaults is how many faults of one kind an archive gets in full.
 	maxFaults = 50
 )
 
@@ -63,10 +62,13 @@ func faultf(kind FaultKind, member, format string, args ...any) *Fault {
 }
 
 // A faultList caps each kind apart, so that a flood of faults that a caller
-// tolerates cannot hide one that it does not.
+// tolerates cannot hide one that it does not. A caller may tolerate Structure and
+// Policy member by member, so past the cap each member keeps its first of those.
+// The other kinds end with a count.
 type faultList struct {
 	kept  []Fault
 	count [Limit + 1]int
+	named map[Fault]bool // by kind and member
 }
 
 // add ignores nil.
@@ -74,10 +76,16 @@ func (l *faultList) add(f *Fault) {
 	if f == nil {
 		return
 	}
-	if l.count[f.Kind]++; l.count[f.Kind] <= maxFaults {
-		l.kept = append(l.kept, *f)
+	key := Fault{Kind: f.Kind, Member: f.Member}
+	if l.count[f.Kind]++; l.count[f.Kind] <= maxFaults || f.Kind.tolerable() && !l.named[key] {
+		if l.named == nil {
+			l.named = map[Fault]bool{}
+		}
+		l.kept, l.named[key] = append(l.kept, *f), true
 	}
 }
+
+func (k FaultKind) tolerable() bool { return k == Structure || k == Policy }
 
 func (l *faultList) addf(kind FaultKind, member, format string, args ...any) {
 	l.add(faultf(kind, member, format, args...))
@@ -87,7 +95,7 @@ func (l *faultList) addf(kind FaultKind, member, format string, args ...any) {
 func (l *faultList) all() []Fault {
 	faults := slices.Clone(l.kept)
 	for kind, n := range l.count {
-		if n > maxFaults {
+		if n > maxFaults && !FaultKind(kind).tolerable() {
 			faults = append(faults, *faultf(FaultKind(kind), "", "has %d more faults of this kind", n-maxFaults))
 		}
 	}

@@ -93,7 +93,18 @@ func TestToleratedFaultsCannotCrowdOutOthers(t *testing.T) {
 	}
 	a := read(t, wheelName, disttest.Corrupt(disttest.Zip(append(entries, entry{Name: "a", Content: code, Stored: true})...)))
 	wantFault(t, a, Damaged, "CRC")
-	if len(a.Faults) != maxFaults+2 || !strings.Contains(a.Faults[maxFaults+1].Message, "more faults") {
-		t.Errorf("%d faults were kept", len(a.Faults))
+	if len(a.Faults) != 2*maxFaults+1 || a.Faults[2*maxFaults].Member != fmt.Sprint(2*maxFaults-1) {
+		t.Errorf("%d faults were kept; want one for each member", len(a.Faults))
+	}
+}
+
+func TestFaultsAreBounded(t *testing.T) {
+	var l faultList
+	for i := range 2 * maxFaults {
+		l.addf(Damaged, fmt.Sprint(i), "damaged")
+		l.addf(Policy, "a", "refused")
+	}
+	if all := l.all(); len(all) != 2*maxFaults+1 || !strings.Contains(all[maxFaults].Message, "50 more faults") {
+		t.Errorf("got %v", all)
 	}
 }
