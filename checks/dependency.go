@@ -40,7 +40,8 @@ func dependencyRules() []Rule {
 		ID: "dependency-sibling", Severity: Error,
 		Summary: "Packages that are released together can be installed together",
 		Doc: "Where a package depends on another in the same release, or on itself, the version being released must fit. A pre-release comes before its final version, " +
-			"so 2.0rc1 does not fit `>=2.0`. Of requirements on one package for different Pythons or platforms, one that fits is enough.",
+			"so 2.0rc1 does not fit `>=2.0`. Of requirements on one package for different Pythons or platforms, one that fits is enough. " +
+			"A requirement that only an extra asks for warns.",
 		Fix:   "update the requirement to take the version being released, and build again",
 		check: checkSiblingPins, needs: needs(dependencyLines),
 	}}
@@ -111,14 +112,19 @@ func checkSiblingPins(r *release) []Finding {
 		}
 	}
 	var findings []Finding
-	reported := map[[2]string]bool{}
+	reported := map[[3]string]bool{}
 	for _, a := range r.Archives {
 		for _, l := range unmetPins(dependencyLines.get(r)[a], released) {
 			name := pep440.NormalName(l.Name)
-			if key := [2]string{identity(a).key().Name, name + " " + l.Specifiers.Key()}; !reported[key] {
+			who, severity := "it", Error
+			if extras := onlyForExtras(l.Marker); extras != nil {
+				who, severity = "its extra "+listOf(slices.Compact(slices.Sorted(slices.Values(extras))), text.Quote), Warning
+			}
+			if key := [3]string{identity(a).key().Name, who, name + " " + l.Specifiers.Key()}; !reported[key] {
 				reported[key] = true
-				findings = append(findings, found("it requires %s, but this release has %s", text.Quote(l.Name+l.Specifiers.String()), showPackage(released[name])).
-					inFile(a.Name, 0).atField(a, l.field))
+				f := found("%s requires %s, but this release has %s", who, text.Quote(l.Name+l.Specifiers.String()), showPackage(released[name]))
+				f.Severity = severity
+				findings = append(findings, f.inFile(a.Name, 0).atField(a, l.field))
 			}
 		}
 	}
@@ -144,6 +150,24 @@ func unmetPins(lines []dependencyLine, released map[string]Package) []dependency
 	return slices.DeleteFunc(unmet, func(l dependencyLine) bool {
 		return dependsOnEnvironment(l.Marker) && metSomewhere[pep440.NormalName(l.Name)]
 	})
+}
+
+// onlyForExtras returns the extras that ask for a requirement, or nil if it can apply without any.
+func onlyForExtras(m *pep508.Marker) (extras []string) {
+	if m == nil {
+		return nil
+	}
+	if name := m.Left.Value + m.Right.Value; m.Op == "==" && m.Left.Variable+m.Right.Variable == "extra" && name != "" {
+		return []string{pep440.NormalName(name)}
+	}
+	for _, term := range m.Terms {
+		names := onlyForExtras(term)
+		if names == nil && m.Op == "or" {
+			return nil
+		}
+		extras = append(extras, names...)
+	}
+	return extras
 }
 
 func dependsOnEnvironment(m *pep508.Marker) bool {

@@ -41,6 +41,15 @@ func dependencyCases() []ruleCase {
 		{rule: "dependency-sibling", name: "stale", files: withCore("2.0", "Demo_Core==1.9"), fires: fires(`METADATA:4: it requires "Demo_Core==1.9", but this release has demo-core 2.0`)},
 		{rule: "dependency-sibling", name: "a pre-release is too early", files: withCore("2.0rc1", "demo-core>=2.0"), fires: fires("has demo-core 2.0rc1")},
 		{rule: "dependency-sibling", name: "one stale extra", files: withCore("2.0", `demo-core==2; extra == "a"`, `demo-core==1; extra == "b"`), fires: fires("demo-core==1")},
+		{
+			rule: "dependency-sibling", name: "only for extras", files: withCore("2.0", `demo-core==1; os_name == "nt" and ("test" == extra or extra == "all")`),
+			fires: fires("warning " + demoWheel + ":" + demoInfo + `METADATA:4: its extra "all", "test" requires "demo-core==1"`),
+		},
+		{rule: "dependency-sibling", name: "an extra hides no error", files: withCore("2.0", `demo-core==1; extra == "a"`, "demo-core==1"), fires: fires("warning", "error")},
+		{
+			rule: "dependency-sibling", name: "also without the extra", fires: fires("error", "error"),
+			files: withCore("2.0", `demo-core==1; extra == "a" or os_name == "nt"`, `demo-core<2; extra != "a"`),
+		},
 		{rule: "dependency-sibling", name: "by Python", files: withCore("2.0", `demo-core<2; python_version < "3.9"`, `demo-core>=2; python_version >= "3.9"`)},
 	}
 }

@@ -31,7 +31,7 @@ func entryPointRules() []Rule {
 		Summary: "The module of each entry point is shipped",
 		Doc: "Fires when an entry point names a module that is not in the wheel, in another project's wheel of this release, or in the standard library. " +
 			"It only warns where a dependency or an import hook could supply the module. A dependency cannot supply one under the wheel's own regular package, " +
-			"nor one that was left behind in the sdist.",
+			"nor one that was left behind in the sdist. A plug-in, unlike a command, also only warns if it points into the package's own tests.",
 		Fix:   "correct the entry point, or add its module to the wheel",
 		check: eachSiteTree(checkEntryModules), needs: needs(siteTrees, facts.Python),
 	}}
@@ -80,6 +80,9 @@ func missingEntryModule(r *release, t *site.Tree, e entrypoints.Entry, module st
 	}
 	f = found("the entry point %s needs the module %s, which the wheel does not have", text.Quote(e.Name), text.Quote(module))
 	switch {
+	case !entrypoints.IsScripts(e.Group) && site.InTestFolder(site.ModulePath(module)+"/") && t.Modules[top].Importable():
+		f.Message += "; it is a plug-in for the package's own tests"
+		f = f.asWarning()
 	case top == "src" && t.Modules[site.ModulePath(strings.TrimPrefix(module, "src."))].Importable():
 		f.Message += "; did you mean " + text.Quote(strings.TrimPrefix(module, "src.")) + "?"
 	case t.SourceHas(site.ModulePath(module)), t.LeftBehind(top):

@@ -20,7 +20,7 @@ func entryPointCases() []ruleCase {
 	}
 	return []ruleCase{
 		{rule: syntax, name: "an error after many warnings", files: with("[a]\n"+flood.String()+scripts+"a = demo", ""),
-			fires: append(slices.Repeat(fires("warning"), maxListed), "error", "warning "+demoWheel+"::0: 2 more")},
+			fires: append(slices.Repeat(fires("warning"), maxListed), "error", "warning "+demoWheel+":"+demoInfo+"entry_points.txt:0: 2 more")},
 		{rule: module, name: "only the extension was packed", also: []string{"files-left-out"}, fires: fires("though the sdist does"), files: files{sdist{Meta: dependency}, wheel{
 			Tag: "cp39-abi3-manylinux_2_28_x86_64", Meta: dependency, Files: texts{"demo/_c.abi3.so": nativeELF}, Info: texts{"entry_points.txt": scripts + "a = demo.core:greet"},
 		}}},
@@ -38,6 +38,9 @@ func entryPointCases() []ruleCase {
 		{rule: name, name: "a private index", in: Input{PrivateIndex: true}, files: with(scripts+"a+ = demo:greet\n../a = demo:greet", ""), fires: fires(`"../a"`)},
 		{rule: name, name: "valid", files: with(scripts+"é.a-b_1 = demo:greet\n[other]\na b = demo", "")},
 		{rule: module, name: "under its own package", files: with(scripts+"a = demo.cli:main", dependency), fires: fires("error")},
+		{rule: module, name: "a plug-in in its own tests", files: with("[a]\nb = demo.tests.gone:c\nd = demo.tests:e", ""), fires: fires("warning", "warning")},
+		{rule: module, name: "a command in its own tests", files: with(scripts+"a = demo.tests.gone:main", ""), fires: fires("error")},
+		{rule: module, name: "a plug-in elsewhere", files: with("[a]\nb = demo.testing\nc = other.tests.d", ""), fires: fires("error", "error")},
 		{rule: module, name: "no dependencies", files: with(scripts+"a = other:main", ""), fires: fires("error")},
 		{rule: module, name: "a dependency", files: with(scripts+"a = other:main", dependency), fires: fires("warning")},
 		{rule: module, name: "__init__ by name", files: with(scripts+"a = demo.__init__:greet", "")},

@@ -21,7 +21,7 @@ func fieldRules() []Rule {
 		ID: "field-version", Severity: Error,
 		Summary: "The Metadata-Version exists, and has the fields that are used",
 		Doc: "`Metadata-Version` must be 1.0 to 1.2, or 2.1 to 2.5, and no field may be newer than it. A later version warns, since PyPI may take it by now. " +
-			"`License-File` is allowed below 2.4, where twine leaves it out of the upload. A private index may take 2.0.",
+			"`License-File` below 2.4 warns: twine leaves it out of the upload, but `uv publish` sends it and PyPI refuses the file. A private index may take that, and 2.0.",
 		Fix:   "build again with a current build backend",
 		check: eachArchive(checkMetadataVersion),
 	}, {
@@ -160,11 +160,15 @@ func checkMetadataVersion(r *release, a *dist.Archive) []Finding {
 		return fieldExpected(a, declared, "1.0 to 1.2, or 2.1 to "+newestMetadataVersion)
 	}
 	var findings []Finding
-	reported := map[string]bool{"License-File": true}
+	reported := map[string]bool{"License-File": r.PrivateIndex}
 	for _, f := range statedFields(a) {
 		if core, _ := coreFieldNamed(f.Name); core.since > declared.Value && !reported[f.Name] {
 			reported[f.Name] = true
-			findings = append(findings, found("%s needs Metadata-Version %s, but the file declares %s", f.Name, core.since, declared.Value).atField(a, f))
+			finding := found("%s needs Metadata-Version %s, but the file declares %s", f.Name, core.since, declared.Value).atField(a, f)
+			if f.Name == "License-File" {
+				finding = finding.asWarning().withHint("build with setuptools 77 or later, or upload with twine: it leaves the field out, but uv publish sends it and PyPI refuses the file")
+			}
+			findings = append(findings, finding)
 		}
 	}
 	return findings

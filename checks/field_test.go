@@ -10,7 +10,8 @@ func fieldCases() []ruleCase {
 	private := Input{PrivateIndex: true}
 	const licensed = "License-File: legal/LICENSE\n"
 	return []ruleCase{
-		{rule: "field-version", name: "setuptools' License-File in 2.1", files: versioned("2.1", licensed)},
+		{rule: "field-version", name: "setuptools' License-File in 2.1", files: versioned("2.1", licensed+"License-File: NOTICE\n"), fires: fires("warning " + demoWheel + ":" + demoInfo + "METADATA:4: License-File needs")},
+		{rule: "field-version", name: "License-File in 2.1, in private", files: versioned("2.1", licensed), in: Input{PrivateIndex: true}},
 		{rule: "field-version", name: "absent values", files: versioned("1.0", "Download-URL: UNKNOWN\nMaintainer: \n")},
 		{rule: "field-version", name: "2.0", files: versioned("2.0", ""), fires: fires(`METADATA:1: Metadata-Version is "2.0"`)},
 		{rule: "field-version", name: "2.0 in private", files: versioned("2.0", ""), in: private},

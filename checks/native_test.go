@@ -53,6 +53,10 @@ func nativeCases() []ruleCase {
 		{rule: "native-abi", name: "free threading", files: w("cp312-cp312t-"+linux, texts{ext: nativeELF}), fires: fires("no Python")},
 		{rule: "native-abi", name: "PyPy", files: w("pp310-pypy310_pp73-"+linux, texts{ext: nativeELF}), fires: fires("no Python")},
 		{rule: "native-abi", name: "the build host's suffix", files: w("cp312-cp312-manylinux_2_28_aarch64", texts{ext: nativeELFArm}), fires: fires("Python on manylinux_2_28_aarch64")},
+		{
+			rule: "native-abi", name: "GraalPy for another machine", fires: fires("Python on win_amd64"),
+			files: w("graalpy312-graalpy250_312_native-win_amd64", texts{"demo/_c.graalpy250-312-native-aarch64-win32.pyd": pe}),
+		},
 		{rule: "native-abi", name: "glibc's suffix", files: w("cp312-cp312-musllinux_1_2_x86_64", texts{ext: nativeELF}), fires: fires("Python on musllinux")},
 	}
 	for _, c := range [][3]string{
@@ -67,6 +71,7 @@ func nativeCases() []ruleCase {
 		{"cp39-abi3-win_amd64", "pyd", pe},
 		{"pp310-pypy310_pp73-win_amd64", "pypy310-pp73-win_amd64.pyd", pe},
 		{"graalpy311-graalpy242_311_native-" + linux, "graalpy242-311-native-x86_64-linux.so", nativeELF},
+		{"graalpy312-graalpy250_312_native-win_amd64", "graalpy250-312-native-x86_64-win32.pyd", pe},
 		{"cp313-cp313-pyemscripten_2025_0_wasm32", "cpython-313-wasm32-emscripten.so", "\x00asm"},
 	} {
 		cases = append(cases, ruleCase{rule: "native-abi", name: c[0] + " " + c[1], files: w(c[0], texts{"demo/_c." + c[1]: c[2]})})

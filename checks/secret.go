@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
+	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/secrets"
 )
 
@@ -17,8 +18,8 @@ func secretRules() []Rule {
 		Summary: "No member holds a live-looking token",
 		Doc: "Fires on a token of PyPI, TestPyPI, GitHub, GitLab, Slack, Stripe (live), npm, OpenAI, Anthropic, Hugging Face, " +
 			"Docker Hub, DigitalOcean or SendGrid, an AWS key ID with its secret key nearby, a Google service account key or " +
-			"OAuth secret, and a password in an index URL, wherever it lies. Placeholders and fillers pass. " +
-			"No checksum is verified, and no provider is asked.\n\n" +
+			"OAuth secret, and a password in an index URL, wherever it lies. Placeholders and fillers pass, " +
+			"and so does a token's prefix inside a digest or other base64. No provider is asked.\n\n" +
 			"Every member is scanned to its end, binaries and UTF-16 text too. Not scanned: archives and compressed data " +
 			"inside a member, encoded or split tokens, UTF-16 strings inside a binary, and members' names.",
 		Fix:    "revoke the token now, remove it from the source or the build, and build again",
@@ -30,7 +31,7 @@ func secretRules() []Rule {
 		Doc: "Fires on a PEM, OpenSSH, PGP or PuTTY private key in any member, and on a live-looking value in the first 128 KiB of " +
 			"`.pypirc`, `.netrc`, `.git-credentials`, `.git/config`, `secrets.toml`, `.aws/credentials`, `.npmrc`, `.docker/config.json`, `.kube/config`, `.pgpass`, `.env` and the like. " +
 			"Templates such as `.env.example` pass. DER and PKCS #12 keys are not recognised.\n\n" +
-			"It only warns, once for a member, about those whose folder or name says test, example or documentation, " +
+			"A key under a tests folder passes. It only warns, once for a member, about others whose folder or name says test, example or documentation, " +
 			"keys under a passphrase, and keys inside binaries, where cryptographic libraries keep them for self-tests.",
 		Fix:    "revoke or replace the credential now, exclude the file from the build, and build again",
 		shared: pass,
@@ -82,6 +83,8 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 			errs = append(errs, found("holds a live-looking %s", h.Kind).inMember(name, h.Line).under("secret-token"))
 		case slices.ContainsFunc(hits, func(t secrets.Hit) bool { return t.Class == secrets.Token && t.Line == h.Line && h.Line > 0 }):
 			// The token's own finding says more.
+		case h.Class != secrets.Password && site.InTestFolder(inner):
+			// Every project that tests TLS has such keys.
 		case secrets.TestPlace(inner):
 			f.Message += ", which by its place is for tests or examples"
 			warnings = append(warnings, f.asWarning())
@@ -91,7 +94,7 @@ func memberSecretFindings(a *dist.Archive, name string, hits []secrets.Hit) []Fi
 			errs = append(errs, f)
 		}
 	}
-	if errs != nil {
+	if errs != nil || warnings == nil {
 		return errs
 	}
 	return []Finding{warnings[0].withHint("if it guards anything real, revoke it and exclude the file; if not, waive this")}

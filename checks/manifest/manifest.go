@@ -98,9 +98,8 @@ func (m *Manifest) fault(line int, format string, args ...any) {
 	m.Faults = append(m.Faults, Fault{line, fmt.Sprintf(format, args...)})
 }
 
-// unusable stands in for a manifest with no rows. Its one row has neither a
-// valid name nor a version, so a helper cannot take it for an empty release.
-const unusable = "package,version\n(no readable rows),\n"
+// unusable stands in for a manifest with no rows. It invents none, since a helper would report it.
+const unusable = "package,version\n"
 
 // CSV returns the clean copy that helpers get: UTF-8, the header
 // package,version, and every row, faulty ones too.

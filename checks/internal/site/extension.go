@@ -78,6 +78,8 @@ func (n ExtensionName) NamedFor(t platform.Target) bool {
 		return true
 	case (n.Ext == ".pyd") != (t.Format == objfile.PE):
 		return false
+	case t.Format == objfile.PE && n.python() == "graalpy" && strings.HasSuffix(n.Tag, "-win32"):
+		return t.Machine == "" || has("-"+t.Machine+"-") // win32 is its name for every Windows
 	case t.Format == objfile.PE:
 		return n.Tag == "" || strings.HasSuffix(n.Tag, "-"+t.Tag) || n.stable() && has("-") || !n.stable() && !has("-win")
 	case has("-darwin"):

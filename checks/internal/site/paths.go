@@ -61,6 +61,19 @@ func IsTestOrDoc(name string) bool {
 	return false
 }
 
+// InTestFolder reports whether a path leads through a folder that holds only tests.
+// It is narrower than IsTestOrDoc: a package named testing is often a public one.
+func InTestFolder(name string) bool {
+	folders := strings.Split(strings.ToLower(name), "/")
+	return strings.HasPrefix(name, "t/") || slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
+		switch folder = strings.Trim(folder, "_"); folder {
+		case "test", "tests", "testdata", "test_data", "testsuite", "unittests", "selftest", "e2e", "dummyserver":
+			return true
+		}
+		return strings.HasSuffix(folder, "_tests") || strings.HasPrefix(folder, "tests_")
+	})
+}
+
 // HasWord reports whether a path has one of the words between slashes or underscores.
 func HasWord(name string, words ...string) bool {
 	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '/' || r == '_' })
