@@ -33,6 +33,9 @@ func inEncodedData(data []byte, s span, prefix string, short bool) bool {
 	if len(prefix) >= certainPrefix {
 		return false
 	}
+	if s.start > 0 && hasPrefix(data[s.start-1:], `\n`) { // as in \npm_, where the line begins after the n
+		s.start++
+	}
 	text := data[s.start:s.end]
 	return !bytes.ContainsAny(text, "+/") && inRun(data, s, prefix, short, isURLSafe) ||
 		!bytes.ContainsAny(text, "-_") && inRun(data, s, prefix, short, isBase64)
