@@ -88,10 +88,10 @@ func Reclaim(dir, fingerprint string) {
 		return
 	}
 	s, err := New(dir)
-	defer s.Close()
 	if err == nil && os.Remove(s.Draft) == nil {
 		_ = s.Withdraw()
 	}
+	s.Close()
 }
 
 // Commit makes the stage appear.
