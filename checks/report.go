@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/skillgate/skillgate/internal/each"
@@ -44,9 +45,9 @@ const maxReportFindings = 1000
 // candidate, and returns everything that is wrong with it.
 func Report(output []byte, archives []*dist.Archive) []Finding {
 	c := reportCheck{invalid: lookup(ruleid.ReportInvalid), mismatch: lookup(ruleid.ReportMismatch)}
-	if value, err := strictjson.Parse(output); err != nil {
+	if value, err := strictjson.Read(output); err != nil {
 		c.add(c.invalid, "the report cannot be read: %v", err)
-	} else if report, ok := as[map[string]any](&c, value, "the report", "an object"); ok {
+	} else if report, ok := as[strictjson.Object](&c, value, "the report", "an object"); ok {
 		c.check(report, archives)
 	}
 	if c.dropped > 0 {
@@ -69,7 +70,7 @@ func (c *reportCheck) add(rule Rule, format string, args ...any) {
 	c.findings = append(c.findings, rule.complete(found(format, args...)))
 }
 
-func (c *reportCheck) check(report map[string]any, archives []*dist.Archive) {
+func (c *reportCheck) check(report strictjson.Object, archives []*dist.Archive) {
 	packages := Packages(archives)
 	if valid, ok := reportField[bool](c, report, "", "valid", "true or false"); ok && !valid {
 		c.add(c.mismatch, "the report says valid is false; expected true")
@@ -80,7 +81,7 @@ func (c *reportCheck) check(report map[string]any, archives []*dist.Archive) {
 	versions := each.Map(packages, func(p Package) claim { return claim{p.Name, p.Version} })
 	c.checkList(report, listForm{"packages", "package", "version", pep440.NormalName, pep440.Key}, versions)
 
-	if _, given := report["files"]; given || misspelling(report, "files") != "" {
+	if _, given := report.Get("files"); given || misspelling(report, "files") != "" {
 		sums := each.Map(archives, func(a *dist.Archive) claim { return claim{a.Name, a.SHA256} })
 		c.checkList(report, listForm{"files", "name", "sha256", strings.Clone, strings.ToLower}, sums)
 	}
@@ -99,7 +100,7 @@ func (form listForm) normal(c claim) claim {
 	return claim{form.normalName(c.name), form.normalValue(c.value)}
 }
 
-func (c *reportCheck) checkList(report map[string]any, form listForm, actualEntries []claim) {
+func (c *reportCheck) checkList(report strictjson.Object, form listForm, actualEntries []claim) {
 	claims, whole := c.readList(report, form)
 	actual, isTrue := map[string]string{}, map[claim]bool{}
 	for _, t := range actualEntries {
@@ -117,7 +118,10 @@ func (c *reportCheck) checkList(report map[string]any, form listForm, actualEntr
 			contradicted[key.name] = true
 			c.add(c.mismatch, "the report says the %s of %s is %s, but it is %s", form.valueKey, text.Word(said.name), text.Word(said.value), text.Word(value))
 		}
-		seen[key] = true
+		// Past the cap a false claim is only counted, whether it is repeated or not.
+		if isTrue[key] || c.dropped == 0 {
+			seen[key] = true
+		}
 	}
 	for _, t := range actualEntries {
 		if key := form.normal(t); whole && !seen[key] && !contradicted[key.name] {
@@ -127,11 +131,16 @@ func (c *reportCheck) checkList(report map[string]any, form listForm, actualEntr
 }
 
 // readList returns the entries that are well formed, and whether that is all of them.
-func (c *reportCheck) readList(report map[string]any, form listForm) (claims []claim, whole bool) {
-	items, ok := reportField[[]any](c, report, "", form.key, "an array")
-	for i, item := range items {
-		where := fmt.Sprintf("%s[%d]", form.key, i)
-		if entry, ok := as[map[string]any](c, item, "the report's "+where, "an object"); ok {
+func (c *reportCheck) readList(report strictjson.Object, form listForm) (claims []claim, whole bool) {
+	items, ok := reportField[strictjson.Array](c, report, "", form.key, "an array")
+	if !ok {
+		return nil, false
+	}
+	count := 0
+	for offset := range items.Offsets() {
+		where := form.key + "[" + strconv.Itoa(count) + "]"
+		count++
+		if entry, ok := as[strictjson.Object](c, items.At(offset), "the report's "+where, "an object"); ok {
 			name, hasName := reportField[string](c, entry, where+".", form.nameKey, "a string")
 			value, hasValue := reportField[string](c, entry, where+".", form.valueKey, "a string")
 			if hasName && hasValue {
@@ -139,13 +148,13 @@ func (c *reportCheck) readList(report map[string]any, form listForm) (claims []c
 			}
 		}
 	}
-	return claims, ok && len(claims) == len(items)
+	return claims, len(claims) == count
 }
 
 // reportField returns a required field. The same key in another letter case is
 // a fault even beside the right one: some JSON readers would take its value.
-func reportField[T any](c *reportCheck, object map[string]any, where, key, expected string) (T, bool) {
-	value, present := object[key]
+func reportField[T any](c *reportCheck, object strictjson.Object, where, key, expected string) (T, bool) {
+	value, present := object.Get(key)
 	if other := misspelling(object, key); other != "" {
 		c.add(c.invalid, "the report has the key %s; expected the spelling %q", text.Quote(where+other), where+key)
 	} else if !present {
@@ -158,9 +167,9 @@ func reportField[T any](c *reportCheck, object map[string]any, where, key, expec
 	return as[T](c, value, "the report's "+where+key, expected)
 }
 
-func misspelling(object map[string]any, key string) string {
+func misspelling(object strictjson.Object, key string) string {
 	first := ""
-	for other := range object {
+	for other := range object.All() {
 		if other != key && strings.EqualFold(other, key) {
 			first = min(cmp.Or(first, other), other)
 		}
@@ -184,9 +193,9 @@ func describeJSON(value any) string {
 		return "the string " + text.Quote(value)
 	case float64:
 		return fmt.Sprintf("the floating-point number %v", value)
-	case []any:
+	case strictjson.Array:
 		return "an array"
-	case map[string]any:
+	case strictjson.Object:
 		return "an object"
 	}
 	return fmt.Sprint(value)

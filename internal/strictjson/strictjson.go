@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/internal/text"
@@ -19,16 +20,43 @@ const (
 	MaxDepth = 64
 )
 
-// Parse returns the value in data: nil, a bool, string, []any or
-// map[string]any, an int64 for a number written as an integer that fits, and
-// a float64 for any other.
-func Parse(data []byte) (any, error) {
+// Read checks all of data, and returns its value: nil, a bool, string, Array or
+// Object, an int64 for a number written as an integer that fits, and a float64
+// for any other. Arrays and objects are decoded as they are visited, since a
+// tree of Go values takes thirty times the memory of its text.
+func Read(data []byte) (any, error) {
 	if err := checkSyntax(data); err != nil {
 		return nil, err
 	}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	return value(dec, 0)
+	data = skipSeparators(data)
+	if _, err := checkValue(data, 0); err != nil {
+		return nil, err
+	}
+	return first(data), nil
+}
+
+// Parse is Read with every Array as a []any, and every Object as a map[string]any.
+func Parse(data []byte) (any, error) {
+	value, err := Read(data)
+	return tree(value), err
+}
+
+func tree(value any) any {
+	switch value := value.(type) {
+	case Array:
+		items := []any{}
+		for offset := range value.Offsets() {
+			items = append(items, tree(value.At(offset)))
+		}
+		return items
+	case Object:
+		fields := map[string]any{}
+		for key, field := range value.All() {
+			fields[key] = tree(field)
+		}
+		return fields
+	}
+	return value
 }
 
 const space = " \t\r\n"
@@ -43,6 +71,8 @@ func checkSyntax(data []byte) error {
 		return errors.New("it starts with a byte order mark")
 	case !utf8.Valid(data):
 		return errors.New("it is not UTF-8")
+	case json.Valid(data): // unlike a Decoder, it makes no copy
+		return nil
 	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	err := dec.Decode(new(json.RawMessage))
@@ -53,71 +83,37 @@ func checkSyntax(data []byte) error {
 	} else if err != nil {
 		return err
 	}
-	if len(bytes.Trim(data[dec.InputOffset():], space)) > 0 {
-		return fmt.Errorf("text follows the JSON value, which ends at byte %d", dec.InputOffset())
-	}
-	return nil
+	return fmt.Errorf("text follows the JSON value, which ends at byte %d", dec.InputOffset())
 }
 
-func value(dec *json.Decoder, depth int) (any, error) {
-	token, err := dec.Token()
-	if err != nil {
-		return nil, err
-	}
-	switch token := token.(type) {
-	case json.Number:
-		return number(token)
-	case json.Delim:
-		if depth == MaxDepth {
-			return nil, fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
+// checkValue finds what valid syntax leaves open in the first value of data,
+// and returns what follows that value.
+func checkValue(data []byte, depth int) (rest []byte, err error) {
+	if data[0] != '[' && data[0] != '{' {
+		token := data[:length(data)]
+		if token[0] == '-' || '0' <= token[0] && token[0] <= '9' {
+			if _, err := strconv.ParseFloat(string(token), 64); err != nil {
+				return nil, fmt.Errorf("the number %s is out of range", text.Word(string(token)))
+			}
 		}
-		if token == '[' {
-			return array(dec, depth+1)
-		}
-		return object(dec, depth+1)
+		return data[len(token):], nil
 	}
-	return token, nil
-}
-
-func number(n json.Number) (any, error) {
-	if i, err := n.Int64(); err == nil {
-		return i, nil
+	if depth == MaxDepth {
+		return nil, fmt.Errorf("it is nested deeper than the limit of %d levels", MaxDepth)
 	}
-	f, err := n.Float64()
-	if err != nil {
-		return nil, fmt.Errorf("the number %s is out of range", text.Word(n.String()))
-	}
-	return f, nil
-}
-
-func array(dec *json.Decoder, depth int) (any, error) {
-	items := []any{}
-	for dec.More() {
-		item, err := value(dec, depth)
-		if err != nil {
-			return nil, err
+	seen := map[string]struct{}{}
+	for rest = skipSeparators(data[1:]); rest[0] != ']' && rest[0] != '}'; rest = skipSeparators(rest) {
+		if data[0] == '{' {
+			var key string
+			key, rest = cutKey(rest)
+			if _, twice := seen[key]; twice {
+				return nil, fmt.Errorf("the key %s occurs twice in one object", text.Quote(key))
+			}
+			seen[key] = struct{}{}
 		}
-		items = append(items, item)
-	}
-	_, err := dec.Token()
-	return items, err
-}
-
-func object(dec *json.Decoder, depth int) (any, error) {
-	fields := map[string]any{}
-	for dec.More() {
-		token, err := dec.Token()
-		if err != nil {
-			return nil, err
-		}
-		key, _ := token.(string) // the syntax has been checked
-		if _, seen := fields[key]; seen {
-			return nil, fmt.Errorf("the key %s occurs twice in one object", text.Quote(key))
-		}
-		if fields[key], err = value(dec, depth); err != nil {
+		if rest, err = checkValue(rest, depth+1); err != nil {
 			return nil, err
 		}
 	}
-	_, err := dec.Token()
-	return fields, err
+	return rest[1:], nil
 }

@@ -2,9 +2,9 @@
 package expect
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +25,7 @@ const maxCost = 20_000_000
 
 // Facts are what an assertion can name.
 type Facts struct {
-	Report   any
+	Report   any // from NewReport
 	Tag      string
 	Packages []map[string]string // package, version
 	Files    []map[string]any    // name, sha256, size
@@ -75,7 +75,7 @@ func Compile(text string) (*Assertion, error) {
 }
 
 // ErrCost says that an assertion was stopped for its cost, so it is neither true nor false.
-var ErrCost = errors.New("it takes too long to evaluate")
+var ErrCost = fmt.Errorf("it takes too long to evaluate: more than the limit of %d operations", maxCost)
 
 // Check returns nil only if the assertion is true. Otherwise the error shows
 // the values that it looked at, which pass through mask before they are cut short.
@@ -165,18 +165,51 @@ func isPath(e ast.Expr) bool {
 
 // formatValue writes a value as JSON. A list's length comes first, to survive a cut.
 func formatValue(value ref.Val) string {
-	var native any
-	if value != types.NullValue {
-		native = value.Value()
-	}
-	var out strings.Builder
+	var out bytes.Buffer
 	if list, ok := value.(traits.Lister); ok {
 		fmt.Fprintf(&out, "a list of %v, ", list.Size())
 	}
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(native); err != nil {
-		return value.Type().TypeName()
+	writeJSON(&out, value)
+	return out.String()
+}
+
+// writeJSON stops far past what a message shows, and never within a string,
+// since half a secret is not masked.
+func writeJSON(out *bytes.Buffer, value ref.Val) {
+	const enough = 64 << 10
+	sequence := func(brackets string, items traits.Iterator, write func(ref.Val)) {
+		out.WriteByte(brackets[0])
+		for n := 0; out.Len() < enough && items.HasNext() == types.True; n++ {
+			if n > 0 {
+				out.WriteByte(',')
+			}
+			write(items.Next())
+		}
+		out.WriteByte(brackets[1])
 	}
-	return strings.TrimSpace(out.String())
+	switch value := value.(type) {
+	case traits.Lister:
+		sequence("[]", value.Iterator(), func(item ref.Val) { writeJSON(out, item) })
+	case traits.Mapper:
+		var keys []string
+		for it := value.Iterator(); it.HasNext() == types.True; {
+			keys = append(keys, fmt.Sprint(it.Next().Value()))
+		}
+		slices.Sort(keys)
+		sequence("{}", types.NewStringList(types.DefaultTypeAdapter, keys).Iterator(), func(key ref.Val) {
+			writeJSON(out, key)
+			out.WriteByte(':')
+			writeJSON(out, value.Get(key))
+		})
+	case types.Null:
+		out.WriteString("null")
+	default:
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(value.Value()); err != nil {
+			out.WriteString(value.Type().TypeName())
+		} else {
+			out.Truncate(out.Len() - 1) // the newline
+		}
+	}
 }

@@ -90,7 +90,7 @@ func (t *stepRun) notRejected(name string, control config.Control, o *outcome) c
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
 	readsManifest := func(s plan.Step) bool { return slices.Contains(s.Placeholders(), "manifest") }
 	if failure, failed := o.failure(); failed {
-		verdict, hint = failure.Message+", which does not count as a rejection", "choose a control that the helper can read to the end, and reject within its limits"
+		verdict, hint = failure.Message+", which does not count as a rejection", cmp.Or(o.limitHint(), "choose a control that the helper can read to the end, and reject within its limits")
 	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
 		verdict = "the helper exited 0 with no readable report, which does not count as a rejection"
 	} else if control.Dist == "" && !slices.ContainsFunc(append(t.plan.Prerequisites(*t.job.step), *t.job.step), readsManifest) {

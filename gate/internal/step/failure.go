@@ -2,9 +2,7 @@ package step
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -27,10 +25,8 @@ func (r *run) failure() (checks.Finding, bool) {
 		return finding.Newf(ruleid.HelperTimeout, "", "the helper did not finish within %s", r.limits.Time), true
 	case sandbox.LimitOutput:
 		return finding.Newf(ruleid.HelperOutput, "", "the helper printed more than the limit of %s", config.Size(r.limits.Output)), true
-	case sandbox.LimitMemory:
-		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s of memory", config.Size(r.limits.Memory)), true
 	default:
-		return finding.Newf(ruleid.HelperLimit, "", "the helper went past its limit on %s", r.Exceeded), true
+		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s", r.allowance(r.Exceeded)), true
 	}
 	if r.ExitCode == 0 {
 		return checks.Finding{}, false
@@ -46,22 +42,27 @@ func (r *run) failure() (checks.Finding, bool) {
 	return f, true
 }
 
-// noteExhaustion finds the limits that do not kill a helper. One that asks for far
-// too much at once only sees a call fail, and exits as if it had found a fault.
-// The error says that the machine's own disk is full.
-func (r *Runner) noteExhaustion(done *run) error {
-	if done.ExitCode == 0 || done.Exceeded != "" {
-		return nil
+// allowance gives a limit with its number.
+func (r *run) allowance(limit sandbox.Limit) string {
+	switch limit {
+	case sandbox.LimitMemory:
+		return fmt.Sprintf("%s of memory", config.Size(r.limits.Memory))
+	case sandbox.LimitDisk:
+		return fmt.Sprintf("%s of disk", config.Size(r.limits.Disk))
+	case sandbox.LimitProcesses:
+		return fmt.Sprintf("%d processes, or too many threads", r.limits.Processes)
 	}
-	if done.Exceeded = exhaustedBy(done.Stderr); done.Exceeded != sandbox.LimitDisk {
-		return nil
+	return "limit on " + string(limit)
+}
+
+// limitHint covers the limits that do not kill a helper: one that asks for far too
+// much at once only sees a call fail. Only its own words say so, and they prove nothing.
+func (r *run) limitHint() string {
+	limit := exhaustedBy(r.Stderr)
+	if r.Exceeded != "" || limit == "" {
+		return ""
 	}
-	probe, err := os.CreateTemp(r.TempDir(), "probe-")
-	if err != nil {
-		return err
-	}
-	_, err = probe.Write(make([]byte, 64<<10))
-	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+	return "its error suggests that it asked for more than its " + r.allowance(limit) + "; the gate did not measure that"
 }
 
 // exhaustedBy recognises the error messages of Python, Node and the C library.
@@ -74,6 +75,7 @@ func exhaustedBy(stderr []byte) sandbox.Limit {
 		{sandbox.LimitMemory, "ENOMEM", "Cannot allocate memory"},
 		{sandbox.LimitDisk, "EFBIG", "File too large"},
 		{sandbox.LimitDisk, "ENOSPC", "No space left on device"},
+		{sandbox.LimitDisk, "EDQUOT", "Disk quota exceeded"},
 		{sandbox.LimitProcesses, "EAGAIN", "Resource temporarily unavailable"},
 	} {
 		// A signal kills a C program whose file is too large, so that message is the helper's own.

@@ -17,6 +17,7 @@ import (
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/auto"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/tempdir"
 )
 
 // What a step gets unless its config says otherwise.
@@ -25,6 +26,9 @@ const (
 	defaultMemory  = 512 << 20
 	// The default timeout grows by a second for each of these in the candidate.
 	bytesPerSecond = 16 << 20
+	// It grows by ten seconds for each of these. Most candidates have fewer, so
+	// their timeout does not depend on the scan.
+	membersPerTenSeconds = 20_000
 
 	maxOutput    = 16 << 20
 	maxProcesses = 256
@@ -38,6 +42,12 @@ type job struct {
 	inputs *inputs
 }
 
+// timeout is the step's own, or else what the inputs need as far as is known.
+func (j job) timeout() time.Duration {
+	seconds := j.inputs.files.Size()/bytesPerSecond + int64(j.inputs.members/membersPerTenSeconds)*10
+	return cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(seconds)*time.Second)
+}
+
 // A run is what a job did in a sandbox.
 type run struct {
 	sandbox.Result
@@ -45,6 +55,8 @@ type run struct {
 	limits  sandbox.Limits
 	// host and inside say where the placeholders' folders are.
 	host, inside sandbox.Dirs
+	// temp is the worst state in which TMPDIR was seen during the run.
+	temp tempdir.State
 }
 
 // An unavailableError says that no sandbox could run the helper.
@@ -72,19 +84,24 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 	}
 
 	done := &run{limits: spec.Limits, host: spec.Host}
+	worst := tempdir.Watch(r.TempDir())
 	backend, result, err := auto.Run(ctx, r.opts.Backends, spec.Host, func(inside sandbox.Dirs) sandbox.Spec {
 		done.inside = inside
 		spec.Argv, spec.Dir, spec.Env = j.command(inside, r.opts.Environ)
 		return spec
 	})
+	done.temp = worst()
 	if backend == nil {
 		return nil, unavailableError{error: err}
 	}
 	done.backend, done.Result = backend.Name(), result
 	if err != nil && ctx.Err() == nil {
+		if done.temp.NoExec && errors.Is(err, sandbox.ErrNoProgram) && strings.Contains(j.step.Run[0], "{") {
+			err = tempdir.ErrNoExec
+		}
 		return done, unavailableError{error: fmt.Errorf("step %s could not run in the %s sandbox: %w", j.step.Name, done.backend, err)}
 	}
-	return done, cmp.Or(ctx.Err(), r.noteExhaustion(done))
+	return done, ctx.Err()
 }
 
 // Unsandboxed lays out a step for a traced run with no sandbox, which only learn makes.
@@ -107,7 +124,7 @@ func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, error) {
 		Image:   j.step.Runtime.Image,
 		Network: j.step.Permissions.Network,
 		Limits: sandbox.Limits{
-			Time:      cmp.Or(time.Duration(j.step.Timeout), defaultTimeout+time.Duration(size/bytesPerSecond)*time.Second),
+			Time:      j.timeout(),
 			Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),
 			Output:    maxOutput,
 			Processes: maxProcesses,

@@ -47,10 +47,11 @@ func (r *Runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 	}
 	failure, failed := done.failure()
 	if failed {
-		failure.Hint = cmp.Or(advice(j.step, done.Stderr), failure.Hint)
+		failure.Hint = cmp.Or(done.limitHint(), advice(j.step, done.Stderr), failure.Hint)
 		o.add(failure)
 		// From 126 up, a code means that the program could not start or was killed.
-		o.rejected = done.Exceeded == "" && done.ExitCode < 126
+		// A helper that says it ran out of something has not judged its input either.
+		o.rejected = done.Exceeded == "" && done.ExitCode < 126 && exhaustedBy(done.Stderr) == ""
 	}
 	if !failed && j.step.IsTest && ranNoTests(done.Stderr) {
 		f := finding.Newf(ruleid.HelperOutput, "", "the test command found no test to run")
@@ -75,7 +76,7 @@ func (o *outcome) readReport(file string) (value any, err error) {
 			return nil, fmt.Errorf("its report %s cannot be read: %w", file, fsx.Cause(err))
 		}
 	}
-	value, err = strictjson.Parse(o.report)
+	value, err = strictjson.Read(o.report)
 	o.isJSON = err == nil
 	return value, err
 }
@@ -85,7 +86,7 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 	switch {
 	case unreadable != nil:
 		// A value that a message cuts short is no longer recognised, so the masked text is quoted.
-		if _, err := strictjson.Parse(r.mask.Bytes(o.report)); err != nil && o.report != nil && r.mask.values != nil {
+		if _, err := strictjson.Read(r.mask.Bytes(o.report)); err != nil && o.report != nil && r.mask.values != nil {
 			unreadable = err
 		}
 		f := finding.Newf(ruleid.ReportInvalid, "", "%v", unreadable)
@@ -94,8 +95,7 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 		}
 		findings = append(findings, f)
 	case j.step.Report != config.ReportJSON:
-		object, _ := value.(map[string]any)
-		findings, o.rejected = checks.Report(o.report, archives), object["valid"] == false
+		findings, o.rejected = checks.Report(o.report, archives), saysInvalid(value)
 		if len(findings) > 0 && r.mask.values != nil {
 			// Quote the masked report, unless masking a short value such as "12" changes what it says.
 			if masked := checks.Report(r.mask.Bytes(o.report), archives); len(masked) == len(findings) {
@@ -104,6 +104,10 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 		}
 	case j.step.Skill == InstallSkill:
 		findings = installSkips(o.report)
+	case len(j.step.Assertions) == 0 && saysInvalid(value):
+		f := finding.Newf(ruleid.ReportMismatch, "", "the report says valid is false; expected true")
+		f.Hint = "fix what the report shows; if its `valid` is not a verdict, give the step an `expect` and lock again"
+		findings, o.rejected = append(findings, f), true
 	}
 	for _, f := range findings {
 		f.Message = r.mask.text(f.Message)
@@ -124,8 +128,17 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 	}
 }
 
+func saysInvalid(report any) bool {
+	object, ok := report.(strictjson.Object)
+	if !ok {
+		return false
+	}
+	valid, _ := object.Get("valid")
+	return valid == false
+}
+
 func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
-	facts := expect.Facts{Report: report, Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
+	facts := expect.Facts{Report: expect.NewReport(report), Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
 	for _, pkg := range checks.Packages(archives) {
 		facts.Packages = append(facts.Packages, map[string]string{"package": pkg.Name, "version": pkg.Version})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
@@ -102,6 +103,9 @@ func (t *stepRun) run(ctx context.Context) error {
 // end there is no outcome, and either a finding has been raised or there is an
 // error. The outcome's own findings are for the caller to raise.
 func (t *stepRun) attempt(ctx context.Context, j job) (*outcome, error) {
+	if j.step.Permissions.Network && j.step.Timeout == 0 {
+		_, _ = j.inputs.wait() // it can act on the outside, so it must not be started again below
+	}
 	done, err := t.launch(ctx, j)
 	if done != nil {
 		t.noteSandbox(done)
@@ -117,13 +121,24 @@ func (t *stepRun) attempt(ctx context.Context, j job) (*outcome, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	archives, err := j.inputs.scan.Wait()
+	archives, err := j.inputs.wait()
 	if errors.Is(err, io.ErrUnexpectedEOF) && j.inputs == t.inputs {
 		return nil, errCutShort
 	} else if err != nil {
 		return nil, err
 	}
-	return t.judge(ctx, j, done, archives), ctx.Err()
+	// The first helper starts beside the scan, before the members are counted.
+	if done.Exceeded == sandbox.LimitTime && j.timeout() > done.limits.Time && done.Cleanup.Confirmed {
+		if j.inputs == t.inputs {
+			t.record.Sandbox.Limits.TimeMS = j.timeout().Milliseconds()
+		}
+		return t.attempt(ctx, j)
+	}
+	o := t.judge(ctx, j, done, archives)
+	if err := o.machineFault(); err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("step %s failed, and %w", j.step.Name, err))
+	}
+	return o, ctx.Err()
 }
 
 // noteSandbox describes the step's first sandbox. Its cleanup is confirmed only

@@ -41,9 +41,20 @@ func (w workspace) folder(kind string) (string, error) {
 type inputs struct {
 	files       candidate.Files
 	scan        *candidate.Scan // of files
+	members     int             // in all files; 0 until the scan has been waited for
 	distDir     string
 	manifestDir string
 	unpackedDir string // empty until a step asks for it
+}
+
+// wait returns the scan's archives, and counts their members.
+func (in *inputs) wait() ([]*dist.Archive, error) {
+	archives, err := in.scan.Wait()
+	in.members = 0
+	for _, a := range archives {
+		in.members += len(a.Members)
+	}
+	return archives, err
 }
 
 func (w workspace) layOut(ctx context.Context, files candidate.Files, manifest []byte) (in *inputs, err error) {

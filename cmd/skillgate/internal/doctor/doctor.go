@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -45,6 +46,12 @@ func Run(ctx context.Context, choice backends.Choice, volumes map[string]string,
 		report.Selected = selected.Name()
 	}
 	report.inspectInterpreters(ctx, selected, &choice.Config, volumes)
+	switch temp := tempdir.Measure(os.TempDir()); {
+	case temp.Full():
+		report.Ready, report.TempProblem = false, tempdir.ErrFull.Error()
+	case temp.NoExec && report.Selected != tempdir.UnaffectedBackend:
+		report.Ready, report.TempProblem = false, tempdir.ErrNoExec.Error()
+	}
 	return report, ctx.Err()
 }
 
@@ -168,7 +175,12 @@ func runInspector(ctx context.Context, backend sandbox.Backend, spec sandbox.Spe
 	case err != nil:
 		return nil, err
 	case done.Exceeded != "":
-		return nil, fmt.Errorf("it was stopped at the %s limit", done.Exceeded)
+		l := spec.Limits
+		number := map[sandbox.Limit]any{
+			sandbox.LimitTime: l.Time, sandbox.LimitOutput: config.Size(l.Output), sandbox.LimitMemory: config.Size(l.Memory),
+			sandbox.LimitProcesses: l.Processes, sandbox.LimitDisk: config.Size(l.Disk),
+		}[done.Exceeded]
+		return nil, fmt.Errorf("it was stopped at the %s limit of %v", done.Exceeded, number)
 	case done.ExitCode != 0:
 		return nil, fmt.Errorf("it exited with %d: %.500s", done.ExitCode, words.LastLine(done.Stderr))
 	}

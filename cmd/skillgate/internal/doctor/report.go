@@ -2,7 +2,7 @@ package doctor
 
 // A Report is the result of doctor. Its JSON form is a stable format.
 type Report struct {
-	// Ready says that a sandbox works, and that Python runs in it.
+	// Ready says that a sandbox works, that Python runs in it, and that TMPDIR is fit for helpers.
 	Ready    bool   `json:"ready"`
 	Version  string `json:"version"`
 	Platform string `json:"platform"`
@@ -12,6 +12,9 @@ type Report struct {
 	Requested string         `json:"requested"`
 	Selected  string         `json:"selected"`
 	Sandboxes []SandboxState `json:"sandboxes"`
+
+	// TempProblem says why helpers cannot work in TMPDIR.
+	TempProblem string `json:"temp_problem,omitempty"`
 
 	Python       PythonState        `json:"python"`
 	Environments []EnvironmentState `json:"environments"`

@@ -77,6 +77,8 @@ func (t *text) volume(v doctor.VolumeState) {
 
 func doctorVerdict(d *doctor.Report) string {
 	switch {
+	case d.TempProblem != "":
+		return "Not every helper can run here: " + d.TempProblem + "."
 	case d.Selected == "":
 		return "The gate cannot run here: it has no sandbox."
 	case !d.Ready:

@@ -30,6 +30,9 @@ type childExit struct {
 }
 
 func (l Launcher) execute(ctx context.Context, spec sandbox.Spec, makePlan planner) (sandbox.Result, error) {
+	if err := checkReach(spec.Host.Work); err != nil {
+		return NoSandbox(), err
+	}
 	// The plan is made while the child starts.
 	planned := sync.OnceValues(func() (*child.Plan, error) {
 		plan, err := makePlan()
