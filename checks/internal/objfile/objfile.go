@@ -1,5 +1,6 @@
-// Package objfile tells from the first bytes of a compiled file what format it
-// has and what machines it runs on.
+// Package objfile reads what a loader reads of a compiled file: its format and
+// machines, the libraries that it needs, and the symbols that concern Python.
+// It trusts no size or offset that a file declares.
 package objfile
 
 import (

@@ -1,0 +1,5 @@
+package objfile
+
+func readELF(input, Header) ([]Slice, error) {
+	return nil, nil
+}

@@ -1,0 +1,5 @@
+package objfile
+
+func readMachO(input, Header) ([]Slice, error) {
+	return nil, nil
+}

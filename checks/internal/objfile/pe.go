@@ -1,0 +1,5 @@
+package objfile
+
+func readPE(input, Header) ([]Slice, error) {
+	return nil, nil
+}
