@@ -18,6 +18,7 @@ func TestSymbols(t *testing.T) {
 	for name, want := range map[string]int{
 		"PyModule_Create2": 2, "_Py_Dealloc": 2, "_PyArg_ParseTuple_SizeT": 3, "PyExc_ValueError": 2, "PyErr_SetFromWindowsErr": 2,
 		"PyModuleDef_Init": 5, "PyUnicode_AsUTF8AndSize": 10, "PyObject_GetBuffer": 11, "PyDict_GetItemRef": 13, "PyCode_NewEmpty": 0,
+		"_Py_TrueStruct": 2, "PyMem_Calloc": 7,
 	} {
 		if since, ok := StableABI(name); since != want || ok != (want != 0) || !Exports(name) {
 			t.Errorf("%s: got %d, %v, exported %v; want %d", name, since, ok, Exports(name), want)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-# What an interpreter says about itself. "found" is on disk; "named" also has other platforms' modules.
+# An interpreter's modules: "found" are on disk, and "named" includes those of other platforms.
 DESCRIBE = """
 import json, os, pkgutil, sys, sysconfig
 def walk(folder, prefix):
@@ -20,11 +20,22 @@ def walk(folder, prefix):
             if module.ispkg:
                 yield from walk(os.path.join(folder, module.name), prefix + module.name + ".")
 found = [*sys.builtin_module_names, *(name for folder in sys.path for name in walk(folder, ""))]
-import collections.abc, os.path, typing, xml.parsers.expat  # these put modules that have no file in sys.modules
+import collections.abc, os.path, typing  # some of their modules have no file
 found += [name for name in sys.modules if "." in name]
 named = list(getattr(sys, "stdlib_module_names", []))
 print(json.dumps([sys.version_info[1], sysconfig.get_path("include"), found, named]))
 """
+
+# Stable by CPython's Misc/stable_abi.toml, though the headers of that time did not declare them.
+UNDECLARED = {
+    "PyCFunction_New": 4,
+    "PyMem_Calloc": 7,
+    "Py_GetArgcArgv": 10,
+    "_PyState_AddModule": 2,
+    "_PyThreadState_Init": 2,
+    "_PyThreadState_Prealloc": 2,
+    "_Py_SwappedOp": 2,
+}
 
 
 class Python(NamedTuple):
@@ -62,7 +73,7 @@ def modules(pythons: list[Python]) -> list[str]:
 
 
 def declared(python: Python, limited_api: int) -> set[str]:
-    """Returns what the headers declare for an extension that targets a version of the stable ABI."""
+    """Returns what the headers declare for one version of the stable ABI."""
     source = "".join(
         f'#include "{name}.h"\n' for name in ("Python", "structmember", "pythread", "marshal")
     )
@@ -72,13 +83,14 @@ def declared(python: Python, limited_api: int) -> set[str]:
         run("gcc", *flags, size, "-", stdin=source)
         for size in ("-DPY_SSIZE_T_CLEAN", "-UPY_SSIZE_T_CLEAN")
     )
-    return set(re.findall(r"@[^;]*?\b(_?Py\w+)", text))
+    names = re.findall(r"@[^;]*?\b(_?Py\w+)(?:, (_?Py\w+);)?", text)
+    return {name for pair in names for name in pair if name}
 
 
 def symbols(pythons: list[Python]) -> list[str]:
     """Lists each exported symbol with the minor version in which it became stable, or 0."""
     since: dict[str, int] = {}
-    stable: dict[str, int] = {}
+    stable = dict(UNDECLARED)
     for python in pythons:
         since |= dict.fromkeys(
             re.findall(
@@ -86,7 +98,7 @@ def symbols(pythons: list[Python]) -> list[str]:
             ),
             0,
         )
-        # What the oldest Python lacks cannot be older than the first that has it, whatever the headers say.
+        # A symbol is no older than the first Python that has it, whatever the headers say.
         for target in range(2, python.minor + 1) if python is pythons[0] else [python.minor]:
             for name in declared(python, target):
                 stable.setdefault(name, target)
