@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/manifest"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/sandbox"
@@ -153,6 +155,19 @@ func TestStepThatMayNotRunDoesNot(t *testing.T) {
 		must(t, err)
 		if steps := result.Record.Predicate.Steps; p.backend.runs != c.runs || steps[c.runs].Status != evidence.StepSkipped {
 			t.Errorf("%s: %d runs, %+v", name, p.backend.runs, steps)
+		}
+	}
+}
+
+func TestManifestWithNoRowsGetsOneFinding(t *testing.T) {
+	for _, content := range []string{"", "package,version\n" + strings.Repeat("demo,1.2.3\n", manifest.MaxSize/10)} {
+		backend := passing()
+		opts, _ := options(t, backend)
+		must(t, os.WriteFile(filepath.Join(opts.Dist, "release-manifest.csv"), []byte(content), 0o644))
+		result, err := gate.Check(t.Context(), opts)
+		must(t, err)
+		if p := result.Record.Predicate; p.Decision != evidence.Blocked || len(p.Findings) != 1 || backend.runs != 0 {
+			t.Errorf("%d bytes: got %s after %d runs, with %+v", len(content), p.Decision, backend.runs, p.Findings)
 		}
 	}
 }

@@ -67,6 +67,10 @@ func (t *stepRun) skipReason() string {
 	} else if !mayRun {
 		return "its code is not what was reviewed"
 	}
+	// The rules say what is wrong with such a manifest. The helper would only see an empty one.
+	if m := t.candidate.Manifest; m != nil && len(m.Rows) == 0 && t.job.step.Skill == "builtin:release-manifest" && len(t.job.step.Controls) == 0 {
+		return "no row of the manifest could be read"
+	}
 	for _, earlier := range t.job.step.Needs() {
 		if t.outputs[earlier] == "" {
 			return fmt.Sprintf("it uses the output of %s, which did not pass", earlier)
