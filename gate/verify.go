@@ -3,6 +3,8 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
+	"github.com/skillgate/skillgate/gate/internal/envelope"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/stage"
@@ -160,9 +163,7 @@ func (v *Verification) readRecord(ctx context.Context, opts VerifyOptions) {
 	if opts.Digest != "" && opts.Digest != v.Digest {
 		v.report(ruleid.EvidenceUntrusted, name, "its digest is %s, but %s was expected", v.Digest, opts.Digest)
 	}
-	if opts.Key != nil {
-		v.checkSignature(ctx, opts, data)
-	}
+	v.checkSignature(ctx, opts, data)
 	if v.Record, err = evidence.Parse(data); err != nil {
 		v.report(ruleid.EvidenceInvalid, name, "%v", err)
 	} else if decision := v.Record.Predicate.Decision; decision != evidence.Accepted {
@@ -172,13 +173,29 @@ func (v *Verification) readRecord(ctx context.Context, opts VerifyOptions) {
 	}
 }
 
+// checkSignature needs no envelope if there is no key, but one that is there must be of this record.
 func (v *Verification) checkSignature(ctx context.Context, opts VerifyOptions, record []byte) {
 	const name = evidence.EnvelopeName
-	v.Paths[name] = filepath.Join(opts.Evidence, name)
-	if envelope, err := fsx.Read(v.Paths[name], 2*evidence.MaxRecordSize); err != nil {
-		v.report(ruleid.EvidenceUntrusted, name, "the record's signature cannot be read: %v", fsx.Cause(err))
-	} else if err := opts.Key.Verify(ctx, envelope, record); err != nil {
-		v.report(ruleid.EvidenceUntrusted, name, "%v", err)
+	path := filepath.Join(opts.Evidence, name)
+	data, err := fsx.Read(path, 2*evidence.MaxRecordSize)
+	rule := ruleid.EvidenceUntrusted
+	if opts.Key == nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+		rule = ruleid.EvidenceInvalid
+	}
+	v.Paths[name] = path
+	switch {
+	case err != nil:
+		err = fmt.Errorf("the record's signature cannot be read: %w", fsx.Cause(err))
+	case opts.Key == nil:
+		err = envelope.CheckPayload(data, record)
+	default:
+		err = opts.Key.Verify(ctx, data, record)
+	}
+	if err != nil {
+		v.report(rule, name, "%v", err)
 	}
 }
 

@@ -27,6 +27,18 @@ func runCheckout() string {
 	return top
 }
 
+// enterCheckout changes to the top of the run's checkout, unless the working directory is in it.
+func enterCheckout() error {
+	top, err := findCheckout(".")
+	if err != nil {
+		return fault.Usagef("%w; name the skillgate.yml to use with `config` (--config)", err)
+	}
+	if _, inside := fsx.Within(top, "."); top == "" || inside {
+		return nil
+	}
+	return os.Chdir(top)
+}
+
 // findConfig returns the nearest config, or "". Outside a checkout it looks
 // here, and at the top of the run's checkout.
 func findConfig() (string, error) {

@@ -26,6 +26,11 @@ func (c *reviewCommand) Run(ctx context.Context, con *console) error {
 	if c.Config == "none" {
 		return fault.Usagef("with --config none there is nothing to review")
 	}
+	if c.Config == "" {
+		if err := enterCheckout(); err != nil {
+			return err
+		}
+	}
 	review, err := gate.ReviewChanges(ctx, gate.ReviewOptions{Base: c.Base, Config: c.Config})
 	if err != nil {
 		return err

@@ -52,7 +52,8 @@ func (r *Record) Checksums() (list []byte) {
 // Deprecated: gate.Check writes the evidence itself.
 type Folder struct{ dir outdir.Folder }
 
-// Create prepares dir for a new run, and removes an earlier run's files.
+// Create prepares dir for a new run, and removes an earlier run's files. It refuses
+// a folder that a check is using, but does not keep later runs out.
 //
 // Deprecated: gate.Check writes the evidence itself.
 func Create(dir string) (*Folder, error) {
@@ -60,6 +61,7 @@ func Create(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
+	folder.Unlock() // callers may abandon a Folder, and call Create again
 	return &Folder{*folder}, nil
 }
 

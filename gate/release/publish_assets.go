@@ -57,12 +57,6 @@ func (s *assetSet) collect(ctx context.Context, v *gate.Verification, opts Publi
 			if err != nil || evidence.DigestOf(record) != v.Digest {
 				return refusef("%s %v", evidence.RecordName, errChanged)
 			}
-			// An audit would fail. A signature that cannot be read is packEvidence's to report.
-			if envelope, err := fsx.Read(filepath.Join(opts.Verify.Evidence, evidence.EnvelopeName), 2*evidence.MaxRecordSize); err == nil {
-				if err := checkPayload(envelope, record); err != nil {
-					return refusef("%s: %v; run check again, or remove it", evidence.EnvelopeName, err)
-				}
-			}
 			_, err = w.Write(record)
 			return err
 		}))

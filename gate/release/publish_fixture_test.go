@@ -111,8 +111,12 @@ func (j *publishJob) refuses(parts ...string) {
 	if err != nil || p.Complete {
 		j.t.Fatalf("Publish = %+v, %v; want a refusal", p, err)
 	}
+	said := strings.Join(p.Refusals, "\n")
+	for _, f := range p.Verification.Findings {
+		said += "\n" + f.File + ": " + f.Message
+	}
 	for _, part := range parts {
-		if said := strings.Join(p.Refusals, "\n"); !strings.Contains(said, part) {
+		if !strings.Contains(said, part) {
 			j.t.Errorf("want %q in:\n%s", part, said)
 		}
 	}

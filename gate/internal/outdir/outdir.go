@@ -109,6 +109,12 @@ func lock(dir string) (f *Folder, err error) {
 	return f, err
 }
 
+// Unlock lets other runs in before Close.
+func (f *Folder) Unlock() {
+	f.unlock()
+	f.unlock = func() {}
+}
+
 // NoteStage records the fingerprint of a stage that is about to appear.
 func (f *Folder) NoteStage(fingerprint string) error {
 	return f.write(journalName, os.O_APPEND, []byte(stageNote+fingerprint+"\n"))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/skillgate/skillgate/checks"
 )
@@ -53,6 +54,12 @@ func TestSARIF(t *testing.T) {
 		{Rule: "record-hash", Severity: checks.Waived, File: wheel, Member: "a.py", Line: 9, Message: "m", Hint: "waived until 2030-01-01: why"},
 		{Rule: "record-hash", Severity: checks.Error, File: wheel, Member: "b.py", Line: 9, Message: "m"},
 		{Rule: "candidate-empty", Severity: checks.Warning, Message: "m"},
+		{Rule: "record-hash", Severity: checks.Error, File: wheel, Member: "../../c.py", Message: "m"},
+		{Rule: "upload-size", Severity: checks.Warning, File: wheel, Message: "m"},
+	}
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS(".", fstest.MapFS{r.Paths["m.csv"]: {}, r.Paths[wheel]: {}}); err != nil {
+		t.Fatal(err)
 	}
 	document, err := SARIF(r, "dist", ".")
 	var log struct {
@@ -81,8 +88,10 @@ func TestSARIF(t *testing.T) {
 			at.Artifact.URI, at.Region.StartLine, result.Message.Text, len(result.Fingerprints)))
 	}
 	same(t, strings.Join(got, "\n"), `manifest-invalid error dist/a%20b%23%25.csv:3 "m.csv:3: \\[x\\](http://example.org) {{0}}" 0
-record-hash error dist/demo-1.0-py3-none-any.whl:0 "demo-1.0-py3-none-any.whl: b.py:9: m" 1
-candidate-empty warning dist:0 "m" 1`)
+record-hash error dist/demo-1.0-py3-none-any.whl/b.py:9 "demo-1.0-py3-none-any.whl: b.py:9: m" 1
+candidate-empty warning dist:1 "m" 1
+record-hash error dist/demo-1.0-py3-none-any.whl/c.py:1 "demo-1.0-py3-none-any.whl: ../../c.py: m" 1
+upload-size warning dist/demo-1.0-py3-none-any.whl:1 "demo-1.0-py3-none-any.whl: m" 0`)
 	if waived := run.Properties.Waived; len(waived) != 1 || waived[0].Message.Text != "demo-1.0-py3-none-any.whl: a.py:9: m\nhint: waived until 2030-01-01: why" {
 		t.Errorf("waived: %+v", waived)
 	}

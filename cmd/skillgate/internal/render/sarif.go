@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,7 +91,7 @@ func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 	return append(document, '\n'), err
 }
 
-func sarifFinding(f checks.Finding, path, root string) sarifResult {
+func sarifFinding(f checks.Finding, file, root string) sarifResult {
 	text := strings.Join(append(location(f, nil), field(f.Message)), ": ")
 	result := sarifResult{RuleID: f.Rule, Level: "error"}
 	fingerprint := fsx.Sum([]byte(f.Rule + "\n" + text))[:16] + ":1"
@@ -105,18 +107,23 @@ func sarifFinding(f checks.Finding, path, root string) sarifResult {
 	// In a SARIF message, brackets make a link and braces a placeholder.
 	result.Message.Text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)
 
-	rel, inside := fsx.Within(root, path)
+	rel, inside := fsx.Within(root, file)
 	if !inside {
-		rel = filepath.Base(path)
+		rel = filepath.Base(file)
 	}
-	at := object{"artifactLocation": object{"uri": (&url.URL{Path: rel}).String()}}
-	// upload-sarif hashes the line of each result that has one, and warns if it
-	// finds another hash there. The others need ours, to be told apart.
-	if f.Member == "" && f.Line > 0 {
-		at["region"] = sarifRegion{f.Line, 1, f.Line, 1}
-	} else {
+	// GitHub requires a line. upload-sarif hashes that line of a file that exists,
+	// and warns if the result has another hash. It skips a member and a folder,
+	// which therefore keep ours, to be told apart.
+	if info, err := os.Stat(file); f.Member != "" || err != nil || info.IsDir() {
 		result.Fingerprints = map[string]string{"primaryLocationLineHash": fingerprint}
 	}
-	result.Locations = []object{{"physicalLocation": at}}
+	if f.Member != "" {
+		rel += path.Clean("/" + field(f.Member))
+	}
+	line := max(f.Line, 1)
+	result.Locations = []object{{"physicalLocation": object{
+		"artifactLocation": object{"uri": (&url.URL{Path: rel}).String()},
+		"region":           sarifRegion{line, 1, line, 1},
+	}}}
 	return result
 }
