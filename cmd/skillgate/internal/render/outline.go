@@ -50,9 +50,10 @@ func groups(findings []checks.Finding, omitted map[string]int, limit int) []*gro
 	slices.SortStableFunc(all, func(a, b *group) int {
 		return cmp.Compare(slices.Index(order, a.severity), slices.Index(order, b.severity))
 	})
-	// The record does not say how severe the omitted findings were.
+	// The record lists a rule's most severe findings, so those that it omits are
+	// no more severe than the last.
 	omitted = maps.Clone(omitted)
-	for _, g := range all {
+	for _, g := range slices.Backward(all) {
 		g.total += omitted[g.rule]
 		delete(omitted, g.rule)
 	}

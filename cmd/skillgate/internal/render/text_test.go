@@ -212,3 +212,11 @@ func TestDoctorWithoutASandbox(t *testing.T) {
 		t.Error(&text)
 	}
 }
+
+func TestOmittedWaivedFindingsAreNotCountedAsErrors(t *testing.T) {
+	_, reason := verdict(&evidence.Predicate{
+		Decision: evidence.Blocked, Omitted: map[string]int{"record": 1401},
+		Findings: []checks.Finding{{Rule: "record", Severity: checks.Error}, {Rule: "record", Severity: checks.Waived}},
+	})
+	same(t, reason, "1 error, 1402 waived")
+}
