@@ -56,6 +56,9 @@ func Parse(b []byte) Header {
 		if strings.HasPrefix(magic, "MZ") {
 			return Header{PE, pe(b)}
 		}
+		if machines := coff(b); machines != nil {
+			return Header{PE, machines}
+		}
 	}
 	return Header{}
 }
@@ -120,5 +123,5 @@ func pe(b []byte) []string {
 	if number(b, at, 4, false) != 'P'|'E'<<8 {
 		return nil
 	}
-	return machine(number(b, at+4, 2, false), map[uint32]string{0x14c: "i686", 0x1c4: "arm", 0x200: "ia64", 0x8664: "x86_64", 0xaa64: "aarch64"})
+	return machine(number(b, at+4, 2, false), peMachines)
 }
