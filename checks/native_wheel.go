@@ -20,7 +20,7 @@ type nativeWheel struct {
 	binaries []*binaryFile // in order of name
 }
 
-// A binaryFile is a compiled file, or any file that is named as an extension module.
+// A binaryFile is a compiled file, or any file that is named as one.
 type binaryFile struct {
 	objfile.File
 	*dist.Member
@@ -36,11 +36,8 @@ var nativeWheels = derive(func(r *release) (wheels []*nativeWheel) {
 			continue
 		}
 		w := &nativeWheel{Archive: a, tags: name.Tags, targets: targetsOf(name.Tags)}
-		for i := range a.Members {
-			m := &a.Members[i]
-			if file, _ := facts.Binary.Of(r.scope, a, m); file != nil && file.Format != "" {
-				w.binaries = append(w.binaries, newBinaryFile(m, *file))
-			}
+		for m, file := range facts.Binary.In(r.scope, a) {
+			w.binaries = append(w.binaries, newBinaryFile(m, file))
 		}
 		slices.SortStableFunc(w.binaries, func(b, c *binaryFile) int { return strings.Compare(b.Name, c.Name) })
 		if len(w.binaries) > 0 {

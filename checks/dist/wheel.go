@@ -1,9 +1,12 @@
 package dist
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // readWheel lists a wheel, reads the files that describe it, and leaves the
@@ -90,6 +93,10 @@ func (s *scan) unpack(w *worker, i int, keep bool) {
 	link := m.Type == Symlink && m.Size <= MaxNameLength && s.retain(m.Size) == nil
 	out := w.begin(s, m, keep || link)
 	out.digests = e.digests.hashes()
+	// The gate's own inspector goes back in a compiled file that is too large to hold.
+	if in, ok := out.inspector.(interface{ SetReopen(func() io.Reader) }); ok {
+		in.SetReopen(func() io.Reader { return s.reopen(e) })
+	}
 	e.fault = s.inflateMember(w, m, e, out)
 	if link {
 		m.Link = string(out.content)
@@ -98,6 +105,14 @@ func (s *scan) unpack(w *worker, i int, keep bool) {
 		out.content = nil
 	}
 	out.end(e.fault == nil)
+}
+
+func (s *scan) reopen(e *zipEntry) io.Reader {
+	packed := io.NewSectionReader(s, e.data, e.packed)
+	if e.method == methodDeflate {
+		return flate.NewReader(bufio.NewReaderSize(packed, bufferSize))
+	}
+	return packed
 }
 
 func (s *scan) inflateMember(w *worker, m *Member, e *zipEntry, out *sink) *Fault {

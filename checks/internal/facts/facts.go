@@ -38,7 +38,10 @@ type Scope struct {
 // NewScope starts a run of the rules, once the scan is over. Nothing is
 // declared in it yet.
 func NewScope(store *Store) Scope {
-	store.buffers.dropIdle()
+	if store.buffers != nil {
+		store.buffers.dropIdle()
+	}
+	windows.dropIdle()
 	return Scope{store: store, derived: new(sync.Map)}
 }
 
@@ -78,6 +81,9 @@ func (d *Derived[T]) Get(s Scope, compute func(Scope) T) T {
 type Stream[T any] struct {
 	// Open returns nil for a member that the fact is not about.
 	Open func(*dist.Archive, *dist.Member) Scanner[T]
+	// Size, if set, estimates a result's memory. Past MaxKept in all, the fact is Full.
+	Size    func(T) int
+	MaxKept int
 }
 
 // A Scanner reads one member. An error from Write declines the rest of it.
@@ -96,6 +102,7 @@ type memberKey struct {
 type streamResults[T any] struct {
 	mu     sync.Mutex
 	values map[memberKey]T
+	kept   int
 }
 
 func (f *Stream[T]) id() Fact { return f }
@@ -105,7 +112,7 @@ func (f *Stream[T]) addTo(s *Store) {
 	s.results[f] = results
 	s.streams = append(s.streams, func(a *dist.Archive, m *dist.Member) dist.Inspector {
 		if scanner := f.Open(a, m); scanner != nil {
-			return &streamInspector[T]{scanner, results, a.Name, m}
+			return &streamInspector[T]{scanner, f, results, a.Name, m}
 		}
 		return nil
 	})
@@ -113,17 +120,38 @@ func (f *Stream[T]) addTo(s *Store) {
 
 type streamInspector[T any] struct {
 	Scanner[T]
+	fact    *Stream[T]
 	results *streamResults[T]
 	archive string
 	member  *dist.Member
+}
+
+func (i *streamInspector[T]) SetReopen(reopen func() io.Reader) {
+	if r, ok := i.Scanner.(reopener); ok {
+		r.SetReopen(reopen)
+	}
 }
 
 func (i *streamInspector[T]) Close() {
 	if value, ok := i.Result(); ok && i.member.Read {
 		i.results.mu.Lock()
 		defer i.results.mu.Unlock()
+		if i.fact.Size != nil {
+			i.results.kept += i.fact.Size(value)
+		}
+		if i.results.kept > i.fact.MaxKept {
+			i.results.values = nil
+			return
+		}
 		i.results.values[memberKey{i.archive, i.member.Name, i.member.SHA256}] = value
 	}
+}
+
+// Full reports whether the results were past MaxKept. No member then has one.
+func (f *Stream[T]) Full(s Scope) bool {
+	s.require(f)
+	results, _ := s.store.results[f].(*streamResults[T])
+	return results != nil && results.kept > f.MaxKept
 }
 
 // In yields the members of a that have a result, in the archive's order.

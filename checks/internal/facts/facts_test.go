@@ -86,7 +86,7 @@ func TestDamagedMemberHasNoResult(t *testing.T) {
 
 func TestBuffersAreReusedWithinTheBudget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool := &NewStore(nil).buffers
+		pool := NewStore(nil).buffers
 		pool.put(pool.take(1))
 		first := append(pool.take(memoryBudget), 1) // needs the idle buffer's share too
 		second := make(chan []byte, 1)

@@ -13,13 +13,12 @@ type Store struct {
 	results map[Fact]any // a *streamResults[T] or a *wholeResults[T]
 	streams []func(*dist.Archive, *dist.Member) dist.Inspector
 	wholes  []func(*dist.Archive, *dist.Member) (consume func(data []byte))
-	buffers bufferPool
+	buffers *bufferPool
 }
 
 // NewStore returns a store for these facts and those that they are derived from.
 func NewStore(needs []Fact) *Store {
-	s := &Store{results: map[Fact]any{}}
-	s.buffers.returned.L = &s.buffers.mu
+	s := &Store{results: map[Fact]any{}, buffers: newBufferPool(memoryBudget)}
 	s.add(needs)
 	return s
 }
@@ -35,7 +34,7 @@ func (s *Store) add(needs []Fact) {
 // Inspect is a [dist.Options] Inspect function. It waits while the buffers for
 // whole members are all in use.
 func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
-	in := &inspector{member: m, buffers: &s.buffers}
+	in := &inspector{member: m, buffers: s.buffers}
 	for _, open := range s.streams {
 		if stream := open(a, m); stream != nil {
 			in.streams = append(in.streams, stream)
@@ -62,6 +61,15 @@ type inspector struct {
 	consumers        []func(data []byte)
 	buffers          *bufferPool
 	data             []byte // shared by the consumers; the reader never writes past the declared size
+}
+
+// A reopener is given a way to read its member again.
+type reopener interface{ SetReopen(func() io.Reader) }
+
+func (in *inspector) SetReopen(reopen func() io.Reader) {
+	for _, stream := range in.streams {
+		stream.(reopener).SetReopen(reopen)
+	}
 }
 
 func (in *inspector) Write(p []byte) (int, error) {
@@ -103,9 +111,16 @@ type bufferPool struct {
 	returned  sync.Cond
 	idle      [][]byte
 	allocated int
+	budget    int
 }
 
-// take returns an empty buffer with room for size bytes, at most memoryBudget.
+func newBufferPool(budget int) *bufferPool {
+	p := &bufferPool{budget: budget}
+	p.returned.L = &p.mu
+	return p
+}
+
+// take returns an empty buffer with room for size bytes, at most the budget.
 func (p *bufferPool) take(size int) []byte {
 	size = max(size, minBuffer)
 	p.mu.Lock()
@@ -116,7 +131,7 @@ func (p *bufferPool) take(size int) []byte {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			return buffer
 		}
-		if p.dropIdleLocked(); p.allocated+size <= memoryBudget {
+		if p.dropIdleLocked(); p.allocated+size <= p.budget {
 			p.allocated += size
 			return make([]byte, 0, size)
 		}

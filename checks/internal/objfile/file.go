@@ -3,6 +3,8 @@ package objfile
 import (
 	"errors"
 	"io"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -127,4 +129,28 @@ func pointer(text string) Pointer {
 		return LinkPointer
 	}
 	return ""
+}
+
+// IsLibraryName reports whether a file is named as a library or an extension module is.
+func IsLibraryName(name string) bool {
+	ext := path.Ext(name)
+	return ext == ".so" || ext == ".pyd" || ext == ".dylib" || strings.EqualFold(ext, ".dll") || strings.Contains(path.Base(name), ".so.")
+}
+
+// Memory estimates the bytes that f holds.
+func (f File) Memory() int {
+	total := 256
+	for _, s := range f.Slices {
+		total += 256 + len(s.Name)
+		for _, name := range slices.Concat(s.RunPaths, s.Inits, s.PyNeeded, s.PyDefined) {
+			total += 24 + len(name)
+		}
+		for _, l := range s.Needed {
+			total += 32 + len(l.Name)
+		}
+		for _, v := range s.Versions {
+			total += 64 + len(v.Library) + len(v.Name) + len(v.Symbol)
+		}
+	}
+	return total
 }

@@ -45,6 +45,9 @@ func (in input) bytes(at, n uint64) ([]byte, error) {
 	if n > maxRead {
 		return nil, errTooLarge
 	}
+	if n == 0 {
+		return nil, nil
+	}
 	b := make([]byte, n)
 	if got, err := in.r.ReadAt(b, int64(at)); got < len(b) {
 		return nil, err
