@@ -151,8 +151,16 @@ func expectFindings(t *testing.T, got []Finding, want []string) {
 	}
 }
 
-func TestRule(t *testing.T) {
-	for _, c := range allCases() {
+// compiledCases lists the cases that need a compiler.
+func compiledCases(t testing.TB) []ruleCase {
+	return slices.Concat(machOCases(t), peCases(t))
+}
+
+func TestRule(t *testing.T)         { runCases(t, allCases()) }
+func TestCompiledRule(t *testing.T) { runCases(t, compiledCases(t)) }
+
+func runCases(t *testing.T, cases []ruleCase) {
+	for _, c := range cases {
 		t.Run(c.rule+"/"+c.name, func(t *testing.T) {
 			in := c.input(t)
 			out := Run(in)
@@ -177,7 +185,7 @@ func TestRule(t *testing.T) {
 
 func TestEveryRuleHasCases(t *testing.T) {
 	firing, quiet := map[string]bool{}, map[string]bool{}
-	for _, c := range allCases() {
+	for _, c := range append(allCases(), compiledCases(t)...) {
 		if len(c.fires) > 0 {
 			firing[c.rule] = true
 		} else if !c.skipped {

@@ -80,6 +80,8 @@ func allRules() []Rule {
 		layoutRules(),
 		importRules(),
 		nativeRules(),
+		machORules(),
+		peRules(),
 		secretRules(),
 		requireRules(),
 		baselineRules(),
