@@ -14,7 +14,7 @@ func dependencyCases() []ruleCase {
 		{rule: "dependency-invalid", name: "valid", files: one(needs(`a[b] (>=1,<2) ; extra == "c"`) + "Provides-Extra: c\nRequires-Python: >=3.9, !=3.10.*\n")},
 		{rule: "dependency-invalid", name: "a wildcard", files: pair(needs("a>=1.*"), needs("a>=1")), in: private, fires: fires(`METADATA:4: Requires-Dist is "a>=1.*"`)},
 		{rule: "dependency-invalid", name: "no operator", files: one("Requires-Python: 3.9\n"), fires: fires("does not start with an operator")},
-		{rule: "dependency-invalid", name: "empty", files: one(needs("") + "Requires-Python: \n"), fires: fires("Requires-Dist is empty")},
+		{rule: "dependency-invalid", name: "empty", files: one(needs("") + "Requires-Python: \n"), fires: fires("Requires-Dist is empty"), also: []string{"requires-python"}},
 		{rule: "dependency-invalid", name: "an extra", files: one("Provides-Extra: a b\n"), fires: fires("Provides-Extra is")},
 		{rule: "dependency-invalid", name: "Provides-Dist", files: one("Provides-Dist: a (1.0)\n"), fires: fires("Provides-Dist is")},
 		{rule: "dependency-invalid", name: "Provides-Dist in private", files: one("Provides-Dist: a (1.0)\n"), in: private},
@@ -30,7 +30,7 @@ func dependencyCases() []ruleCase {
 		{rule: "dependency-mismatch", name: "an old sdist", files: files{wheel{Meta: needs("a")}, sdist{Metadata: "Metadata-Version: 2.1\nName: demo\nVersion: 1.2.3\n"}}},
 		{rule: "dependency-mismatch", name: "a bound", files: pair(needs("b", "a>=1"), needs("b", "a>=2")), fires: fires(`PKG-INFO:5: Requires-Dist differs: this file has "a>=2" where ` + demoWheel + ` has "a>=1"`)},
 		{rule: "dependency-mismatch", name: "a marker", files: pair(needs(`a; os_name == "nt"`), needs("a")), fires: fires("Requires-Dist differs")},
-		{rule: "dependency-mismatch", name: "Python", files: pair("Requires-Python: >=3.9\n", "Dynamic: requires-dist\n"), fires: fires("Requires-Python differs: this file has nothing")},
+		{rule: "dependency-mismatch", name: "Python", files: files{wheel{}, sdist{Metadata: "Metadata-Version: 2.4\nName: demo\nVersion: 1.2.3\nDynamic: requires-dist\n"}}, fires: fires("Requires-Python differs: this file has nothing")},
 		{
 			rule: "dependency-mismatch", name: "the odd wheel is named", fires: fires("error demo-1.2.3-py310-none-any.whl:"),
 			files: files{wheel{Tag: "py310-none-any"}, wheel{Tag: "py311-none-any", Meta: needs("a")}, wheel{Tag: "py312-none-any", Meta: needs("a")}},

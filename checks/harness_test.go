@@ -18,23 +18,33 @@ import (
 func allCases() []ruleCase {
 	return slices.Concat(
 		archiveCases(),
-		metadataCases(),
+		allowing(metadataCases(), "requires-python"), // these write their metadata by hand
 		recordCases(),
 		versionCases(),
 		manifestCases(),
 		checksumCases(),
 		filenameCases(),
 		memberCases(),
-		fieldCases(),
+		allowing(fieldCases(), "requires-python"),
 		dependencyCases(),
 		layoutCases(),
-		importCases(),
+		packedCases(),
+		moduleCases(),
+		allowing(importCases(), "module-differs", "module-not-in-sdist"), // these give the sdist only what matters
 		nativeCases(),
 		secretCases(),
 		requireCases(),
 		baselineCases(),
 		rebuildCases(),
 	)
+}
+
+// allowing lets these rules fire in every case.
+func allowing(cases []ruleCase, rules ...string) []ruleCase {
+	for i := range cases {
+		cases[i].also = slices.Concat(cases[i].also, rules)
+	}
+	return cases
 }
 
 // A ruleCase is a release, and what one rule must say about it. Every other

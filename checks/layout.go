@@ -18,7 +18,7 @@ func layoutRules() []Rule {
 		ID: "wheel-empty", Severity: Error,
 		Summary: "A wheel holds the project's code",
 		Doc: "Fires when a wheel has no code though its sdist has some, or when it has no files, no dependencies and no sdist to explain that. " +
-			"It only warns when the sdist has no code either, or when a wheel with dependencies leaves out only loose scripts or sources to compile. " +
+			"It only warns when the sdist has other files but no code, or when a wheel with dependencies leaves out only loose scripts or sources to compile. " +
 			"Metapackages, and wheels of only stubs, data, programs or a `.pth` file, are valid, but empty files, stubs, a version module or a `.pth` file do not stand in for the sdist's code. " +
 			"An sdist's build scripts, tests and documentation do not count as its code, nor does that of a dependency or of a subfolder with its own `pyproject.toml`.",
 		Fix:   "tell the build backend where the package is, and build again",
@@ -73,6 +73,9 @@ func commonTopLevel(name string) Severity {
 func checkTopLevelNames(_ *release, t *site.Tree) []Finding {
 	var all []Finding
 	seen := map[string]bool{}
+	for _, folder := range virtualEnvironments(t.Wheel) {
+		seen[path.Clean(folder)] = true // packed-venv says so
+	}
 	for _, name := range t.Paths {
 		top, _, _ := strings.Cut(name, "/")
 		severity := commonTopLevel(top)
@@ -121,6 +124,9 @@ func checkEmptyWheel(_ *release, t *site.Tree) []Finding {
 	}
 	f := found("the wheel installs no files and has no dependencies")
 	if t.Source != nil {
+		if !slices.ContainsFunc(t.Source.Paths, func(name string) bool { return isSdistContent(name, t.Project) }) {
+			return nil // release-empty says so
+		}
 		f = f.asWarning()
 	}
 	return findingIf(bare && !depends, f)

@@ -5,7 +5,7 @@ import "slices"
 func layoutCases() []ruleCase {
 	none := texts{}
 	const dependency = "Requires-Dist: other"
-	srcLayout := texts{"src/demo/__init__.py": "", "src/demo/core.py": "", "src/demo/py.typed": ""}
+	srcLayout := texts{"src/demo/__init__.py": "", "src/demo/core.py": "a = 1", "src/demo/py.typed": ""}
 	// lacking pairs a wheel that has a dependency with an sdist of these modules.
 	lacking := func(name, want string, inWheel texts, modules ...string) ruleCase {
 		source := texts{}
@@ -50,21 +50,22 @@ func layoutCases() []ruleCase {
 		{rule: "wheel-empty", name: "despite dependencies", files: files{wheel{Files: none, Meta: dependency}, sdist{Files: texts{"src/named/a.py": "a = 1"}, Meta: dependency}}, fires: fires("error")},
 		{rule: "wheel-empty", name: "only the data came", files: files{wheel{Files: texts{"demo/a.json": ""}}, sdist{}}, fires: fires("error"), also: []string{"files-left-out"}},
 		{rule: "wheel-empty", name: "nothing at all", files: files{wheel{Files: none}}, fires: fires("error")},
-		{rule: "wheel-empty", name: "a placeholder", files: files{wheel{Files: none}, sdist{Files: texts{"setup.py": ""}}}, fires: fires("warning")},
+		{rule: "wheel-empty", name: "a placeholder", files: files{wheel{Files: none}, sdist{Files: texts{"setup.py": ""}}}, also: []string{"release-empty"}},
+		{rule: "wheel-empty", name: "the sdist has only data", files: files{wheel{Files: none}, sdist{Files: texts{"a.json": ""}}}, fires: fires("warning")},
 		{rule: "wheel-empty", name: "a metapackage", files: files{wheel{Files: none, Meta: dependency}, sdist{Meta: dependency, Files: texts{"setup.py": "", "tests/__init__.py": "", "docs/conf.py": "", "hatch_build.py": ""}}}},
 		{rule: "wheel-empty", name: "stubs", files: files{wheel{Files: texts{"demo-stubs/__init__.pyi": ""}}}},
 		{rule: "wheel-empty", name: "data", files: files{wheel{Files: texts{"demo-1.2.3.data/data/share/a.json": ""}}}},
 		{rule: "wheel-empty", name: "a program", files: files{wheel{Files: texts{"demo-1.2.3.data/scripts/demo": "#!/bin/sh\n"}}, sdist{}}},
-		{rule: "wheel-empty", name: "purelib", files: files{wheel{Files: texts{"demo-1.2.3.data/purelib/demo.py": "a = 1"}}, sdist{}}},
+		{rule: "wheel-empty", name: "purelib", files: files{wheel{Files: texts{"demo-1.2.3.data/purelib/demo.py": "a = 1"}}, sdist{Add: texts{"demo.py": "a = 1"}}}},
 
 		{rule: "typed-marker", name: "flat", files: files{wheel{}, sdist{Add: texts{"demo/py.typed": ""}}}, fires: fires(`"demo/py.typed"`)},
-		{rule: "typed-marker", name: "src", files: files{wheel{}, sdist{Files: srcLayout}}, fires: fires("error")},
+		{rule: "typed-marker", name: "src", files: files{wheel{Files: texts{"demo/__init__.py": "", "demo/core.py": "a = 1"}}, sdist{Files: srcLayout}}, fires: fires("error")},
 		{rule: "typed-marker", name: "src renamed", files: files{wheel{Files: texts{"demo/__init__.py": "x = 1"}}, sdist{Files: texts{"src/__init__.py": "x = 1", "src/py.typed": ""}}}, fires: fires("error")},
 		{rule: "typed-marker", name: "in a namespace", fires: fires("error"), files: files{
 			wheel{Name: "acme-testing", Files: texts{"acme/testing/__init__.py": "a = 1"}},
 			sdist{Name: "acme-testing", Files: texts{"acme/testing/__init__.py": "a = 1", "acme/testing/py.typed": ""}},
 		}},
-		{rule: "typed-marker", name: "shipped", files: files{wheel{Add: texts{"demo/py.typed": ""}}, sdist{Files: srcLayout}}},
+		{rule: "typed-marker", name: "shipped", files: files{wheel{Files: texts{"demo/__init__.py": "", "demo/core.py": "a = 1", "demo/py.typed": ""}}, sdist{Files: srcLayout}}},
 		{rule: "typed-marker", name: "a fixture's", files: files{wheel{}, sdist{Add: texts{"tests/demo/py.typed": "", "tests/demo/core.py": ""}}}},
 
 		{rule: "files-left-out", name: "data and a module", files: files{wheel{}, sdist{Add: texts{"demo/a.json": "", "demo/sub/b.py": ""}}}, fires: fires(`lacks: "demo/a.json", "demo/sub/b.py"`)},

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,33 @@ func metadataRules() []Rule {
 			"Installers choose a file by its name, and refuse it when the metadata says otherwise.",
 		Fix:   "do not rename built files; set the name and version in the project, and build again",
 		check: eachArchive(checkFileName),
+	}, {
+		ID: "requires-python", Severity: Warning,
+		Summary: "A package says which Pythons it supports",
+		Doc: "Fires when no file of a package with Python code has `Requires-Python`. Installers then give it to every Python, " +
+			"also to those that an earlier release suits better. Wheels that are each tagged for one Python need none.",
+		Fix:   "set requires-python in pyproject.toml, or python_requires for setuptools",
+		check: checkRequiresPython,
 	}}
+}
+
+func checkRequiresPython(r *release) []Finding {
+	return each.FlatMap(buildsOf(r.projects), func(b build) []Finding {
+		stated := slices.ContainsFunc(b.archives, func(a *dist.Archive) bool {
+			return !fieldsReadable(a) || len(statedFields(a, "Requires-Python")) > 0
+		})
+		if stated || !pep440.ValidName(b.Name) || !pep440.Valid(b.Version) {
+			return nil
+		}
+		i := slices.IndexFunc(b.archives, func(a *dist.Archive) bool {
+			anyPython := a.Kind == dist.Sdist || strings.Contains(a.Name, "-none-") || strings.Contains(a.Name, "-abi3-")
+			return anyPython && slices.ContainsFunc(a.Members, func(m dist.Member) bool { return m.Size > 0 && strings.HasSuffix(m.Name, ".py") })
+		})
+		if i < 0 {
+			return nil
+		}
+		return []Finding{found("%s has no Requires-Python, so every Python will install it", showPackage(b.Package)).inFile(b.archives[i].Name, 0)}
+	})
 }
 
 func metadataFiles(a *dist.Archive) []string {

@@ -10,6 +10,7 @@ import (
 
 func metadataCases() []ruleCase {
 	without := func(name string) files { return files{wheel{Omit: []string{demoInfo + name}}} }
+	const unbounded = "Metadata-Version: 2.4\nName: demo\nVersion: 1.2.3\n"
 	metadata := func(lines string) files { return files{wheel{Metadata: "Metadata-Version: 2.4\n" + lines}} }
 	wheelFile := func(content string) files { return files{wheel{Info: texts{"WHEEL": content}}} }
 	const rest = "Root-Is-Purelib: true\nTag: py3-none-any\n"
@@ -42,6 +43,10 @@ func metadataCases() []ruleCase {
 			rule: "metadata-invalid", name: "a hostile name", fires: fires(`Name is "\x1b[2Jxxx`),
 			files: metadata("Name: \x1b[2J" + strings.Repeat("x", 5000) + "\nVersion: 1.2.3\n"),
 		},
+		{rule: "requires-python", name: "once a package", files: files{wheel{Metadata: unbounded}, sdist{Metadata: unbounded}}, fires: fires("warning " + demoWheel)},
+		{rule: "requires-python", name: "given"},
+		{rule: "requires-python", name: "no Python code", files: files{wheel{Metadata: unbounded, Files: texts{"demo/a.json": "{}"}}}},
+		{rule: "requires-python", name: "for one Python", files: files{wheel{Metadata: unbounded, Tag: "cp312-cp312-win_amd64"}}},
 		{rule: "metadata-invalid", name: "unparsed", edit: func(a *dist.Archive) { a.Metadata = nil }, fires: fires("METADATA:0: the metadata cannot be read")},
 		{rule: "metadata-invalid", name: "a vendored .dist-info", files: files{wheel{Add: texts{"demo/_vendor/six-1.dist-info/METADATA": ""}}}},
 		{rule: "metadata-invalid", name: "a second .dist-info", files: files{wheel{Add: texts{"demo-1.0.dist-info/METADATA": ""}}}, fires: fires(`has "demo-1.0.dist-info" as well as`)},

@@ -78,6 +78,8 @@ func allRules() []Rule {
 		manifestRules(),
 		checksumRules(),
 		layoutRules(),
+		packedRules(),
+		moduleRules(),
 		importRules(),
 		nativeRules(),
 		machORules(),

@@ -44,6 +44,16 @@ func versionRules() []Rule {
 		skip: func(r *release) string {
 			return skipIf(r.Trial && len(checkPlaceholders(r)) == 0, "this is a trial, so placeholder versions are not judged")
 		},
+	}, {
+		ID: "version-untagged", Severity: Warning,
+		Summary: "The version is not a count of commits",
+		Doc: "Fires for a version such as `0.1.dev57`, which setuptools-scm and hatch-vcs write when they see no tag, " +
+			"unless the tag or `--release-version` expects it.",
+		Fix:   "fetch the tags before building; if you mean this version, give it with --release-version",
+		check: checkUntaggedVersions,
+		skip: func(r *release) string {
+			return skipIf(r.Trial, "this is a trial, so placeholder versions are not judged")
+		},
 	}}
 }
 
@@ -162,6 +172,18 @@ func checkPlaceholders(r *release) []Finding {
 		}
 	}
 	return findings
+}
+
+func checkUntaggedVersions(r *release) []Finding {
+	want, expected := pep440.Parse(ExpectedVersion(r.Tag, r.ReleaseVersion, r.packages))
+	return each.FlatMap(buildsOf(r.projects), func(b build) []Finding {
+		v, ok := pep440.Parse(b.Version)
+		counted := ok && slices.Equal(v.Release, []pep440.Number{"0", "1"}) && v.PreKind == "" && v.Post == "" && v.Dev != "" && v.Dev != "0"
+		// The version of a release's only package is for version-tag to compare.
+		judged := expected && (len(r.packages) == 1 || fits(b.Version, want))
+		return findingIf(counted && !judged && !isPlaceholderVersion(v),
+			found("%s has a version that build tools write when they see no tag", showPackage(b.Package)).inFile(b.archives[0].Name, 0))
+	})
 }
 
 func skipLocalVersion(r *release) string {

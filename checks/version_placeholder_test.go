@@ -18,5 +18,12 @@ func placeholderCases() []ruleCase {
 	for v := range strings.FieldsSeq("0.0.1 0.1 0.1.dev0 0.1.0.dev1 0.0.0a1 1.2.dev3+g1a2b3c4") {
 		cases = append(cases, ruleCase{rule: rule, name: v, files: files{wheel{Version: v}}, in: private})
 	}
-	return cases
+	const untagged = "version-untagged"
+	counted := files{wheel{Version: "0.1.dev57"}, sdist{Version: "0.1.dev57"}}
+	return append(cases,
+		ruleCase{rule: untagged, name: "a count", files: counted, fires: fires("warning demo-0.1.dev57-py3-none-any.whl")},
+		ruleCase{rule: untagged, name: "tagged so", files: counted, in: Input{Tag: "v0.1.dev57"}},
+		ruleCase{rule: untagged, name: "a trial", files: counted, in: Input{Trial: true}, skipped: true},
+		ruleCase{rule: untagged, name: "after a tag", files: files{wheel{Version: "1.3.dev57"}}},
+	)
 }

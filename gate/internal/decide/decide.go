@@ -62,7 +62,7 @@ func Record(in Input) evidence.Record {
 		BlockWarnings(findings, in.NotStrict...)
 	}
 	p.Decision = decision(in, findings)
-	p.Findings, p.Omitted = condense(findings)
+	p.Findings, p.Omitted = condense(mergeAcrossFiles(findings, p.Files))
 	return record
 }
 

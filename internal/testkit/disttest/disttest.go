@@ -39,6 +39,10 @@ func metadata(name, version, extra string) string {
 	if extra != "" && !strings.HasSuffix(extra, "\n") {
 		extra += "\n"
 	}
+	if !strings.Contains(extra, "Requires-Python:") {
+		end := strings.Index("\n"+extra+"\n", "\n\n") // of the headers
+		extra = extra[:end] + "Requires-Python: >=3.9\n" + extra[end:]
+	}
 	return "Metadata-Version: 2.4\nName: " + cmp.Or(name, defaultName) +
 		"\nVersion: " + cmp.Or(version, defaultVersion) + "\n" + extra
 }
