@@ -120,7 +120,7 @@ var mergeToolCopy = regexp.MustCompile(`[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d{3
 func isLeftover(base string) bool {
 	switch path.Ext(base) {
 	case ".orig":
-		return base != "Cargo.toml.orig" // cargo writes it into every crate
+		return base != "Cargo.toml.orig" && base != "package.json.orig" // the builds of cargo and JupyterLab write these
 	case ".rej", ".bak":
 		return true
 	case ".swp", ".swo":

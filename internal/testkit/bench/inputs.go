@@ -52,7 +52,7 @@ func packTree(dir, prefix string) (members []member, err error) {
 func writeWheel(dir, name, tag string, members []member) error {
 	info := name + "-1.0.dist-info/"
 	members = append(slices.Clone(members),
-		pack(info+"METADATA", []byte("Metadata-Version: 2.4\nName: "+name+"\nVersion: 1.0\nDescription-Content-Type: text/markdown\n\nAn input of the benchmark.\n")),
+		pack(info+"METADATA", []byte("Metadata-Version: 2.4\nName: "+name+"\nVersion: 1.0\nRequires-Python: >=3.12\nDescription-Content-Type: text/markdown\n\nAn input of the benchmark.\n")),
 		pack(info+"WHEEL", fmt.Appendf(nil, "Wheel-Version: 1.0\nRoot-Is-Purelib: %t\nTag: %s\n", tag == pure, tag)))
 	var record, out bytes.Buffer
 	for _, m := range members {
@@ -80,10 +80,13 @@ const (
 	compiled = "cp312-cp312-manylinux_2_28_x86_64"
 )
 
+// inputsVersion changes when the inputs do, so that kept ones are built again.
+const inputsVersion = "2"
+
 // buildInputs makes every input from real packages of the tools' environment.
 func (b bench) buildInputs() error {
 	done := b.path("inputs", "complete")
-	if _, err := os.Stat(done); err == nil {
+	if built, _ := os.ReadFile(done); string(built) == inputsVersion {
 		return nil
 	}
 	log.Print("building the inputs")
@@ -107,6 +110,15 @@ func (b bench) buildInputs() error {
 	many("7000-members", 1, pure, copies(twine, 7000))
 	many("70000-members", 1, pure, copies(twine, 70000))
 
+	// The same modules under every tag. A binary would suit only one of them.
+	for _, python := range []string{"cp312", "cp313", "cp314"} {
+		for _, system := range []string{"manylinux_2_28", "musllinux_1_2"} {
+			for _, machine := range []string{"x86_64", "aarch64", "i686", "ppc64le", "s390x"} {
+				errs = append(errs, writeWheel(b.path("inputs", "30-platforms"), "input0", python+"-"+python+"-"+system+"_"+machine, rich))
+			}
+		}
+	}
+
 	binaries, size := slices.DeleteFunc(slices.Clone(scipy), func(m member) bool { return !strings.Contains(m.name, ".so") }), 0
 	for _, m := range binaries {
 		size += len(m.packed)
@@ -116,7 +128,7 @@ func (b bench) buildInputs() error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	return os.WriteFile(done, nil, 0o666)
+	return os.WriteFile(done, []byte(inputsVersion), 0o666)
 }
 
 // copies repeats members as data files, each under a name of its own.

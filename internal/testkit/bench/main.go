@@ -3,7 +3,7 @@
 // Bench times skillgate beside twine and beside the least that any checker
 // must do, on inputs that it builds, and prints the table of docs/contributing.md.
 //
-//	go run ./internal/testkit/bench [-dir DIR] [-only PATTERN]
+//	go run ./internal/testkit/bench [-dir DIR] [-only PATTERN] [-corpus DIR]
 //
 // It needs micromamba and bubblewrap, and 5 GB in DIR, where it keeps its
 // inputs for the next run.
@@ -23,13 +23,14 @@ func main() {
 	log.SetFlags(0)
 	dir := flag.String("dir", filepath.Join(os.TempDir(), "skillgate-bench"), "the folder for tools and inputs")
 	only := flag.String("only", "", "measure only the rows that match this pattern")
+	corpus := flag.String("corpus", "", "a folder of real wheels, at any depth; the pure ones get a row, and are compared with ruff")
 	flag.Parse()
 	pattern, err := regexp.Compile(*only)
 	if err == nil {
 		*dir, err = filepath.Abs(*dir)
 	}
 	if err == nil {
-		err = run(bench{dir: *dir, only: pattern})
+		err = run(bench{dir: *dir, corpus: *corpus, only: pattern})
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -37,8 +38,9 @@ func main() {
 }
 
 type bench struct {
-	dir  string
-	only *regexp.Regexp
+	dir    string
+	corpus string // or empty
+	only   *regexp.Regexp
 }
 
 func (b bench) path(parts ...string) string {
@@ -47,8 +49,8 @@ func (b bench) path(parts ...string) string {
 
 func run(b bench) error {
 	const module = "github.com/skillgate/skillgate"
-	if _, err := os.Stat(b.path("tools", "bin", "twine")); err != nil {
-		err := show("micromamba", "create", "-y", "-q", "-p", b.path("tools"), "--override-channels", "-c", "conda-forge", "python=3.12", "scipy", "twine")
+	if _, err := os.Stat(b.path("tools", "bin", "ruff")); err != nil {
+		err := show("micromamba", "create", "-y", "-q", "-p", b.path("tools"), "--override-channels", "-c", "conda-forge", "python=3.12", "scipy", "twine", "ruff")
 		if err != nil {
 			return err
 		}
@@ -58,6 +60,11 @@ func run(b bench) error {
 	}
 	if err := b.buildInputs(); err != nil {
 		return err
+	}
+	if b.corpus != "" {
+		if err := b.copyCorpus(); err != nil {
+			return err
+		}
 	}
 	return b.report(os.Stdout)
 }

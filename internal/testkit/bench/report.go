@@ -21,8 +21,8 @@ func (b bench) report(w io.Writer) error {
 	for _, input := range []struct {
 		name   string
 		rounds int
-	}{{"small", 31}, {"large", 11}, {"100-wheels", 11}, {"1000-wheels", 3}, {"7000-members", 11}, {"70000-members", 5}, {"2GB", 3}} {
-		if !b.only.MatchString(input.name) {
+	}{{"small", 31}, {"large", 11}, {"30-platforms", 11}, {"corpus", 5}, {"100-wheels", 11}, {"1000-wheels", 3}, {"7000-members", 11}, {"70000-members", 5}, {"2GB", 3}} {
+		if !b.only.MatchString(input.name) || input.name == "corpus" && b.corpus == "" {
 			continue
 		}
 		if err := b.checkRow(w, input.name, input.rounds); err != nil {
@@ -32,6 +32,11 @@ func (b bench) report(w io.Writer) error {
 	fmt.Fprintln(w, "\n| Task | skillgate | Compared with | |\n| --- | ---: | --- | ---: |")
 	if b.only.MatchString("start") {
 		if err := b.startRows(w); err != nil {
+			return err
+		}
+	}
+	if b.only.MatchString("ruff") && b.corpus != "" {
+		if err := b.ruffRow(w); err != nil {
 			return err
 		}
 	}
@@ -53,10 +58,14 @@ func (b bench) wheels(input string) (paths []string, size int64) {
 
 func (b bench) checkRow(w io.Writer, input string, rounds int) error {
 	wheels, size := b.wheels(input)
+	twine := []string{b.path("tools", "bin", "twine"), "check"}
+	if input != "corpus" { // some real wheels get warnings
+		twine = append(twine, "--strict")
+	}
 	m, err := b.measureInTurn(rounds,
 		b.skillgate("check", b.path("inputs", input), "--config", "none"),
 		append([]string{b.path("bin", "floor")}, wheels...),
-		append([]string{b.path("tools", "bin", "twine"), "check", "--strict"}, wheels...))
+		append(twine, wheels...))
 	if err != nil {
 		return err
 	}
