@@ -14,7 +14,7 @@ type lexer struct {
 	src []byte
 	cursor
 	indent         indent // of the current logical line
-	seen           uint64 // a bit for each word met since the parser cleared it
+	seen           uint64 // a bit for each word met since watch
 	comment        int    // where the last one starts
 	notUTF8        bool   // older Pythons allow that in comments
 	ambiguous      bool   // Pythons differ on the indentation of some line so far

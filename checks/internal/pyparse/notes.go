@@ -40,6 +40,13 @@ const (
 
 func (l *lexer) text(s span) []byte { return l.src[s.from:s.to] }
 
+// watch makes saw tell of the words from this token on.
+func (l *lexer) watch() {
+	if l.seen = 0; l.tok == tName {
+		l.seen = 1 << l.word
+	}
+}
+
 func (l *lexer) saw(w word) bool { return l.seen>>w&1 != 0 }
 
 // normal returns a name as Python compares it.
@@ -163,20 +170,18 @@ func (p *parser) called(callee word) {
 	}
 }
 
-// literals notes the value of an unconditional assignment to __version__ or __all__.
-func (p *parser) literals(left expr, operator token, version bool, value span) {
+func (p *parser) literalVersion(value span) {
+	tokens := p.texts(value, 3)
+	if texts := plainStrings(tokens); len(texts) == 1 && (len(tokens) == 1 || tokens[0] == "(") {
+		p.module.Version = Version{Line: p.line(value.from), Literal: texts[0]}
+		p.spend(len(texts[0]))
+	}
+}
+
+func (p *parser) literalAll(value span, adds bool) {
 	m := p.module
-	if version && operator != tAugmented {
-		if texts := plainStrings(p.texts(value, 3)); len(texts) == 1 && !bytes.ContainsAny(p.text(value), "[,") {
-			m.Version = Version{Line: p.line(value.from), Literal: texts[0]}
-			p.spend(len(texts[0]))
-		}
-	}
-	if left.word != wAll || left.form&bare == 0 || !bytes.ContainsAny(p.text(value), "[(,") {
-		return
-	}
-	if texts := plainStrings(p.texts(value, maxTargets)); texts != nil {
-		if operator != tAugmented {
+	if texts := plainStrings(p.texts(value, maxTargets)); texts != nil && value.to-value.from < maxKept/8 {
+		if !adds {
 			m.All = nil
 		}
 		m.All, m.AllKnown = append(m.All, texts...), true

@@ -124,7 +124,7 @@ func (p *parser) ifStatement() {
 	rest := p.context
 	for p.next(); ; {
 		from := p.start
-		p.seen = 0
+		p.watch()
 		p.named()
 		var body context
 		body, rest = p.branches(rest, span{from, p.start})
@@ -178,7 +178,7 @@ func (p *parser) tryStatement() {
 		case star:
 			p.need(11, start, "'except*'")
 		}
-		p.seen = 0
+		p.watch()
 		if handled, groups, all = true, star, p.tok == tColon && !star; !all {
 			p.exceptions()
 		}
@@ -210,7 +210,7 @@ func (p *parser) exceptions() {
 func (p *parser) withStatement() {
 	p.next()
 	start := p.start
-	p.seen = 0
+	p.watch()
 	if p.tok != tOpenParen || !p.attempt(func() bool {
 		p.next()
 		// Without an "as", it is also an expression, which 3.8 compiles.
@@ -388,7 +388,7 @@ func (p *parser) assignment() {
 			return
 		}
 	}
-	versions := p.versions
+	versions, names := p.versions, 0 // names counts the targets, or is negative if one is no name
 	switch p.tok {
 	case tAugmented:
 		p.assign(0)
@@ -398,6 +398,9 @@ func (p *parser) assignment() {
 	case tAssign:
 		for more := true; more; more = p.tok == tAssign && operator != tColon {
 			p.checkTarget(e, start)
+			if names++; e.form&bare == 0 {
+				names = -MaxSize
+			}
 			p.assign(0)
 			p.next()
 			start = p.start
@@ -409,7 +412,12 @@ func (p *parser) assignment() {
 	if e.word == wFinders { // under another name, the list could be changed unseen
 		p.hooked()
 	}
-	if p.scope == inModule && p.when == Always {
-		p.literals(left, operator, p.versions > versions, span{start, p.start})
+	if p.scope != inModule || p.when != Always {
+		return
+	}
+	if names > 0 && p.versions > versions {
+		p.literalVersion(span{start, p.start})
+	} else if left.word == wAll && left.form&bare != 0 && names <= 1 {
+		p.literalAll(span{start, p.start}, operator == tAugmented)
 	}
 }
