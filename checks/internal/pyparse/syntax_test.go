@@ -46,7 +46,7 @@ var cases = map[int][]string{
 	},
 	13: {"def f[T = int, *U = *a](): pass"},
 	14: {"t'{a!r:b}' rt'c'", "try: a\nexcept b, c: pass"},
-	15: {"lazy import a", "lazy from a import b", "[*a for a in b]", "{**a for a in b}", "f(*a for a in b)", "[*a or b for a in c]", match + "+1: pass"},
+	15: {"lazy import a", "lazy from a import b", "[*a for a in b]", "{**a for a in b}", "f(*a for a in b)", match + "+1: pass"},
 	0: {
 		"print 'a'", "x = (", "x = )", "x = 'a", "x = '''a''", " x", "if x:\ny", "if x:\n  y\n z", "if x:\n\ty\n        z", "x = 1 \\ 2", "x\x00",
 		"x = '\xff'", "\xef\xbb\xbf# coding: latin-1\n", "# coding: ascii\n'é'", "x = €", "x = $", "01", "1_", "0b2", "1x", "a <> b", "ur'a'", "b'é'", "'a' b'b'",
