@@ -87,6 +87,7 @@ func splitFindings(all []checks.Finding) (own, attached, source []checks.Finding
 		f.Hint = ""
 		switch {
 		case strings.HasPrefix(f.Rule, "candidate-"):
+		case f.Rule == ruleid.EvidenceInvalid && f.File == evidence.EnvelopeName: // checkEnvelopes reports it
 		case f.Rule == ruleid.EvidenceSource || !strings.HasPrefix(f.Rule, "evidence-"):
 			source = append(source, f)
 		case strings.HasPrefix(f.File, "evidence/"):
