@@ -17,7 +17,7 @@ import (
 func nativeRules() []Rule {
 	const fallbackDoc = " It passes if Python would take another build of the module that fits, and warns if that is in another folder or a `.py` file would be taken."
 	pass := derive(eachWheel(checkNativeModules), facts.ExtensionHeader)
-	return []Rule{{
+	return slices.Concat([]Rule{{
 		ID: "native-pure", Severity: Error,
 		Summary: "A wheel for any platform has no extension module",
 		Doc: "Installers give an `any` wheel to every system, where a compiled module cannot be imported. This warns if the module looks optional: " +
@@ -35,10 +35,12 @@ func nativeRules() []Rule {
 		ID: "native-abi", Severity: Error,
 		Summary: "The Pythons in a wheel's tags can import its extension modules",
 		Doc: "Python imports only modules with its own suffix. So an `abi3` wheel may not have a module for one version, " +
-			"and no wheel may have one whose suffix names another Python or platform than its tags." + fallbackDoc,
+			"and no wheel may have one whose suffix names another Python or platform than its tags. " +
+			"Every CPython that the tags and Requires-Python admit needs a build: `py3-none` admits them all, none before 3.15 imports `.abi3t.so`, " +
+			"and from 3.15 a free-threaded one does not import `.abi3.so`." + fallbackDoc,
 		Fix:    "clear build/ and compile with the Python that the tags name; for abi3, set py_limited_api on each extension",
 		shared: pass, skip: withoutContents,
-	}}
+	}, stableABIRule()}, nativeFileRules(), linuxRules())
 }
 
 // A nativeFile is an extension module.
@@ -81,12 +83,18 @@ func checkNativeModules(r *release, a *dist.Archive) []Finding {
 		elsewhere[base] = nativeFault(builds, name.Tags).Message == ""
 	}
 	var findings []Finding
+	pythons := interpretersOf(a, name.Tags)
 	for _, f := range all {
 		builds := byModule[f.Module]
 		if f.member != builds[0].member {
 			continue
 		}
 		fault, optional := nativeFault(builds, name.Tags), elsewhere[path.Base(f.Module)] || sources[f.Module]
+		if fault.Message == "" {
+			// Code may choose among folders, one for each Python.
+			fault = unservedPython(builds, pythons)
+			optional = sources[f.Module] || fault.Message != "" && len(byBase[path.Base(f.Module)]) > len(builds)
+		}
 		if pure {
 			fault = found("the wheel is tagged for any platform, but this extension module is %s", f.header).inMember(f.member, 0).under("native-pure")
 			optional = manySystems || sources[f.Module]

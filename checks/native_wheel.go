@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -78,4 +80,73 @@ func (b *binaryFile) sliceFor(t platform.Target) *objfile.Slice {
 		return nil
 	}
 	return &b.Slices[i]
+}
+
+func (b *binaryFile) isScript() bool {
+	scheme, _, _ := site.SplitData(b.Name)
+	return scheme == "scripts"
+}
+
+func (b *binaryFile) runsOn(t platform.Target) bool { return nativeFile{header: b.Header}.runsOn(t) }
+
+// needs reports whether b links to a library of c's name.
+func (b *binaryFile) needs(c *binaryFile) bool {
+	return slices.ContainsFunc(b.Slices, func(s objfile.Slice) bool {
+		return slices.ContainsFunc(s.Needed, func(l objfile.Library) bool { return path.Base(l.Name) == path.Base(c.Name) })
+	})
+}
+
+// damage says what the file is, if no loader takes it.
+func (b *binaryFile) damage() string {
+	switch {
+	case b.Size == 0:
+		return "empty"
+	case b.Pointer != "":
+		return string(b.Pointer)
+	case b.Format == "":
+		return "not compiled code"
+	case b.CutShort:
+		return "cut short"
+	case slices.ContainsFunc(b.Slices, func(s objfile.Slice) bool { return s.Kind == objfile.Object }):
+		return "an object file that was never linked"
+	}
+	return ""
+}
+
+// A faultSet makes one finding of a fault that several files of a wheel have.
+type faultSet struct {
+	first []Finding
+	files map[Finding]map[*binaryFile]bool // by the finding without its member
+}
+
+// add ignores the zero Finding.
+func (s *faultSet) add(b *binaryFile, f Finding) {
+	if f.Message == "" {
+		return
+	}
+	if s.files == nil {
+		s.files = map[Finding]map[*binaryFile]bool{}
+	}
+	if s.files[f] == nil {
+		s.files[f], s.first = map[*binaryFile]bool{}, append(s.first, f.inMember(b.Name, 0))
+	}
+	s.files[f][b] = true
+}
+
+func (s *faultSet) list() []Finding {
+	var all findingList
+	for _, f := range s.first {
+		if n := len(s.files[f.inMember("", 0)]); n > 1 {
+			f.Message += fmt.Sprintf(" (the first of %d such files)", n)
+		}
+		all.add(f)
+	}
+	return all.list()
+}
+
+func (f Finding) warningIf(unsure bool) Finding {
+	if unsure {
+		return f.asWarning()
+	}
+	return f
 }

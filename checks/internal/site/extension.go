@@ -1,6 +1,7 @@
 package site
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -113,4 +114,32 @@ func (n ExtensionName) ImportedBy(tags distname.Tags) bool {
 		}
 		return strings.HasPrefix(tag, python) || tag == python[:3]
 	})
+}
+
+// An Interpreter is a CPython 3.
+type Interpreter struct {
+	Minor        int
+	FreeThreaded bool
+}
+
+func (p Interpreter) String() string {
+	if p.FreeThreaded {
+		return fmt.Sprintf("free-threaded Python 3.%d", p.Minor)
+	}
+	return fmt.Sprintf("Python 3.%d", p.Minor)
+}
+
+// LoadedBy reports whether a CPython looks for this suffix.
+func (n ExtensionName) LoadedBy(p Interpreter) bool {
+	const abi3tSince = 15 // PEP 803
+	switch {
+	case n.Tag == "":
+		return true
+	case strings.HasPrefix(n.Tag, "abi3t"):
+		return p.Minor >= abi3tSince
+	case n.stable():
+		return !p.FreeThreaded || p.Minor < abi3tSince
+	}
+	version, freeThreaded := strings.CutSuffix(n.python(), "t")
+	return version == fmt.Sprintf("cp3%d", p.Minor) && freeThreaded == p.FreeThreaded
 }
