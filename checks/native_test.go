@@ -62,7 +62,7 @@ func nativeCases() []ruleCase {
 	for _, c := range [][3]string{
 		{cp312, "cpython-312-x86_64-linux-gnu.so", nativeELF},
 		{cp312, "abi3.so", nativeELF},
-		{"py3-none-" + linux, "cpython-312-x86_64-linux-gnu.so", nativeELF},
+		{"py3-none-" + linux, "abi3.so", nativeELF},
 		{"cp37-cp37m-manylinux1_x86_64", "cpython-37m-x86_64-linux-gnu.so", nativeELF},
 		{"cp310-cp310-musllinux_1_2_x86_64", "cpython-310-x86_64-linux-gnu.so", nativeELF},
 		{"cp313-cp313t-macosx_11_0_arm64", "cpython-313t-darwin.so", nativeMacArm},
@@ -75,6 +75,9 @@ func nativeCases() []ruleCase {
 		{"cp313-cp313-pyemscripten_2025_0_wasm32", "cpython-313-wasm32-emscripten.so", "\x00asm"},
 	} {
 		cases = append(cases, ruleCase{rule: "native-abi", name: c[0] + " " + c[1], files: w(c[0], texts{"demo/_c." + c[1]: c[2]})})
+	}
+	for i := range cases {
+		cases[i].also = []string{"native-module"} // a header alone is cut short
 	}
 	return cases
 }

@@ -1,4 +1,4 @@
-// Package cross compiles small macOS and Windows binaries for tests, with clang
+// Package cross compiles small Linux, macOS and Windows binaries for tests, with clang
 // and lld. It needs no SDK, and what it makes is never run.
 package cross
 
