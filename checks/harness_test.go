@@ -163,7 +163,7 @@ func expectFindings(t *testing.T, got []Finding, want []string) {
 
 // compiledCases lists the cases that need a compiler.
 func compiledCases(t testing.TB) []ruleCase {
-	return slices.Concat(machOCases(t), peCases(t))
+	return slices.Concat(elfCases(t), machOCases(t), peCases(t))
 }
 
 func TestRule(t *testing.T)         { runCases(t, allCases()) }

@@ -53,7 +53,7 @@ func newELFLoader(w *nativeWheel, t platform.Target, faults *faultSet) *elfLoade
 	return l
 }
 
-var sitePackages = regexp.MustCompile(`^/prefix/lib(64)?/python[\d.]+t?/site-packages`)
+var versionedSite = regexp.MustCompile(`^/prefix/lib(64)?/python[\d.]+t?/site-packages`)
 
 // installedAt returns where a file goes in a virtual environment at /prefix.
 func installedAt(b *binaryFile) string {
@@ -74,7 +74,7 @@ func expand(b *binaryFile, written string) string {
 	if !ok {
 		return ""
 	}
-	return sitePackages.ReplaceAllString(path.Clean(path.Dir(installedAt(b))+rest), "/prefix/lib/python/site-packages")
+	return versionedSite.ReplaceAllString(path.Clean(path.Dir(installedAt(b))+rest), "/prefix/lib/python/site-packages")
 }
 
 func (l *elfLoader) loadAll() {
