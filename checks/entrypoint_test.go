@@ -21,7 +21,7 @@ func entryPointCases() []ruleCase {
 	return []ruleCase{
 		{rule: syntax, name: "an error after many warnings", files: with("[a]\n"+flood.String()+scripts+"a = demo", ""),
 			fires: append(slices.Repeat(fires("warning"), maxListed), "error", "warning "+demoWheel+":"+demoInfo+"entry_points.txt:0: 2 more")},
-		{rule: module, name: "only the extension was packed", also: []string{"files-left-out"}, fires: fires("though the sdist does"), files: files{sdist{Meta: dependency}, wheel{
+		{rule: module, name: "only the extension was packed", also: []string{"files-left-out", "native-module"}, fires: fires("though the sdist does"), files: files{sdist{Meta: dependency}, wheel{
 			Tag: "cp39-abi3-manylinux_2_28_x86_64", Meta: dependency, Files: texts{"demo/_c.abi3.so": nativeELF}, Info: texts{"entry_points.txt": scripts + "a = demo.core:greet"},
 		}}},
 		{rule: module, name: "with src", files: with(scripts+"a = src.demo.core:greet", dependency), fires: fires(`did you mean "demo.core"`)},
