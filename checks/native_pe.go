@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/objfile"
 	"github.com/skillgate/skillgate/checks/internal/platform"
 	"github.com/skillgate/skillgate/internal/distname"
@@ -20,7 +21,52 @@ func peRules() []Rule {
 			"This warns if the tags name no version of Python, or if another folder has a build of the module that fits.",
 		Fix:    "clear build/ and compile with the Python that the tags name; for abi3, define Py_LIMITED_API and link python3.lib",
 		shared: eachNativeWheel(checkPythonDLLs), skip: withoutContents,
+	}, {
+		ID: "native-windows-library", Severity: Error,
+		Summary: "The loader finds a usable build of each DLL that a Windows binary needs",
+		Doc: "DLLs are looked for beside the module and in a `.libs` folder, and anywhere in a wheel whose code calls `os.add_dll_directory` or opens DLLs itself. " +
+			"It is an error if an extension module or a script would get a damaged DLL or one for another architecture. " +
+			"A DLL that is not in the wheel, delay-loaded or not, is a warning unless Python supplies it or it is a common DLL of Windows. " +
+			"Python supplies `vcruntime140.dll`, and not `msvcp140.dll`.",
+		Fix:    "run delvewheel repair on the wheel, which bundles DLLs and adds their folder to the search",
+		shared: derive(checkDLLs, nativeWheels, facts.LocatesDLLs), skip: withoutContents,
 	}}
+}
+
+func checkDLLs(r *release) (findings []Finding) {
+	for _, w := range nativeWheels.get(r) {
+		anywhere := false
+		for i := range w.Members {
+			locates, _ := facts.LocatesDLLs.Of(r.scope, w.Archive, &w.Members[i])
+			anywhere = anywhere || locates != nil && *locates
+		}
+		var faults faultSet
+		for _, t := range w.targets {
+			if t.Format == objfile.PE {
+				loadDLLs(newLibraryWalk(w, t, "native-windows-library", &faults), anywhere)
+			}
+		}
+		findings = append(findings, inArchive(w.Archive, faults.list())...)
+	}
+	return findings
+}
+
+func loadDLLs(l *libraryWalk, anywhere bool) {
+	search := func(f loadedFile) []string { return []string{path.Dir(installedAt(f.root))} }
+	l.run(search, func(f loadedFile, need objfile.Library) *binaryFile {
+		// msvcp140.dll loads concrt140.dll only on Windows XP.
+		if windowsSupplies(need.Name) || need.Delay && strings.HasPrefix(fileKey(need.Name), "concrt140") && strings.HasPrefix(fileKey(f.Name), "msvcp140") {
+			return nil
+		}
+		library := l.choose(need.Name, func(b *binaryFile) bool {
+			folder := path.Dir(installedAt(b))
+			return anywhere || strings.EqualFold(folder, f.folders[0]) || strings.HasSuffix(folder, ".libs")
+		})
+		if library == nil {
+			l.reportMissing(f, need.Name, "Windows or Python")
+		}
+		return library
+	})
 }
 
 func checkPythonDLLs(w *nativeWheel) (findings []Finding) {
