@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/internal/entrypoints"
-	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/text"
 )
@@ -33,7 +32,14 @@ func entryPointRules() []Rule {
 			"It only warns where a dependency or an import hook could supply the module. A dependency cannot supply one under the wheel's own regular package, " +
 			"nor one that was left behind in the sdist. A plug-in, unlike a command, also only warns if it points into the package's own tests.",
 		Fix:   "correct the entry point, or add its module to the wheel",
-		check: eachSiteTree(checkEntryModules), needs: needs(siteTrees, facts.Python),
+		check: eachGraph(checkEntryModules), needs: needs(programs),
+	}, {
+		ID: "entry-point-object", Severity: Error,
+		Summary: "The object of each entry point is defined",
+		Doc: "Fires when an entry point is `module:name`, and the wheel's module has no such name. In `module:a.b`, only `a` is looked for. " +
+			"As in `import-name`, an extension and a module that may make names as it runs are trusted. A plug-in, unlike a command, only warns if it points into the package's own tests.",
+		Fix:   "correct the entry point, or define the name",
+		check: eachGraph(checkEntryObjects), needs: needs(programs), skip: withoutContents,
 	}}
 }
 
@@ -59,12 +65,31 @@ func checkEntryPoints(r *release, t *site.Tree) []Finding {
 	return all.list()
 }
 
-func checkEntryModules(r *release, t *site.Tree) []Finding {
+func checkEntryObjects(_ *release, g *site.Graph) []Finding {
+	file, _ := g.EntryPoints()
+	var all findingList
+	for _, e := range file.Entries {
+		module, object, ok := e.Reference()
+		name, _, _ := strings.Cut(object, ".")
+		at := strings.TrimSuffix(site.ModulePath(module), "/__init__")
+		if !ok || name == "" || !g.Lacks(at, name) {
+			continue
+		}
+		f := found("the entry point %s needs %s, which the module %s does not define", text.Quote(e.Name), text.Quote(name), text.Quote(module))
+		if !entrypoints.IsScripts(e.Group) && site.InTestFolder(at+"/") {
+			f = f.asWarning()
+		}
+		all.add(f.inMember(g.EntryPointsMember(), e.Line))
+	}
+	return all.list()
+}
+
+func checkEntryModules(_ *release, t *site.Graph) []Finding {
 	file, _ := t.EntryPoints()
 	var all findingList
 	for _, e := range file.Entries {
 		if module, object, ok := e.Reference(); ok && (object != "" || !entrypoints.IsScripts(e.Group)) {
-			if f, missing := missingEntryModule(r, t, e, module); missing {
+			if f, missing := missingEntryModule(t, e, module); missing {
 				all.add(f.inMember(t.EntryPointsMember(), e.Line))
 			}
 		}
@@ -72,9 +97,9 @@ func checkEntryModules(r *release, t *site.Tree) []Finding {
 	return all.list()
 }
 
-func missingEntryModule(r *release, t *site.Tree, e entrypoints.Entry, module string) (f Finding, missing bool) {
+func missingEntryModule(t *site.Graph, e entrypoints.Entry, module string) (f Finding, missing bool) {
 	top, _, _ := strings.Cut(module, ".")
-	state, _ := t.Resolve(pythonScan(r, t), site.ModulePath(module), site.Origin{})
+	state, _ := t.Resolve(t.Scan, site.ModulePath(module), site.Origin{})
 	if state == site.Shipped || !t.Modules[top].Importable() && site.IsStdlib(top) {
 		return f, false
 	}

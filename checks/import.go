@@ -1,14 +1,16 @@
 package checks
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/internal/facts"
-	"github.com/skillgate/skillgate/checks/internal/pyscan"
+	"github.com/skillgate/skillgate/checks/internal/pyparse"
 	"github.com/skillgate/skillgate/checks/internal/site"
-	"github.com/skillgate/skillgate/internal/text"
+	"github.com/skillgate/skillgate/internal/each"
 )
 
 func importRules() []Rule {
@@ -22,10 +24,33 @@ func importRules() []Rule {
 			"It only warns when the importing module is not loaded by the top-level package or an entry point, and is a test, an example, " +
 			"vendored code, itself imported optionally, or a private or deeply nested module that no public module imports. No code is run, so imports by computed name are not seen. " +
 			"With no sdist to show the module, it also only warns in a package that loads an import hook, and of a private module that only the Python fallback of a private extension needs. " +
-			"A relative import that leads outside any package blocks too, and a module too large to scan warns.",
+			"A relative import that leads outside any package blocks too, and a module too large to parse warns. An sdist that is released alone only warns, since its build may make the module.",
 		Fix:   "add the module to the wheel (is its folder listed in the build's packages?), or remove the import",
-		check: checkImports, needs: needs(siteTrees, facts.Python),
+		check: checkImports, needs: needs(programs, facts.Python),
 		skip: withoutContents,
+	}, {
+		ID: "import-conditional", Severity: Warning,
+		Summary: "A package ships the modules that it sometimes imports from itself",
+		Doc: "Fires when an import under an `if` or in a function names a module of the package that no file of the release has. " +
+			"An import whose `ImportError` is caught does not count, nor does one in a test, in vendored code or for a type checker, nor a module that may be an extension or another platform's.",
+		Fix:   "add the module to the build (does its folder have an __init__.py?), or remove the import",
+		check: eachGraph(checkConditionalImports), needs: needs(programs), skip: withoutContents,
+	}, {
+		ID: "import-name", Severity: Error,
+		Summary: "A name that a package imports from its own module is defined there",
+		Doc: "Fires when a reachable module always runs `from .x import name`, or its absolute form, and `x` binds no such name under any condition. Star imports are followed. " +
+			"An extension, and a module that may make names as it runs (`__getattr__`, `globals()`, `exec`), is trusted. " +
+			"It warns of a module that is not reachable, but that users can import. A name that is missing from a package's `__init__.py` is reported by `import-missing`.",
+		Fix:   "correct the import, or define the name",
+		check: eachGraph(checkImportedNames), needs: needs(programs), skip: withoutContents,
+	}, {
+		ID: "import-undeclared", Severity: Warning,
+		Summary: "A package declares what it always imports",
+		Doc: "Fires when a reachable module always imports something that is not in the wheel or the standard library, and that no dependency, an extra's included, seems to supply. " +
+			"Names are matched loosely, and a required dependency that matches no import may supply anything. For another package of the release, its modules and `Import-Name` decide. " +
+			"A plug-in need not declare its host.",
+		Fix:   "add the project that has the module to the dependencies",
+		check: eachGraph(checkUndeclaredImports), needs: needs(programs, dependencyLines), skip: withoutContents,
 	}}
 }
 
@@ -34,37 +59,57 @@ func checkImports(r *release) []Finding {
 		return []Finding{found("the wheels' imports are past the limit of %d MiB, so none was checked", facts.Python.MaxKept>>20).
 			withHint("check fewer packages at a time, or turn this rule off")}
 	}
-	return slices.Concat(eachSiteTree(checkSelfImports)(r), eachSiteTree(checkUnscanned)(r))
+	return slices.Concat(eachGraph(checkSelfImports)(r), eachGraph(checkUnparsed)(r))
 }
 
 // checkSelfImports gives one finding for each missing module, at the first of
 // its most severe imports.
-func checkSelfImports(r *release, t *site.Tree) []Finding {
-	g := site.NewGraph(t, pythonScan(r, t))
-	var all findingList
-	index := map[string]int{}
+func checkSelfImports(_ *release, g *site.Graph) []Finding {
+	if g.Unbuilt != nil && g.Unbuilt.MayCompile() {
+		return nil
+	}
+	var all faultList
 	for _, importer := range g.Names {
-		for _, imp := range g.Scan(t.Modules[importer]).Imports {
+		for _, imp := range g.Scan(g.Modules[importer]).Imports {
+			if !g.Always(imp) {
+				continue
+			}
 			if f, ok := escapingImport(g, importer, imp); ok {
 				all.add(f)
 			}
 			for _, absent := range g.Missing(importer, imp) {
 				severity := severityOf(g, site.Origin{Module: importer, Line: imp.Line}, absent)
-				at, reported := index[absent]
-				if severity == "" || reported && (severity == Warning || all.listed[at].Severity == Error) ||
-					!all.hasRoomFor(Finding{Severity: severity, Member: t.Modules[importer].Source.Name}) {
-					continue
-				}
-				f := found("%s imports %s, which the wheel does not have", text.Word(site.Dotted(importer)), text.Word(site.Dotted(absent)))
-				if t.SourceHas(absent) || t.LeftBehind(absent) {
+				f := found("%s imports %s, which the wheel does not have", showModule(importer), showModule(absent))
+				if g.SourceHas(absent) || g.LeftBehind(absent) {
 					f.Message += ", though the sdist does"
+				} else if g.Unbuilt != nil && severity != "" {
+					f, severity = found("%s imports %s, which the sdist does not have; its build must make it", showModule(importer), showModule(absent)), Warning
 				}
-				f = f.inMember(t.Modules[importer].Source.Name, imp.Line)
-				f.Severity = severity
-				if reported {
-					all.listed[at] = f
-				} else {
-					index[absent], all.listed = len(all.listed), append(all.listed, f)
+				all.report(absent, severity, f.inModule(g, importer, imp.Line))
+			}
+		}
+	}
+	return all.list()
+}
+
+func checkConditionalImports(_ *release, g *site.Graph) []Finding {
+	if g.Unbuilt != nil && g.Unbuilt.MayCompile() {
+		return nil
+	}
+	var all faultList
+	reported := sync.OnceValue(func() map[string]bool { return alwaysMissing(g) })
+	for _, importer := range g.Names {
+		for _, imp := range g.Scan(g.Modules[importer]).Imports {
+			if g.Always(imp) || imp.When&(pyparse.Caught|pyparse.IfTypeChecking|pyparse.IfMain) != 0 || imp.Minors&g.Pythons == 0 {
+				continue
+			}
+			for _, absent := range g.Missing(importer, imp) {
+				// By the time that a function runs, so has all of its module.
+				from := site.Origin{Module: importer, Line: math.MaxInt}
+				_, below := g.Split(absent)
+				elsewhere := g.SourceHas(absent) || len(g.Suppliers()[absent]) > 0 || g.Modules[absent].HasStub()
+				if !elsewhere && !site.IsTestOrDoc(below) && !site.IsPlatformSpecific(below) && severityOf(g, from, absent) == Error && !reported()[absent] {
+					all.report(absent, Warning, found("%s may import %s, which no file of the release has", showModule(importer), showModule(absent)).inModule(g, importer, imp.Line))
 				}
 			}
 		}
@@ -72,13 +117,26 @@ func checkSelfImports(r *release, t *site.Tree) []Finding {
 	return all.list()
 }
 
+// alwaysMissing returns the modules that are left to checkSelfImports.
+func alwaysMissing(g *site.Graph) map[string]bool {
+	missing := map[string]bool{}
+	for _, importer := range g.Names {
+		for _, imp := range each.Filter(g.Scan(g.Modules[importer]).Imports, g.Always) {
+			for _, absent := range g.Missing(importer, imp) {
+				missing[absent] = missing[absent] || severityOf(g, site.Origin{Module: importer, Line: imp.Line}, absent) != ""
+			}
+		}
+	}
+	return missing
+}
+
 // escapingImport finds a relative import that leaves the top-level package, in a module
 // that is sure to be loaded.
-func escapingImport(g *site.Graph, importer string, imp pyscan.Import) (Finding, bool) {
-	if imp.When != pyscan.Always || imp.Level == 0 || !g.Needed[importer] || importer == "__init__" || g.Target(importer, imp) != "" {
+func escapingImport(g *site.Graph, importer string, imp pyparse.Import) (Finding, bool) {
+	if imp.Level == 0 || !g.Needed[importer] || importer == "__init__" || g.Target(importer, imp) != "" {
 		return Finding{}, false
 	}
-	f := found("%s has a relative import that leads outside any package, which Python refuses", text.Word(site.Dotted(importer)))
+	f := found("%s has a relative import that leads outside any package, which Python refuses", showModule(importer))
 	f.Severity = Error
 	return f.inMember(g.Modules[importer].Source.Name, imp.Line).withHint("ship the package that holds the module, or import by the full name"), true
 }
@@ -116,36 +174,14 @@ func severityOf(g *site.Graph, from site.Origin, absent string) Severity {
 	return severity
 }
 
-func checkUnscanned(r *release, t *site.Tree) []Finding {
+func checkUnparsed(_ *release, g *site.Graph) []Finding {
 	var all []Finding
-	for _, name := range t.Paths {
-		var f Finding
-		switch file, status := facts.Python.Of(r.scope, t.Wheel, t.Files[name]); {
-		case status == facts.TooLarge:
-			f = found("the module's imports were not checked: it is past the limit of %d MiB", facts.Python.MaxSize>>20)
-		case status == facts.Computed && file.Limited:
-			f = found("the module's imports were not checked: they are past the limit of 4 MiB, or of 128 KiB in one statement")
-		default:
-			continue
+	for _, m := range g.Modules {
+		if file := g.Scan(m); file.Error != nil && !file.Broken() && file.Error.Message != "" {
+			all = append(all, found("the module's imports were not checked: %s", file.Error.Message).inMember(m.Source.Name, 0).
+				withHint("import the module in a test of the built wheel, and waive this").asWarning())
 		}
-		all = append(all, f.inMember(t.Files[name].Name, 0).withHint("import the module in a test of the built wheel, and waive this").asWarning())
 	}
+	slices.SortFunc(all, func(a, b Finding) int { return strings.Compare(a.Member, b.Member) })
 	return all
-}
-
-// pythonScan looks up a wheel's modules in facts.Python, which the rule must need.
-func pythonScan(r *release, t *site.Tree) site.Scan {
-	unsure, empty := &pyscan.File{Unsure: true}, &pyscan.File{}
-	return func(m *site.Module) *pyscan.File {
-		if m.Source == nil {
-			return unsure
-		}
-		if file, status := facts.Python.Of(r.scope, t.Wheel, m.Source); status == facts.Computed {
-			return file
-		}
-		if m.Source.Read && m.Source.Size == 0 && r.Contents != nil && !facts.Python.Full(r.scope) {
-			return empty
-		}
-		return unsure
-	}
 }

@@ -81,6 +81,7 @@ func allRules() []Rule {
 		packedRules(),
 		moduleRules(),
 		importRules(),
+		pythonRules(),
 		nativeRules(),
 		machORules(),
 		peRules(),

@@ -4,24 +4,17 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pyscan"
+	"github.com/skillgate/skillgate/checks/internal/pyparse"
 	"github.com/skillgate/skillgate/checks/internal/site"
 )
 
-// Python is what each module of a wheel imports and defines.
-var Python = &Whole[pyscan.File]{
+// Python is what each module of a wheel, or of an sdist's own package, imports and defines.
+var Python = &Whole[pyparse.Module]{
 	Select: func(a *dist.Archive, m *dist.Member) (variant string, ok bool) {
-		if site.IsPackageInit(m) {
-			variant = "package"
-		}
-		return variant, a.Kind == dist.Wheel && strings.HasSuffix(m.Name, ".py")
+		return "", strings.HasSuffix(m.Name, ".py") && (a.Kind == dist.Wheel || site.InOwnPackage(a, m))
 	},
-	MaxSize: memoryBudget,
-	Compute: func(variant string, source []byte) pyscan.File {
-		s := pyscan.New(variant == "package")
-		_, _ = s.Write(source) // an error only says that the result is Unsure
-		return s.Finish()
-	},
-	Size:    func(f pyscan.File) int { return f.Kept + 160 },
+	MaxSize: pyparse.MaxSize,
+	Compute: func(_ string, source []byte) pyparse.Module { return *pyparse.Parse(source) },
+	Size:    func(m pyparse.Module) int { return m.Kept + 256 },
 	MaxKept: 192 << 20,
 }

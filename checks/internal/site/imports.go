@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skillgate/skillgate/checks/internal/pyscan"
+	"github.com/skillgate/skillgate/checks/internal/pyparse"
 )
 
 // A State says whether a module can be imported once a wheel is installed.
@@ -27,9 +27,9 @@ type Origin struct {
 	Line   int
 }
 
-// A Scan returns what a module's source says. It is Unsure if there is no
-// source, or that was not scanned.
-type Scan func(*Module) *pyscan.File
+// A Scan returns what a module's source says. It has an Error if there is no
+// source, or that was not parsed.
+type Scan func(*Module) *pyparse.Module
 
 // Resolve follows a module's path as Python would. If the module is not
 // shipped, it also returns the first part of the path that is not.
@@ -58,7 +58,7 @@ func (t *Tree) Resolve(scan Scan, module string, from Origin) (state State, abse
 		case m.Source == nil && !m.Binary:
 		case m.Binary && !m.RegularPackage && end < len(module):
 			return Shipped, "" // only the extension knows its submodules
-		case m.Binary || scan(m).Unsure || from.Follows(name, scan(m)):
+		case m.Binary || scan(m).Error != nil || from.Follows(name, scan(m)):
 			state = Dynamic
 		default:
 			if extended = scan(m).Extends; state == Foreign {
@@ -70,29 +70,33 @@ func (t *Tree) Resolve(scan Scan, module string, from Origin) (state State, abse
 }
 
 // Follows reports whether a module's import hook may have run by then.
-func (o Origin) Follows(module string, f *pyscan.File) bool {
+func (o Origin) Follows(module string, f *pyparse.Module) bool {
 	return f.HooksFrom > 0 && (module != o.Module || f.HooksFrom <= o.Line)
 }
 
 // A Graph says how a wheel's modules come to be imported.
 type Graph struct {
 	*Tree
-	Scan   Scan
-	Names  []string        // of the modules that have source, sorted
-	Needed map[string]bool // what importing a top-level package or an entry point loads
+	Scan    Scan
+	Pythons pyparse.Minors  // those that may install the wheel, or one with the same code
+	Names   []string        // of the modules that have source, sorted
+	Needed  map[string]bool // what importing a top-level package or an entry point loads
 	// Optional is what a guarded import loads, Named what a public module can come
 	// to import in any way, and Certain what is needed through no fallback. They
 	// matter only if a module is missing.
 	Optional, Named, Certain func() map[string]bool
-	Hooked                   map[string][]string // by top-level package, the modules with an import hook that it loads
-	assigned                 map[string]bool     // attributes that some module sets on something
-	patched                  map[string]bool     // packages whose attributes another module may compute
-	HasStartupHook           func() bool         // a .pth file could install an import hook
+	// Reached has the Pythons in which a top-level package or an entry point is sure to
+	// load each module, and Usable those in which nothing keeps a user from loading it.
+	Reached, Usable func() map[string]pyparse.Minors
+	Hooked          map[string][]string // by top-level package, the modules with an import hook that it loads
+	assigned        map[string]bool     // attributes that some module sets on something
+	patched         map[string]bool     // modules whose attributes another module may compute
+	HasStartupHook  func() bool         // a .pth file could install an import hook
 }
 
 // NewGraph follows the imports of a wheel's modules.
-func NewGraph(t *Tree, scan Scan) *Graph {
-	g := &Graph{Tree: t, Scan: scan, Hooked: map[string][]string{}, assigned: map[string]bool{}, patched: map[string]bool{}}
+func NewGraph(t *Tree, scan Scan, pythons pyparse.Minors) *Graph {
+	g := &Graph{Tree: t, Scan: scan, Pythons: pythons, Hooked: map[string][]string{}, assigned: map[string]bool{}, patched: map[string]bool{}}
 	var roots, guarded, public []string
 	for _, name := range slices.Sorted(maps.Keys(t.Modules)) {
 		if t.Modules[name].Source == nil || !IsImportable(name) {
@@ -114,20 +118,21 @@ func NewGraph(t *Tree, scan Scan) *Graph {
 			public = append(public, name)
 		}
 		for _, imp := range file.Imports {
-			if imp.When == pyscan.Guarded {
+			if g.guarded(imp) {
 				guarded = g.appendLoaded(guarded, name, imp)
 			}
 			if file.Patches && imp.Names == nil {
 				g.patched[ModulePath(imp.Module)] = true
+			} else if file.Patches {
+				for _, module := range g.submodules(nil, g.Target(name, imp), imp) {
+					g.patched[module] = true
+				}
 			}
 		}
 	}
-	points, _ := t.EntryPoints()
-	for _, e := range points.Entries {
-		if module, _, ok := e.Reference(); ok {
-			roots = append(roots, ModulePath(module))
-		}
-	}
+	roots = append(roots, t.entryModules()...)
+	g.Reached = sync.OnceValue(g.findReached)
+	g.Usable = sync.OnceValue(g.findUsable)
 	g.Optional = sync.OnceValue(func() map[string]bool { return g.closure(guarded, false, nil) })
 	g.Named = sync.OnceValue(func() map[string]bool { return g.closure(append(public, roots...), true, nil) })
 	g.Certain = sync.OnceValue(func() map[string]bool { return g.closure(slices.Clone(roots), false, g.isFallback) })
@@ -143,7 +148,7 @@ func NewGraph(t *Tree, scan Scan) *Graph {
 
 // Target returns the path of the module that an import names, or "" if a
 // relative import leaves the top-level package.
-func (g *Graph) Target(importer string, imp pyscan.Import) string {
+func (g *Graph) Target(importer string, imp pyparse.Import) string {
 	if imp.Level == 0 {
 		return ModulePath(imp.Module)
 	}
@@ -161,15 +166,21 @@ func (g *Graph) Target(importer string, imp pyscan.Import) string {
 }
 
 // appendLoaded adds the wheel's modules that an import names.
-func (g *Graph) appendLoaded(names []string, importer string, imp pyscan.Import) []string {
+func (g *Graph) appendLoaded(names []string, importer string, imp pyparse.Import) []string {
 	target := g.Target(importer, imp)
-	m := g.Modules[target]
-	if m == nil {
+	if g.Modules[target] == nil {
 		return names
 	}
-	names = append(names, target)
+	return g.submodules(append(names, target), target, imp)
+}
+
+// submodules adds those of an import's names that are modules below its target.
+func (g *Graph) submodules(names []string, target string, imp pyparse.Import) []string {
+	if m := g.Modules[target]; m == nil || !m.folder {
+		return names
+	}
 	for _, name := range imp.Names {
-		if m.folder && g.Modules[target+"/"+name] != nil {
+		if g.Modules[target+"/"+name] != nil {
 			names = append(names, target+"/"+name)
 		}
 	}
@@ -189,7 +200,7 @@ func (g *Graph) closure(queue []string, possibly bool, skip func(string) bool) m
 		seen[name] = true
 		queue = append(queue, Parent(name))
 		for _, imp := range g.Scan(g.Modules[name]).Imports {
-			if possibly || imp.When == pyscan.Always {
+			if possibly || g.Always(imp) {
 				queue = g.appendLoaded(queue, name, imp)
 			}
 		}
@@ -209,34 +220,8 @@ func (g *Graph) makesModules(name string) bool {
 	return g.Scan(g.Modules[name]).HooksFrom > 0 && !IsVendored(name) && strings.Trim(path.Base(name), "_") != "six"
 }
 
-// mayDefine reports whether a package could have an attribute by the time that
-// an import asks for it.
-func (g *Graph) mayDefine(pkg, name string, from Origin) bool {
-	m := g.Modules[pkg]
-	if m == nil || !m.folder || m.Binary || m.Source != nil && !m.RegularPackage || name == "*" {
-		return true
-	}
-	if slices.Contains([]string{"__name__", "__doc__", "__file__", "__path__", "__package__", "__spec__", "__loader__", "__dict__", "__cached__", "__builtins__"}, name) {
-		return true
-	}
-	file := &pyscan.File{}
-	if m.Source != nil {
-		file = g.Scan(m)
-	}
-	// In the package's own __init__.py, only the lines above have run.
-	hasRun := func(line int) bool { return line > 0 && (from.Module != pkg || line < from.Line) }
-	if file.Unsure || hasRun(file.Names[name]) {
-		return true
-	}
-	// A module of that name in the sdist is stronger evidence than a possible definition.
-	return (hasRun(file.OpenFrom) || g.assigned[name] || g.patched[pkg]) && !g.SourceHas(pkg+"/"+name)
-}
-
-// Missing returns the package's own modules that an import needs but the wheel lacks.
-func (g *Graph) Missing(importer string, imp pyscan.Import) []string {
-	if imp.When != pyscan.Always {
-		return nil
-	}
+// Missing returns the package's own modules that an import names but the wheel lacks.
+func (g *Graph) Missing(importer string, imp pyparse.Import) []string {
 	target := g.Target(importer, imp)
 	if target == "" {
 		return nil
@@ -258,7 +243,7 @@ func (g *Graph) Missing(importer string, imp pyscan.Import) []string {
 	}
 	if shipped(target) {
 		for _, name := range imp.Names {
-			if !g.mayDefine(target, name, from) {
+			if !g.packageMayDefine(target, name, from) {
 				shipped(target + "/" + name)
 			}
 		}

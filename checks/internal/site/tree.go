@@ -10,12 +10,13 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/entrypoints"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // A Tree is what a wheel puts into site-packages.
 type Tree struct {
-	Wheel   *dist.Archive
+	Wheel   *dist.Archive           // or the sdist, if Unbuilt is set
 	Project string                  // the normal name
 	Home    string                  // the package below a namespace that has that name, if any
 	Paths   []string                // of its files, sorted
@@ -26,6 +27,7 @@ type Tree struct {
 	Elsewhere []string // the members installed as scripts, headers or data
 	Compiled  bool     // it has an extension module
 	Source    *Source  // the sdist of the same version, if any
+	Unbuilt   *Source  // all of the sdist, if the tree is only the package in it
 
 	// These are computed on first use.
 	Suppliers     func() map[string][]string // for each module and file, up to two projects that have it
@@ -53,6 +55,7 @@ func Trees(archives []*dist.Archive, packageOf func(*dist.Archive) Package) []*T
 	for _, a := range archives {
 		if a.Kind == dist.Wheel && !a.Partial && a.Metadata != nil {
 			t := newTree(a, packageOf(a).Name)
+			t.addWheel()
 			t.Source, t.Suppliers, t.byProject = sources[packageOf(a)], suppliers, byProject
 			trees, byProject[t.Project] = append(trees, t), t
 		}
@@ -75,8 +78,12 @@ func newTree(a *dist.Archive, project string) *Tree {
 	t.Requirements = sync.OnceValue(t.readRequirements)
 	t.installedWith = sync.OnceValue(t.findInstalledWith)
 	t.sourceFolders = sync.OnceValue(t.findSourceFolders)
-	for i := range a.Members {
-		m := &a.Members[i]
+	return t
+}
+
+func (t *Tree) addWheel() {
+	for i := range t.Wheel.Members {
+		m := &t.Wheel.Members[i]
 		name := m.Name
 		top, _, nested := strings.Cut(name, "/")
 		if m.Type == dist.Directory || nested && strings.HasSuffix(top, ".dist-info") {
@@ -95,12 +102,15 @@ func newTree(a *dist.Archive, project string) *Tree {
 		t.addModule(name, m)
 	}
 	slices.Sort(t.Paths)
+	t.findHome()
+}
+
+func (t *Tree) findHome() {
 	for name, m := range t.Modules {
 		if len(name) == len(t.Project) && strings.Contains(name, "/") && m.Importable() && pep440.NormalName(Dotted(name)) == t.Project {
 			t.Home = max(t.Home, name)
 		}
 	}
-	return t
 }
 
 // Split divides a path into the package that users import, and the rest. In the
@@ -164,6 +174,49 @@ func (t *Tree) EntryPoints() (entrypoints.File, *entrypoints.Problem) {
 		return entrypoints.Parse(m.Content)
 	}
 	return entrypoints.File{}, nil
+}
+
+func (t *Tree) entryModules() []string {
+	var modules []string
+	points, _ := t.EntryPoints()
+	for _, e := range points.Entries {
+		if module, _, ok := e.Reference(); ok {
+			modules = append(modules, strings.TrimSuffix(ModulePath(module), "/__init__"))
+		}
+	}
+	return modules
+}
+
+// SameCode reports whether two wheels have the same modules, and say the same of
+// them, as one project's wheels for several platforms mostly do.
+func (t *Tree) SameCode(other *Tree) bool {
+	if t.Wheel.Root != other.Wheel.Root || t.Project != other.Project || t.Source != other.Source || t.Compiled != other.Compiled {
+		return false
+	}
+	for _, field := range []string{"Version", "Requires-Python", "Requires-Dist", "Import-Name", "Import-Namespace"} {
+		if !slices.Equal(t.Wheel.Metadata.All(field), other.Wheel.Metadata.All(field)) {
+			return false
+		}
+	}
+	return sameMember(t.Wheel.Member(t.EntryPointsMember()), other.Wheel.Member(t.EntryPointsMember())) &&
+		t.modulesAreIn(other) && other.modulesAreIn(t) && slices.Equal(each.Filter(t.Paths, IsPthFile), each.Filter(other.Paths, IsPthFile))
+}
+
+func (t *Tree) modulesAreIn(other *Tree) bool {
+	for name, m := range t.Modules {
+		twin := other.Modules[name]
+		if twin == nil && m.Source == nil && !IsImportable(name) { // such as a bundled library
+			continue
+		}
+		if twin == nil || !sameMember(m.Source, twin.Source) || *m != (Module{m.Source, twin.Binary, twin.stub, twin.folder, twin.RegularPackage}) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameMember(a, b *dist.Member) bool {
+	return a == b || a != nil && b != nil && a.Name == b.Name && a.Read == b.Read && a.SHA256 == b.SHA256
 }
 
 // OwnsFolder tells the wheel's own packages from a namespace that it shares.
