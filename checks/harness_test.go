@@ -31,6 +31,8 @@ func allCases() []ruleCase {
 		packedCases(),
 		moduleCases(),
 		allowing(importCases(), "module-differs", "module-not-in-sdist"), // these give the sdist only what matters
+		importCases(),
+		pythonCases(),
 		nativeCases(),
 		secretCases(),
 		requireCases(),

@@ -42,7 +42,7 @@ func importCases() []ruleCase {
 	flavour := wheel{Name: "demo-gpu", Files: texts{"demo/__init__.py": gone, "demo/gone.py": ""}}
 	return []ruleCase{
 		of("after many names", "error", root, names.String()+gone),
-		of("past the limit", "not checked", "a.py", strings.Repeat("import os\n", 50_000)),
+		of("past the limit", "not checked", "a.py", strings.Repeat("import os\n", 200_000)),
 		of("above the top", "outside any package", root, "from .. import a"),
 		{rule: "import-missing", name: "left in the sdist", files: beside("Requires-Dist: click"), fires: fires("error " + demoWheel + ":demo/__init__.py:1: demo imports yaml,")},
 		{rule: "import-missing", name: "a copy of a dependency", files: beside("Requires-Dist: PyYAML")},

@@ -16,6 +16,6 @@ func (all Specifiers) AdmitsPython(minor int) bool {
 		}
 	}
 	return slices.ContainsFunc(patches, func(patch pep440.Number) bool {
-		return all.Contains(pep440.Version{Release: []pep440.Number{"3", pep440.Number(strconv.Itoa(minor)), patch}})
+		return all.Contains(pep440.Version{Epoch: "0", Release: []pep440.Number{"3", pep440.Number(strconv.Itoa(minor)), patch}})
 	})
 }
