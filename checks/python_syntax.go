@@ -122,7 +122,7 @@ func checkRemovedModules(_ *release, g *site.Graph, pythons pyparse.Minors) []Fi
 func eachStandardImport(g *site.Graph, visit func(importer string, imp pyparse.Import, module string, first, last int)) {
 	for _, importer := range g.Names {
 		for _, imp := range g.Scan(g.Modules[importer]).Imports {
-			if imp.Level > 0 || site.Sure(imp) == 0 {
+			if imp.Level > 0 || site.Sure(imp) == 0 || len(imp.Module) > 100 { // no standard name is that long
 				continue
 			}
 			everywhere := func(module string) bool {
