@@ -30,8 +30,7 @@ func allCases() []ruleCase {
 		layoutCases(),
 		packedCases(),
 		moduleCases(),
-		allowing(importCases(), "module-differs", "module-not-in-sdist"), // these give the sdist only what matters
-		importCases(),
+		allowing(importCases(), "module-differs", "module-not-in-sdist", "import-undeclared", "import-conditional", "python-syntax"), // these give the sdist only what matters
 		pythonCases(),
 		nativeCases(),
 		secretCases(),

@@ -57,7 +57,7 @@ def findings(skillgate: str, name: str, files: Files) -> set[tuple[str, str, str
                 wheel.writestr(member, data)
         command = [skillgate, "check", "dist", "--rules-only", "--format", "json"]
         output = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-    return {(f["rule"], f["severity"], f["message"]) for f in json.loads(output)["findings"]}
+    return {(f["rule"], f["severity"], f["message"]) for f in json.loads(output)["predicate"]["findings"]}
 
 
 def main(skillgate: str, wheels: list[Path]) -> None:
