@@ -48,7 +48,7 @@ func checkUndeclaredImports(r *release, g *site.Graph) []Finding {
 			seen[top] = true
 			_, _, standard := cpython.Module(top)
 			// import-missing reports src, and what was left in the sdist.
-			if standard || strings.HasPrefix(top, "_") || top == "src" || g.Declared(top) || g.IsHost(top) || g.LeftBehind(top) {
+			if standard || strings.HasPrefix(top, "_") || top == "src" || g.Declared(top) || g.IsHost(top) || g.LeftBehind(top) || g.Vendors(top) {
 				continue
 			}
 			all.report(top, Warning, found("%s imports %s, which no declared dependency seems to supply", showModule(importer), text.Word(top)).inModule(g, importer, imp.Line))

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/internal/cpython"
 	"github.com/skillgate/skillgate/checks/internal/pyparse"
@@ -46,6 +47,11 @@ func checkSyntax(_ *release, g *site.Graph, pythons pyparse.Minors) []Finding {
 		}
 	}
 	var all findingList
+	importedIn := sync.OnceValue(g.ImportedIn)
+	forOthers := func(name string) bool {
+		in, imported := importedIn()[name]
+		return g.Reached()[name] != 0 || imported && in&pythons == 0
+	}
 	for _, name := range slices.Sorted(maps.Keys(broken)) {
 		f := found("the module is not valid Python: %s", broken[name].Message).inModule(g, name, broken[name].Line)
 		_, below := g.Split(name)
@@ -53,8 +59,8 @@ func checkSyntax(_ *release, g *site.Graph, pythons pyparse.Minors) []Finding {
 		switch {
 		case broken[name].Kind == pyparse.Conflict:
 			f.Message, f.Hint = "the module has a merge's conflict markers", "finish the merge, and build again"
-		case pythons == 0, loadedIn == 0 && (g.Reached()[name] != 0 || g.IsTemplate(name, below)):
-			continue // it is for older Pythons than the parser knows, or for none
+		case pythons == 0, loadedIn == 0 && (forOthers(name) || g.IsTemplate(name, below)):
+			continue // it is for other Pythons, or is not run
 		case loadedIn == 0 || g.Modules[name].Binary:
 			f = f.asWarning()
 		case loadedIn&^pythonsFrom(pyparse.Newest+1) == 0:

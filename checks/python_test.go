@@ -108,6 +108,7 @@ func pythonCases() []ruleCase {
 		of(needing("odd-name"), undeclared, "a dependency that may have it", "", root, "import yaml"),
 		of(w, undeclared, "optional", "", root, "try: import yaml\nexcept ImportError: pass", "a.py", "import click"),
 		of(points("[pytest11]\na = demo.a"), undeclared, "a plug-in's host", "", "a.py", "import pytest"),
+		of(w, undeclared, "a copy on the path", "", root, "import yaml", "_vendor/yaml/__init__.py", ""),
 		sibling("a sibling has it", "", "import unlike"),
 		sibling("a sibling is only named so", "", "import other", "demo imports other,"),
 

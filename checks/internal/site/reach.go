@@ -87,6 +87,19 @@ func (g *Graph) findUsable() map[string]pyparse.Minors {
 	})
 }
 
+// ImportedIn returns, for each module that an import names, the Pythons in which one can run.
+func (g *Graph) ImportedIn() map[string]pyparse.Minors {
+	in := map[string]pyparse.Minors{}
+	for _, name := range g.Names {
+		for _, imp := range g.Scan(g.Modules[name]).Imports {
+			for _, module := range g.appendLoaded(nil, name, imp) {
+				in[module] |= imp.Minors
+			}
+		}
+	}
+	return in
+}
+
 // spread returns the Pythons in which the roots lead to each module.
 func (g *Graph) spread(roots []string, runsIn func(pyparse.Import) pyparse.Minors) map[string]pyparse.Minors {
 	reached := make(map[string]pyparse.Minors, len(roots))

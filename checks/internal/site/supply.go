@@ -68,6 +68,13 @@ func (t *Tree) has(top string) bool {
 	})
 }
 
+// Vendors reports whether the wheel has a copy of a top-level module, which its code may put on the path.
+func (g *Graph) Vendors(top string) bool {
+	return slices.ContainsFunc(g.Names, func(name string) bool {
+		return strings.HasSuffix(name, "/"+top) && IsVendored(name) && !g.Modules[Parent(name)].RegularPackage
+	})
+}
+
 // HasBackport reports whether a dependency is named after a standard module, as
 // graphlib-backport and legacy-cgi are.
 func (t *Tree) HasBackport(top string) (declared, sameName bool) {
