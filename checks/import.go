@@ -48,7 +48,7 @@ func importRules() []Rule {
 		Summary: "A package declares what it always imports",
 		Doc: "Fires when a reachable module always imports something that is not in the wheel or the standard library, and that no dependency, an extra's included, seems to supply. " +
 			"Names are matched loosely, and a required dependency that matches no import may supply anything. For another package of the release, its modules and `Import-Name` decide. " +
-			"A plug-in need not declare its host.",
+			"A plug-in need not declare its host, and modules that only the host loads are left out.",
 		Fix:   "add the project that has the module to the dependencies",
 		check: eachGraph(checkUndeclaredImports), needs: needs(programs, dependencyLines), skip: withoutContents,
 	}}

@@ -37,9 +37,9 @@ func checkUndeclaredImports(r *release, g *site.Graph) []Finding {
 		return nil
 	}
 	var all faultList
-	seen := map[string]bool{}
+	seen, reached := map[string]bool{}, g.ReachedAlone()
 	for _, importer := range g.Names {
-		loadedIn := g.Reached()[importer] & g.Pythons
+		loadedIn := reached[importer] & g.Pythons
 		for _, imp := range g.Scan(g.Modules[importer]).Imports {
 			top, _, _ := strings.Cut(imp.Module, ".")
 			if imp.Level > 0 || loadedIn&site.Sure(imp) == 0 || seen[top] || len(seen) > maxListed {

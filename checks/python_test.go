@@ -107,7 +107,7 @@ func pythonCases() []ruleCase {
 		of(needing("PyYAML\nRequires-Dist: pillow; extra == 'a'\nProvides-Extra: a"), undeclared, "loose names", "", root, "import yaml, PIL"),
 		of(needing("odd-name"), undeclared, "a dependency that may have it", "", root, "import yaml"),
 		of(w, undeclared, "optional", "", root, "try: import yaml\nexcept ImportError: pass", "a.py", "import click"),
-		of(points("[pytest11]\na = demo.a"), undeclared, "a plug-in's host", "", "a.py", "import pytest"),
+		of(points("[pytest11]\na = demo.a"), undeclared, "a plug-in's host", "", root, "import pytest", "a.py", "import pluggy"),
 		of(w, undeclared, "a copy on the path", "", root, "import yaml", "_vendor/yaml/__init__.py", ""),
 		sibling("a sibling has it", "", "import unlike"),
 		sibling("a sibling is only named so", "", "import other", "demo imports other,"),
@@ -126,7 +126,7 @@ func TestWheelsWithTheSameCodeShareAGraph(t *testing.T) {
 	r := newRelease(ruleCase{files: files{
 		of("cp310-cp310-win32", alias), of("cp311-abi3-win32", alias), of("cp312-cp312-win32", alias), of("cp39-cp39-win32", "a = 1"),
 	}}.input(t))
-	const message = "-win32.whl:demo/__init__.py:1: the module has a type statement, which needs Python 3.12, but there is no Requires-Python"
+	const message = "-win32.whl:demo/__init__.py:1: the module has a 'type' statement, which needs Python 3.12, but Requires-Python is \">=3.9\""
 	expectFindings(t, each.Map(lookup("python-too-old").run(r), lookup("python-too-old").complete), fires("cp310"+message, "abi3"+message))
 	all := programs.get(r.with(r.scope.Declare(needs(programs))))
 	if all[0].graph != all[2].graph || all[0].graph == all[3].graph {

@@ -130,8 +130,8 @@ func NewGraph(t *Tree, scan Scan, pythons pyparse.Minors) *Graph {
 			}
 		}
 	}
-	roots = append(roots, t.entryModules()...)
-	g.Reached = sync.OnceValue(g.findReached)
+	roots = append(roots, t.entryModules(true)...)
+	g.Reached = sync.OnceValue(func() map[string]pyparse.Minors { return g.findReached(true) })
 	g.Usable = sync.OnceValue(g.findUsable)
 	g.Optional = sync.OnceValue(func() map[string]bool { return g.closure(guarded, false, nil) })
 	g.Named = sync.OnceValue(func() map[string]bool { return g.closure(append(public, roots...), true, nil) })

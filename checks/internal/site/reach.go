@@ -62,8 +62,11 @@ func (g *Graph) IsTemplate(module, below string) bool {
 		InTestFolder(module) && (!strings.HasPrefix(path.Base(module), "test_") || !g.Modules[Parent(module)].RegularPackage)
 }
 
-func (g *Graph) findReached() map[string]pyparse.Minors {
-	roots := g.entryModules()
+// ReachedAlone is Reached less what only a plug-in's host loads.
+func (g *Graph) ReachedAlone() map[string]pyparse.Minors { return g.findReached(false) }
+
+func (g *Graph) findReached(plugins bool) map[string]pyparse.Minors {
+	roots := g.entryModules(plugins)
 	for _, top := range g.TopPackages() {
 		roots = append(roots, top, top+"/__main__")
 	}

@@ -176,11 +176,11 @@ func (t *Tree) EntryPoints() (entrypoints.File, *entrypoints.Problem) {
 	return entrypoints.File{}, nil
 }
 
-func (t *Tree) entryModules() []string {
+func (t *Tree) entryModules(plugins bool) []string {
 	var modules []string
 	points, _ := t.EntryPoints()
 	for _, e := range points.Entries {
-		if module, _, ok := e.Reference(); ok {
+		if module, _, ok := e.Reference(); ok && (plugins || entrypoints.IsScripts(e.Group)) {
 			modules = append(modules, strings.TrimSuffix(ModulePath(module), "/__init__"))
 		}
 	}
