@@ -34,7 +34,7 @@ func memberCases() []ruleCase {
 		{rule: "member-collision", name: "case", files: with("demo/A.txt", "demo/a.txt"), fires: fires("only in letter case")},
 		{rule: "member-collision", name: "Unicode", files: with("demo/\u00e9", "demo/e\u0301"), fires: fires("only in Unicode form")},
 		{rule: "member-collision", name: "file and folder", files: with("demo/A", "demo/a.txt", "demo/a/b"), fires: fires("both a folder and a file")},
-		{rule: "member-collision", name: "purelib", files: with(data + "purelib/demo/core.py"), fires: fires(`both unpacked to "demo/core.py"`)},
+		{rule: "member-collision", name: "purelib", files: with(data + "purelib/demo/core.py"), fires: fires(`both unpacked to "demo/core.py"`), also: []string{"import-name"}},
 		{rule: "member-collision", name: "a doubled slash", files: with("demo/a", "demo//a"), fires: fires("both unpacked")},
 		{rule: "member-collision", name: "folders", files: with("demo/A/1", "demo/a/2", "demo/A/3"), fires: fires("warning ")},
 		{rule: "member-collision", name: "twice", files: entries(tar.Header{Name: top + "x"}, tar.Header{Name: top + "x", Size: 1}), fires: fires("error " + demoSdist)},

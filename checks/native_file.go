@@ -123,7 +123,7 @@ func importedModules(r *release, w *nativeWheel) map[string]bool {
 		if t.Wheel != w.Archive {
 			continue
 		}
-		g := site.NewGraph(t, pythonScan(r, t))
+		g := site.NewGraph(t, pythonScan(r, t), pythonsTagged(t.Wheel))
 		maps.Copy(imported, g.Needed)
 		for _, importer := range g.Names {
 			for _, imp := range g.Scan(t.Modules[importer]).Imports {
