@@ -11,15 +11,17 @@ type expr struct {
 type form uint16
 
 const (
-	assignable form = 1 << iota
-	single          // one name, attribute or subscript
-	bare            // a name
-	dotted          // a.b.c
-	oldCall         // a.b.c(), which with dotted is all that 3.8 allows as a decorator
-	starred         // *a
-	hasStar         // it is starred, or a tuple or list of which some part is
-	bareStar        // it is starred, or a tuple without parentheses of which an item is
-	walrus          // a := b, without parentheses
+	assignable   form = 1 << iota
+	single            // one name, attribute or subscript
+	bare              // a name
+	dotted            // a.b.c
+	oldCall           // a.b.c(), which with dotted is all that 3.8 allows as a decorator
+	starred           // *a
+	hasStar           // it is starred, or a tuple or list of which some part is
+	bareStar          // it is starred, or a tuple without parentheses of which an item is
+	walrus            // a := b, without parentheses
+	loose             // it has a comparison, a logical operator, an "if" or a lambda, without parentheses
+	enclosedName      // (a), which 3.8 allows before :=
 )
 
 // marks are the last places, or 0, of what is allowed only in some scopes. They
@@ -100,11 +102,7 @@ func (p *parser) starNamed() expr {
 // starOperand reads an expression with no comparison, and any star before it.
 func (p *parser) starOperand() expr {
 	if p.accept(tStar) {
-		f := p.operands().form
-		if f&starred != 0 {
-			f = 0
-		}
-		return expr{form: f&assignable | starred | hasStar | bareStar}
+		return p.operands().star()
 	}
 	return p.operands()
 }
@@ -116,10 +114,14 @@ func (p *parser) named() expr {
 	if p.tok != tWalrus {
 		return e
 	}
-	if e.form&bare == 0 {
+	switch {
+	case e.form&bare != 0:
+		p.bind(name)
+	case e.form&enclosedName != 0:
+		p.opened()
+	default:
 		fail(p.start, "only a name can stand before ':='")
 	}
-	p.bind(name)
 	p.next()
 	p.expression()
 	return expr{form: walrus}
@@ -128,7 +130,7 @@ func (p *parser) named() expr {
 func (p *parser) expression() expr {
 	if p.tok == tLambda {
 		p.lambda((*parser).expression)
-		return expr{}
+		return expr{form: loose}
 	}
 	e := p.disjunction()
 	if p.tok != tIf {
@@ -140,7 +142,7 @@ func (p *parser) expression() expr {
 	p.expect(tElse)
 	p.expression()
 	p.nesting--
-	return expr{}
+	return expr{form: loose}
 }
 
 func (p *parser) lambda(body func(*parser) expr) {
@@ -181,7 +183,7 @@ func (p *parser) disjunction() expr {
 			if plain {
 				return e
 			}
-			return expr{}
+			return expr{form: loose}
 		}
 	}
 }
@@ -287,8 +289,12 @@ func (p *parser) display(closer token) expr {
 		p.yield()
 		e = expr{}
 	} else if start := p.start; p.tok != closer {
-		e = p.starNamed()
-		switch p.widerStar(e); {
+		if p.tok == tStar && closer == tCloseParen {
+			e = p.unpacked()
+		} else {
+			e = p.starNamed()
+		}
+		switch {
 		case p.tok == tFor || p.tok == tAsync:
 			p.unpacking(e.form&starred != 0, start)
 			p.comprehension(marks, start, closer == tCloseParen)
@@ -298,31 +304,29 @@ func (p *parser) display(closer token) expr {
 		}
 	}
 	p.expect(closer)
-	e.form &^= bare | dotted | oldCall | bareStar | walrus
+	if e.form&bare != 0 {
+		e.form |= enclosedName
+	}
+	e.form &^= bare | dotted | oldCall | bareStar | walrus | loose
 	return e
 }
 
-// widerStar reads the rest of a starred element of a comprehension, which may be any expression.
-func (p *parser) widerStar(e expr) {
-	if e.form&starred == 0 || (p.tok < tIf || p.tok > tCompare) && p.tok != tNot {
-		return
-	}
-	if p.tok != tIf {
-		if tok := p.tok; p.accept(tNot) {
-			p.expect(tIn)
-		} else if p.next(); tok == tIs {
-			p.accept(tNot)
-		}
-		p.disjunction()
-	}
-	if p.accept(tIf) {
-		p.disjunction()
-		p.expect(tElse)
-		p.expression()
-	}
-	if p.tok != tFor && p.tok != tAsync {
+// unpacked reads "*" or "**" and what follows, at the start of a generator or a
+// dict. That may be any expression, but only in a comprehension.
+func (p *parser) unpacked() expr {
+	p.next()
+	e := p.expression()
+	if e.form&loose != 0 && p.tok != tFor && p.tok != tAsync {
 		fail(p.start, "a starred expression needs parentheses here")
 	}
+	return e.star()
+}
+
+func (e expr) star() expr {
+	if e.form&starred != 0 {
+		e.form = 0
+	}
+	return expr{form: e.form&assignable | starred | hasStar | bareStar}
 }
 
 func (p *parser) unpacking(unpacks bool, at int) {
@@ -337,15 +341,15 @@ func (p *parser) braces() {
 	if p.next(); p.accept(tCloseBrace) {
 		return
 	}
-	start, e, dict := p.start, expr{form: starred}, true
-	if p.accept(tPower) {
-		p.operands()
+	start, e, dict := p.start, expr{}, true
+	if p.tok == tPower {
+		e = p.unpacked()
 	} else if e = p.starNamed(); e.form&(starred|walrus) == 0 && p.accept(tColon) {
 		p.expression()
 	} else {
 		dict = false
 	}
-	switch p.widerStar(e); {
+	switch {
 	case p.tok == tFor || p.tok == tAsync:
 		p.unpacking(e.form&starred != 0, start)
 		p.comprehension(marks, start, false)

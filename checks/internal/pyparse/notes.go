@@ -13,8 +13,9 @@ const maxTargets = 1 << 14
 // notes are the module so far, and what is needed to finish it.
 type notes struct {
 	module       *Module
-	statementAt  int    // where the current statement starts
-	hookAt       int    // where that of HooksFrom does
+	statementAt  int // where the current statement starts
+	hookAt       int // where the first that hooks imports does, if hooks
+	hooks        bool
 	importDepths []int  // for each import, how many defs are around it
 	guards       When   // what the guards so far add to an import
 	alive        Minors // the Pythons that pass those
@@ -118,8 +119,8 @@ func (p *parser) opened() {
 }
 
 func (p *parser) hooked() {
-	if p.module.HooksFrom == 0 {
-		p.module.HooksFrom, p.hookAt = p.line(p.statementAt), p.statementAt
+	if !p.hooks {
+		p.hooks, p.hookAt = true, p.statementAt
 	}
 }
 
@@ -136,9 +137,7 @@ func (p *parser) mention(w, owner word, attribute bool) {
 		}
 	case w == wExtends:
 		p.module.Extends = true
-		if p.module.HooksFrom != 0 && p.hookAt == p.statementAt { // "__path__ = extend_path(...)" hooks nothing
-			p.module.HooksFrom = 0
-		}
+		p.hooks = p.hooks && p.hookAt != p.statementAt // "__path__ = extend_path(...)" hooks nothing
 	case w == wHooks, w == wInstall && owner == wHookModule:
 		p.hooked()
 	}
@@ -216,6 +215,9 @@ func plainStrings(tokens []string) []string {
 
 func (p *parser) finish() {
 	m := p.module
+	if p.hooks {
+		m.HooksFrom = p.line(p.hookAt)
+	}
 	if p.versions != 1 {
 		m.Version = Version{}
 	}

@@ -76,6 +76,8 @@ func (l *lexer) decode(name string) {
 	switch name {
 	case "utf8":
 		return
+	case "latin":
+		name = "latin1"
 	case "ascii", "us-ascii":
 		if at := firstNonASCII(l.src); at >= 0 {
 			fail(at, "the file declares ASCII, but has another character")

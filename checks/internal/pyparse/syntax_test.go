@@ -23,10 +23,11 @@ var cases = map[int][]string{
 		"a, (b, *c), [d.e, f[0]] = g = *h, i", "(a): int = 1, 2", "(a.b) //= 2", "del (a), [b.c, d[0]], ()", "x = not a < b is not c not in -d ** ~e",
 		"def f(a, b=1, /, c=2, *d: int, e, f=3, **g,) -> x: return *a, b", "lambda a, *, b=lambda: 1: (yield)", "f(a, *b, c=1, *d, **e, f=2,)",
 		"x[a:b, ::, c::d, ...,]", "{**a, b: c,}, {*a, b}, {a: b for a, b in c if d if e}", "(y := 1, [z := 2], f(w := 3))", "(await x for x in y)",
+		"((a) := 1)", "(*a), b = c", "x = 1\\\n+ 2", "f'{a=!r:=^{b}} {c::<3} {d:#x}'",
 		"with (a, b): pass", "with (a) as b, (c).d as (e, f): pass", "@a.b(c)\nclass C(a, *b, m=c): pass", "[x for x in y if lambda: z]",
 		"try: a\nexcept (b, c) as d: raise e from f\nexcept: pass\nelse: g\nfinally: h", "for a, in b:\n try: break\n finally: continue\nelse: pass",
 		async + "async with a as b: await c\n async for a in b: yield [x async for x in await y]", async + "[[await x for x in y] async for y in z]",
-		`f'{a!r:>{b}} {{ {c=} {d:=5} {e != 1} {"f"} \N{DASH}' "g"`, `rf'\{a}\'' F"""{'a'
+		`f'{a!r:>{b}} {{ {c=} {d:=5} {e != 1} {"f"} \N{EM DASH}' "g"`, `rf'\{a}\'' F"""{'a'
 }"""`, "f'{x for x in y}'", `b'\u' rb'\x', '\x41\u0041\U00000041\
 '`, "'doc'\nfrom __future__ import (annotations,)\nx: (await y)", "from __future__ import barry_as_FLUFL\nx = 1",
 		"from ...a.b import (c as d, e)\nfrom . import *\nimport a.b as c, d", "def f():\n global a, b\n assert a, b\n x = yield from y",
@@ -46,7 +47,7 @@ var cases = map[int][]string{
 	},
 	13: {"def f[T = int, *U = *a](): pass"},
 	14: {"t'{a!r:b}' rt'c'", "try: a\nexcept b, c: pass"},
-	15: {"lazy import a", "lazy from a import b", "[*a for a in b]", "{**a for a in b}", "f(*a for a in b)", match + "+1: pass"},
+	15: {"lazy import a", "lazy from a import b", "[*a for a in b]", "{**a for a in b}", "f(*a for a in b)", "(*not a for a in b)", "{**a or b for a in c}", match + "+1: pass"},
 	0: {
 		"print 'a'", "x = (", "x = )", "x = 'a", "x = '''a''", " x", "if x:\ny", "if x:\n  y\n z", "if x:\n\ty\n        z", "x = 1 \\ 2", "x\x00",
 		"x = '\xff'", "\xef\xbb\xbf# coding: latin-1\n", "# coding: ascii\n'é'", "x = €", "x = $", "01", "1_", "0b2", "1x", "a <> b", "ur'a'", "b'é'", "'a' b'b'",
@@ -57,7 +58,8 @@ var cases = map[int][]string{
 		"def f(*): pass", "def f(**a, b): pass", "f(a=1, b)", "f(a=1, a=2)", "f(**a, *b)", "f(a for a in b, c)", "f(a.b=1)", "x[]", "{a: b, c}",
 		"try: a", "try: a\nexcept: b\nexcept c: d", "try: a\nexcept b, c as d: e", "else: a", "@a\nb", "import a.*", "from a import b,",
 		"import a\nfrom __future__ import annotations", "from __future__ import braces", match + "a: pass\n case b: pass", match + "a + 1: pass",
-		"def f():\n lazy import a", "def f[](): pass",
+		"def f():\n lazy import a", "def f[](): pass", "[*a or b for a in c]", "(*a or b, c)", "{**a or b}", "if 0: return", "while 0: pass\nelse: break",
+		async + "lambda: await a", "f((a)=1)",
 	},
 }
 
