@@ -42,7 +42,7 @@ var pool = sync.Pool{New: func() any { return new(parser) }}
 
 // Parse reads a module's source, which it neither changes nor keeps.
 func Parse(source []byte) *Module {
-	p := pool.Get().(*parser) //nolint:errcheck // the pool holds nothing else
+	p := pool.Get().(*parser)
 	m := &Module{Names: map[string]int{}}
 	p.module, p.minors, p.alive = m, AllMinors, AllMinors
 	if f := catch(func() { p.load(source); p.file() }); f != nil {
