@@ -18,7 +18,7 @@ func importCases() []ruleCase {
 		for i := 0; i < len(pairs); i += 2 {
 			add["demo/"+pairs[i]] = pairs[i+1]
 		}
-		c := ruleCase{rule: "import-missing", name: name, files: files{wheel{Add: add}}, also: []string{"wheel-bytecode"}}
+		c := ruleCase{rule: "import-missing", name: name, files: files{wheel{Add: add}}, also: []string{"wheel-bytecode", "native-module"}}
 		if want != "" {
 			c.fires = fires(want)
 		}
