@@ -146,7 +146,7 @@ func (m *machOSlice) readTrie() error {
 				return errTooLarge
 			}
 			name := n.name + string(label)
-			if strings.HasPrefix("_P", name) || strings.HasPrefix("__P", name) || name[0] == '_' && IsPython(name[1:]) {
+			if slices.Contains([]string{"", "_", "__", "_P", "__P"}, name) || name[0] == '_' && IsPython(name[1:]) {
 				todo = append(todo, node{child, name})
 			}
 			b = rest[used:]
