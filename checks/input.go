@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/manifest"
+	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 
 // Input is everything that the rules look at.
@@ -42,6 +43,10 @@ type Input struct {
 	// Baseline is the previous release, and Rebuild a second build of this
 	// one. Each is nil if it was not given.
 	Baseline, Rebuild *Reference
+
+	// Source is the commit to compare with, which only the gate can supply.
+	// It is nil if no comparison was asked for.
+	Source *sourcetree.Tree
 }
 
 // A Reference is another set of distributions, to compare the candidate with.

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/skillgate/skillgate/internal/each"
+	"github.com/skillgate/skillgate/internal/sourcetree"
 
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/internal/suggest"
@@ -101,6 +102,8 @@ type Outcome struct {
 	Findings []Finding
 	Ran      []string
 	Skipped  map[string]string // from a rule's ID to why it did not apply
+	// Source is what came of the comparison with Input.Source.
+	Source sourcetree.Result
 }
 
 // Run applies the rules. The same input gives the same outcome, in the same
