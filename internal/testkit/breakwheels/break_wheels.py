@@ -27,7 +27,10 @@ def own_imports(files: Files, member: str) -> Iterator[tuple[str, str]]:
     for node in ast.parse(files[member]).body:
         if isinstance(node, ast.ImportFrom):
             base = posixpath.join(member, *[".."] * node.level) if node.level else ""
-            target = posixpath.normpath(posixpath.join(base, (node.module or "").replace(".", "/"))) + ".py"
+            target = (
+                posixpath.normpath(posixpath.join(base, (node.module or "").replace(".", "/")))
+                + ".py"
+            )
             yield from ((target, alias.name) for alias in node.names if target in files)
 
 
@@ -38,15 +41,31 @@ def faults(files: Files, pick: random.Random) -> Iterator[tuple[str, str, Files]
     metadata = next(name for name in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
     for where, importers in (("any", pick.sample(modules, min(len(modules), 10))), ("first", tops)):
         used = [pair for importer in importers for pair in own_imports(files, importer)]
-        if functions := [(member, name.encode()) for member, name in used if b"\ndef %s(" % name.encode() in files[member]]:
+        if functions := [
+            (member, name.encode())
+            for member, name in used
+            if b"\ndef %s(" % name.encode() in files[member]
+        ]:
             member, name = pick.choice(functions)
-            yield f"rename, {where}", "import-name", {member: files[member].replace(b"\ndef %s(" % name, b"\ndef %s_2(" % name)}
+            yield (
+                f"rename, {where}",
+                "import-name",
+                {member: files[member].replace(b"\ndef %s(" % name, b"\ndef %s_2(" % name)},
+            )
         targets = importers if where == "any" else [member for member, _ in used]
         if targets and not re.search(rb"(?m)^Requires-Python: *>= *3\.1[2-9]", files[metadata]):
             member = pick.choice(targets)
-            yield f"syntax, {where}", "python-too-old", {member: files[member] + b"\ntype Pair = tuple[int, int]\n"}
+            yield (
+                f"syntax, {where}",
+                "python-too-old",
+                {member: files[member] + b"\ntype Pair = tuple[int, int]\n"},
+            )
     if required := re.findall(rb"(?m)^Requires-Dist: [^;\n]+\n", files[metadata]):
-        yield "dependency", "import-undeclared", {metadata: files[metadata].replace(pick.choice(required), b"", 1)}
+        yield (
+            "dependency",
+            "import-undeclared",
+            {metadata: files[metadata].replace(pick.choice(required), b"", 1)},
+        )
 
 
 def findings(skillgate: str, name: str, files: Files) -> set[tuple[str, str, str]]:
@@ -57,17 +76,27 @@ def findings(skillgate: str, name: str, files: Files) -> set[tuple[str, str, str
                 wheel.writestr(member, data)
         command = [skillgate, "check", "dist", "--rules-only", "--format", "json"]
         output = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
-    return {(f["rule"], f["severity"], f["message"]) for f in json.loads(output)["predicate"]["findings"]}
+    return {
+        (f["rule"], f["severity"], f["message"])
+        for f in json.loads(output)["predicate"]["findings"]
+    }
 
 
 def main(skillgate: str, wheels: list[Path]) -> None:
     counts: dict[str, Counter[str]] = {}
     for path in wheels:
         with zipfile.ZipFile(path) as wheel:  # only the names of the other members matter
-            files = {n: wheel.read(n) if n.endswith(".py") or ".dist-info/" in n else b"" for n in wheel.namelist()}
+            files = {
+                n: wheel.read(n) if n.endswith(".py") or ".dist-info/" in n else b""
+                for n in wheel.namelist()
+            }
         before = findings(skillgate, path.name, files)
         for kind, rule, changed in faults(files, random.Random(path.name)):
-            new = {severity for found, severity, _ in findings(skillgate, path.name, files | changed) - before if found == rule}
+            new = {
+                severity
+                for found, severity, _ in findings(skillgate, path.name, files | changed) - before
+                if found == rule
+            }
             result = min(new, default="missed")
             counts.setdefault(kind, Counter())[result] += 1
             print(path.name, kind, *changed, result, file=sys.stderr)
