@@ -109,13 +109,18 @@ func read(t testing.TB, list ...testFile) []*dist.Archive {
 
 func readInto(t testing.TB, contents *Contents, list ...testFile) []*dist.Archive {
 	t.Helper()
+	return readWith(t, contents.Inspect, list...)
+}
+
+func readWith(t testing.TB, inspect func(*dist.Archive, *dist.Member) dist.Inspector, list ...testFile) []*dist.Archive {
+	t.Helper()
 	var open []dist.File
 	for _, f := range list {
 		data := f.Bytes()
 		open = append(open, dist.File{Name: f.FileName(), Size: int64(len(data)), Data: bytes.NewReader(data)})
 	}
 	slices.SortFunc(open, func(a, b dist.File) int { return cmp.Compare(a.Name, b.Name) })
-	archives, err := dist.Read(t.Context(), open, dist.Options{Inspect: contents.Inspect})
+	archives, err := dist.Read(t.Context(), open, dist.Options{Inspect: inspect})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +135,7 @@ func (c ruleCase) input(t testing.TB) Input {
 	in.Contents = cmp.Or(in.Contents, new(Contents))
 	in.Archives = readInto(t, in.Contents, c.files...)
 	if c.baseline != nil {
-		in.Baseline = &Reference{Archives: read(t, c.baseline...)}
+		in.Baseline = &Reference{Archives: readWith(t, in.Contents.InspectBaseline, c.baseline...), Inspected: true}
 	}
 	if c.rebuild != nil {
 		in.Rebuild = &Reference{Archives: read(t, c.rebuild...)}

@@ -52,7 +52,11 @@ type Input struct {
 // A Reference is another set of distributions, to compare the candidate with.
 type Reference struct {
 	// Archives are sorted by name, with no name twice. There may be none.
+	// A baseline need not have every file of its release.
 	Archives []*dist.Archive
+	// Inspected says that a baseline was read with [Contents.InspectBaseline].
+	// If not, the rules that need its members' bytes are skipped.
+	Inspected bool
 }
 
 // A ChecksumFile is a SHA256SUMS or a FILE.sha256.

@@ -142,12 +142,12 @@ func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *cand
 	if c.Manifest != nil {
 		in.Manifest = c.Manifest.Manifest
 	}
-	read := func(role, dir string) *checks.Reference {
-		reference, unread, err := candidate.ReadReference(ctx, role, dir, dist.Options{Progress: progressOf(opts.Progress, "reading the "+role)})
+	read := func(role, dir string, inspect func(*dist.Archive, *dist.Member) dist.Inspector) *checks.Reference {
+		reference, unread, err := candidate.ReadReference(ctx, role, dir, dist.Options{Inspect: inspect, Progress: progressOf(opts.Progress, "reading the "+role)})
 		r.findings, r.err = append(r.findings, unread...), cmp.Or(r.err, err)
 		return reference
 	}
-	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline), read("rebuild", opts.Rebuild); r.err == nil {
+	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline, contents.InspectBaseline), read("rebuild", opts.Rebuild, nil); r.err == nil {
 		outcome := checks.Run(in)
 		r.outcome, r.findings = &outcome, append(r.findings, outcome.Findings...)
 	}

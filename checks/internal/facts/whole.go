@@ -50,17 +50,29 @@ func (f *Whole[T]) id() Fact { return f }
 func (f *Whole[T]) addTo(s *Store) {
 	results := &wholeResults[T]{values: map[contentKey]*T{}}
 	s.results[f] = results
-	s.wholes = append(s.wholes, func(a *dist.Archive, m *dist.Member) func([]byte) {
-		variant, ok := f.Select(a, m)
-		if !ok || f.tooLarge(m) {
-			return nil
+	s.wholes = append(s.wholes, func(a *dist.Archive, m *dist.Member) func([]byte) { return f.consumer(results, a, m) })
+}
+
+func (f *Whole[T]) consumer(results *wholeResults[T], a *dist.Archive, m *dist.Member) func([]byte) {
+	variant, ok := f.Select(a, m)
+	if !ok || f.tooLarge(m) {
+		return nil
+	}
+	return func(data []byte) {
+		if m.Read {
+			f.computeOnce(results, contentKey{m.SHA256, variant}, data)
 		}
-		return func(data []byte) {
-			if m.Read {
-				f.computeOnce(results, contentKey{m.SHA256, variant}, data)
-			}
+	}
+}
+
+// Inspect is [Store.Inspect] for this fact alone. It is nil if the store does not gather it.
+func (f *Whole[T]) Inspect(s *Store, a *dist.Archive, m *dist.Member) dist.Inspector {
+	if results, ok := s.results[f].(*wholeResults[T]); ok {
+		if consume := f.consumer(results, a, m); consume != nil {
+			return &inspector{member: m, buffers: s.buffers, consumers: []func([]byte){consume}, data: s.buffers.take(int(m.Size))}
 		}
-	})
+	}
+	return nil
 }
 
 // computeOnce does not wait for another worker that has the same content,

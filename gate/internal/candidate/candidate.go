@@ -195,5 +195,5 @@ func ReadReference(ctx context.Context, role, dir string, opts dist.Options) (_ 
 		}
 	}
 	archives, err := dist.Read(ctx, c.Files.Sources(), opts)
-	return &checks.Reference{Archives: archives}, unread, err
+	return &checks.Reference{Archives: archives, Inspected: opts.Inspect != nil}, unread, err
 }
