@@ -35,7 +35,9 @@ type Candidate struct {
 	dir                              string
 	distributions, checksums, strays []Entry
 	entries                          int
-	looked                           int64 // bytes, of maxLookTotal
+	looked                           int64    // bytes, of maxLookTotal
+	evidenceLooked                   int64    // bytes, of maxEvidenceLook
+	published                        []string // the folders that have an evidence archive
 }
 
 // OpenFiles opens the distributions in dir, and reads nothing else. The error is the candidate's Err.

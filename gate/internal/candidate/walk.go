@@ -49,6 +49,7 @@ func find(ctx context.Context, dir string) (*Candidate, error) {
 	}
 
 	c.walk(".")
+	c.dropPublishedRecords()
 	switch {
 	case c.entries > maxEntries:
 		c.refuse("DIST holds more than %d files and folders, which is the limit", maxEntries)
@@ -113,6 +114,8 @@ func (c *Candidate) add(e Entry) {
 		c.unreadable(e.Rel, err)
 	case info.IsDir():
 		c.report(ruleid.CandidateUnreadable, e.Rel, "it is a link to a folder, which the gate does not follow")
+	case c.isEvidenceArchive(e):
+		c.published = append(c.published, path.Dir(e.Rel))
 	case hasSuffix(name, ".whl"), hasSuffix(name, ".tar.gz") && distributionName.MatchString(strings.ToLower(name)):
 		c.distributions = append(c.distributions, e)
 	case hasSuffix(strings.ToLower(name), ".whl", ".tar.gz", ".zip", ".egg", ".tgz", ".tar.bz2", ".tar.xz"):
