@@ -3,7 +3,12 @@ package checks
 import (
 	"archive/tar"
 	"io/fs"
+	"strings"
+	"testing"
 	"time"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
 )
 
 func rebuildCases() []ruleCase {
@@ -25,4 +30,40 @@ func rebuildCases() []ruleCase {
 		{rule: "rebuild-differs", name: "container", rebuild: files{wheel{Stored: true}}, fires: fires("only in its container")},
 		{rule: "rebuild-differs", name: "damaged", rebuild: files{rawFile{demoWheel, []byte("x")}}, fires: fires("cannot be read in full")},
 	}
+}
+
+func TestRebuildHintFitsTheBackend(t *testing.T) {
+	const differsAnyway = "differ even with SOURCE_DATE_EPOCH"
+	for generator, want := range map[string][2]string{
+		"setuptools (84.0.0)":  {"setuptools then writes", differsAnyway},
+		"bdist_wheel (0.37.1)": {"setuptools then writes", differsAnyway},
+		"pdm-backend (2.4.9)":  {"writes a fixed time", differsAnyway},
+		"flit 4.0.2":           {"flit then writes", "flit then writes"},
+		"hatchling 1.32.4":     {"writes a fixed time", "writes a fixed time"},
+		"poetry-core 2.5.0":    {"writes a fixed time", "writes a fixed time"},
+		"other 1.0":            {"check that the build backend", "check that the build backend"},
+	} {
+		build := func(year int) []*dist.Archive {
+			at := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
+			return read(t, wheel{ModTime: at, Info: texts{"WHEEL": "Generator: " + generator + "\n"}}, sdist{ModTime: at})
+		}
+		got := checkRebuildBytes(newRelease(Input{Archives: build(2024), Rebuild: &Reference{Archives: build(2025)}}))
+		if len(got) != 2 {
+			t.Fatalf("%s: got %+v; want one finding for each file", generator, got)
+		}
+		for i, f := range got {
+			if !strings.Contains(f.Hint, want[i]) || !strings.Contains(f.Message, "has the same contents") {
+				t.Errorf("%s: got %+v; want the same contents and the hint %q", generator, f, want[i])
+			}
+		}
+	}
+}
+
+func TestReorderedWheelHasTheSameContents(t *testing.T) {
+	build := func(first, second string) []*dist.Archive {
+		return read(t, rawFile{demoWheel, disttest.Zip(disttest.ZipEntry{Name: first}, disttest.ZipEntry{Name: second},
+			disttest.ZipEntry{Name: demoInfo + "METADATA"}, disttest.ZipEntry{Name: demoInfo + "RECORD", Content: first + ",,\n" + second + ",,\n"})})
+	}
+	got := checkRebuildBytes(newRelease(Input{Archives: build("a", "b"), Rebuild: &Reference{Archives: build("b", "a")}}))
+	expectFindings(t, got, fires("only in order"))
 }
