@@ -102,6 +102,8 @@ type Outcome struct {
 	Findings []Finding
 	Ran      []string
 	Skipped  map[string]string // from a rule's ID to why it did not apply
+	// Changes compares the first 100 packages that the baseline has too.
+	Changes []PackageChanges
 	// Source is what came of the comparison with Input.Source.
 	Source sourcetree.Result
 }
@@ -110,7 +112,7 @@ type Outcome struct {
 // order. An empty candidate is for the caller to refuse.
 func Run(in Input) Outcome {
 	r := newRelease(in)
-	out := Outcome{Skipped: map[string]string{}}
+	out := Outcome{Skipped: map[string]string{}, Changes: changesSinceBaseline(r)}
 	var apply []Rule
 	for _, rule := range table() {
 		switch {

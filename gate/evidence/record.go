@@ -74,6 +74,9 @@ type Predicate struct {
 	Approval *Approval        `json:"approval,omitempty"`
 	Steps    []Step           `json:"steps"`
 	Rules    Rules            `json:"rules"`
+
+	// Changes says what changed since the baseline, if there was one.
+	Changes []checks.PackageChanges `json:"changes,omitempty"`
 }
 
 // Gate identifies the program that decided.

@@ -148,6 +148,9 @@ func describe(in Input) evidence.Record {
 		Rules:    rulesRun(in.Config, in.Rules),
 	}
 	p.Trial, p.Strict, p.RulesOnly = in.Trial, in.Strict || in.Config.Strict, in.RulesOnly
+	if in.Rules != nil {
+		p.Changes = in.Rules.Changes
+	}
 	for i, archive := range in.Archives {
 		record.Subject = append(record.Subject, evidence.Subject{Name: archive.Name, Digest: evidence.Digest{SHA256: archive.SHA256}})
 		file := evidence.Distribution{Name: archive.Name, Size: archive.Size}

@@ -10,7 +10,7 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// maxSection is the size past which a section takes no more entries. With four
+// maxSection is the size past which a section takes no more entries. With five
 // sections, a summary stays well under the 1 MiB that GitHub takes.
 const maxSection = 100 << 10
 
@@ -34,6 +34,7 @@ func Markdown(r *gate.Result) string {
 	m.fact("Digest", code(r.Digest))
 	m.fact("Staged in", code(r.Staged))
 	m.findings(groups(p.Findings, p.Omitted, perRule))
+	m.whatChanged(p.Changes)
 	if len(p.Steps) > 0 {
 		m.printf("\n### Steps\n\n| step | skill | result | details |\n| --- | --- | --- | --- |\n")
 		each(m, p.Steps, "step", func(s evidence.Step) {

@@ -90,6 +90,10 @@ func filledResult(s string, n int) *gate.Result {
 			checks.Finding{Rule: fmt.Sprint(i, s), Message: s})
 		p.Packages = append(p.Packages, checks.Package{Name: s, Version: s})
 		p.Files = append(p.Files, evidence.Distribution{Name: s})
+		p.Changes = append(p.Changes, checks.PackageChanges{
+			Package: s, From: s, To: s, NotCompared: []string{s},
+			Changes: []checks.Change{{Topic: s, How: s, Count: 3, Examples: []string{s, s}}},
+		})
 		p.Steps = append(p.Steps, evidence.Step{Name: s, Status: evidence.StepFailed, Reason: s, Skill: evidence.Skill{Source: s}})
 	}
 	return r
@@ -160,7 +164,7 @@ func TestMarkdownIsBounded(t *testing.T) {
 	if len(got) > 600<<10 {
 		t.Errorf("%d bytes", len(got))
 	}
-	for _, rest := range []string{"more rules", "more steps", "more failed steps", "more files"} {
+	for _, rest := range []string{"more rules", "more steps", "more failed steps", "more files", "more packages"} {
 		if !strings.Contains(got, rest+": see the evidence.") {
 			t.Errorf("no count of %s", rest)
 		}

@@ -58,6 +58,7 @@ func steps(r *gate.Result, opts Options) *text {
 	t := &text{Options: opts}
 	t.findings(groups(p.Findings, p.Omitted, perRule), r.Paths)
 	t.outputs(stepOutputs(r))
+	t.whatChanged(p.Changes)
 	t.gap()
 	for _, s := range p.Steps {
 		details := outcome(s)
