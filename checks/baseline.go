@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -8,8 +9,7 @@ import (
 	"github.com/skillgate/skillgate/internal/each"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
-	"github.com/skillgate/skillgate/checks/internal/platform"
+	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -45,13 +45,75 @@ func baselineRules() []Rule {
 		Summary: "The wheels have every top-level module that the baseline's had",
 		Doc:     "A module or package that the previous release installed is in none of this release's wheels, so importing it will fail.",
 		Fix:     "check which packages the build backend finds; if the module was removed, say so in the release notes",
-		check:   eachBaselinePair(checkBaselineModules), needs: needs(baselinePairs), skip: withoutBaseline,
+		check:   eachWheelChange(checkBaselineModules), needs: needs(baselineWheels), skip: withoutBaseline,
 	}, {
 		ID: "baseline-dependencies", Severity: Warning,
 		Summary: "New dependencies are pointed out",
 		Doc:     "The release requires a package that the baseline did not, or that only an extra did. Users will install and trust it too.",
 		Fix:     "check that the dependency is meant, and that its name is spelled right",
 		check:   eachBaselinePair(checkBaselineDependencies), needs: needs(baselinePairs), skip: withoutBaseline,
+	}, {
+		ID: "baseline-dependency-dropped", Severity: Error,
+		Summary: "A dependency that the package still imports is still declared",
+		Doc: "The baseline required a package that this release does not, and a reachable module always imports a module named after it. " +
+			"It only warns if the dependency moved to an extra, is a plug-in's host, or may have been replaced by a new one.",
+		Fix:   "declare the dependency again, even if another one brings it in, or remove the import",
+		check: eachGraph(checkDroppedDependencies), needs: needs(programs, droppedImports),
+		skip: func(r *release) string { return cmp.Or(withoutBaseline(r), withoutContents(r)) },
+	}, {
+		ID: "baseline-code", Severity: Error,
+		Summary: "A package that had code still has some",
+		Doc: "The baseline had code, and this release installs none. " +
+			"It does not fire if the code may have moved: to a new dependency, to one that has the project's name in its own, or to another package of the release.",
+		Fix:   "tell the build backend where the package is, and build again",
+		check: checkBaselineCode, needs: needs(baselineWheels, siteTrees), skip: withoutBaseline,
+	}, {
+		ID: "baseline-files", Severity: Error,
+		Summary: "A wheel keeps the runtime files that the source still has",
+		Doc: "The baseline's wheel had templates, static files, translations, libraries or other data that this wheel lacks, though the sdist or the commit still has them (for a `.mo` file, its `.po`). " +
+			"Tests, documentation, build inputs, the files of a removed package, and files that moved within the release do not count. " +
+			"It only warns of a lost library that the source does not have, and when a new dependency is named after the project. The baseline needs a wheel.",
+		Fix:   "add the files to the package data, and check the ignore patterns; if they are unused, delete them from the source",
+		check: eachWheel(checkBaselineFiles), needs: needs(lostFiles), skip: withoutBaseline,
+	}, {
+		ID: "baseline-entry-points", Severity: Warning,
+		Summary: "The wheels have every command and plug-in that the baseline's had",
+		Doc:     "A command, script or other entry point of the baseline is in none of the package's wheels, nor in a package of the release that it depends on.",
+		Fix:     "restore the entry point; if it was removed or renamed on purpose, say so in the release notes",
+		check:   eachWheelChange(checkBaselineEntryPoints), needs: needs(baselineWheels), skip: withoutBaseline,
+	}, {
+		ID: "baseline-compiled", Severity: Warning,
+		Summary: "A compiled package is still compiled",
+		Doc:     "The baseline had extension modules, and now no wheel has any, or the wheel for the same platform has none. Some builds fall back to pure Python when the compiler fails.",
+		Fix:     "look for a compiler error in the build's log",
+		check:   eachWheelChange(checkBaselineCompiled), needs: needs(baselineWheels), skip: withoutBaseline,
+	}, {
+		ID: "baseline-license", Severity: Warning,
+		Summary: "A change of licence is pointed out",
+		Doc: "The metadata names another licence than the baseline's did. A move from `License` or classifiers to an SPDX expression for the same licence is no change. " +
+			"Licence files are not compared, nor is free text that names no well-known licence.",
+		Fix:   "check that the change is meant, and say so in the release notes",
+		check: eachBaselinePair(checkBaselineLicence), needs: needs(baselinePairs), skip: withoutBaseline,
+	}, {
+		ID: "baseline-python", Severity: Warning,
+		Summary: "A raised Requires-Python is pointed out",
+		Doc:     "The lowest minor version of Python 3 that `Requires-Python` admits is higher than in the baseline. Users of the older Pythons stay on the old release.",
+		Fix:     "check that the change is meant, and say so in the release notes",
+		check:   eachBaselinePair(checkBaselinePython), needs: needs(baselinePairs), skip: withoutBaseline,
+	}, {
+		ID: "baseline-startup-hook", Severity: Warning,
+		Summary: "New code that runs when Python starts is pointed out",
+		Doc: "A wheel has a `.pth` file whose `import` lines the baseline's wheels did not have, or a new `sitecustomize` or `usercustomize`. " +
+			"Python runs these at every start, whether or not the package is imported.",
+		Fix:   "read the file, and check that the project's own build made it",
+		check: eachWheelChange(checkBaselineHooks), needs: needs(baselineWheels, facts.PthCode), skip: withoutBaselineContents,
+	}, {
+		ID: "baseline-names", Severity: Warning,
+		Summary: "A patch release keeps the public names of its top-level modules",
+		Doc: "The major and minor version are the baseline's, and a top-level module lacks a name of its old `__all__` or, if it had none, " +
+			"a name with no leading underscore that it defined or imported from its own package. A module that may make names as it runs is trusted.",
+		Fix:   "restore the name, or raise the minor or major version",
+		check: eachWheelChange(checkBaselineNames), needs: needs(baselineWheels, programs, facts.Python), skip: withoutBaselineContents,
 	}, {
 		ID: "baseline-size", Severity: Warning,
 		Summary: "No file is far larger or smaller than in the baseline",
@@ -62,6 +124,10 @@ func baselineRules() []Rule {
 }
 
 func withoutBaseline(r *release) string { return skipIf(r.Baseline == nil, "no baseline was given") }
+
+func withoutBaselineContents(r *release) string {
+	return cmp.Or(withoutBaseline(r), withoutContents(r), skipIf(r.Baseline != nil && !r.Baseline.Inspected, "the baseline's members were not inspected"))
+}
 
 // A baselinePair is the newest build of one package on each side.
 type baselinePair struct{ before, now build }
@@ -128,58 +194,22 @@ func baselineModules(b build) map[string]bool {
 	return modules
 }
 
-func checkBaselineModules(before, now build) []Finding {
+func checkBaselineModules(_ *release, c wheelChange) []Finding {
+	before, now := c.before, c.now
 	kept := baselineModules(now)
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(baselineModules(before))), func(name string) bool { return kept[name] })
 	return findingIf(kept != nil && len(lost) > 0,
 		found("%s no longer installs %s, as %s did", showPackage(now.Package), listOf(lost, text.Word), text.Word(before.Version)))
 }
 
-// baselineDependencies maps each dependency to whether it is needed without an
-// extra. It is nil if no file says: an older sdist need not list any.
-func baselineDependencies(b build) map[string]bool {
-	var all map[string]bool
-	for _, a := range b.archives {
-		lines := a.Metadata.All("Requires-Dist")
-		if all == nil && a.Metadata != nil && (a.Kind == dist.Wheel || len(lines) > 0) {
-			all = map[string]bool{}
-		}
-		for _, line := range lines {
-			if req, err := pep508.ParseRequirement(strings.TrimSpace(line)); err == nil {
-				name := pep440.NormalName(req.Name)
-				all[name] = all[name] || !baselineNeedsExtra(req.Marker)
-			}
-		}
-	}
-	return all
-}
-
-func baselineNeedsExtra(m *pep508.Marker) bool {
-	return m != nil && (m.Left.Variable == "extra" || m.Right.Variable == "extra" || slices.ContainsFunc(m.Terms, baselineNeedsExtra))
-}
-
-func checkBaselineDependencies(before, now build) []Finding {
-	old := baselineDependencies(before)
-	var added []string
-	for name, always := range baselineDependencies(now) {
-		if wasAlways, was := old[name]; name != now.key().Name && (!was || always && !wasAlways) {
-			added = append(added, name)
-		}
-	}
-	slices.Sort(added)
-	return findingIf(old != nil && len(added) > 0,
-		found("%s requires %s, which %s did not", showPackage(now.Package), listOf(added, text.Word), text.Word(before.Version)))
-}
-
 func checkBaselineSizes(before, now build) []Finding {
-	ending := func(a *dist.Archive) string { return strings.TrimPrefix(a.Name, a.Project+"-"+a.Version) }
 	earlier := map[string]*dist.Archive{}
 	for _, a := range before.archives {
-		earlier[ending(a)] = a
+		earlier[fileEnding(a)] = a
 	}
 	var findings []Finding
 	for _, a := range now.archives {
-		old := earlier[ending(a)]
+		old := earlier[fileEnding(a)]
 		if old == nil {
 			continue
 		}
@@ -188,65 +218,4 @@ func checkBaselineSizes(before, now build) []Finding {
 		}
 	}
 	return findings
-}
-
-// An installTarget is a Python and a system, of any version, that can install a file.
-type installTarget struct{ python, system string }
-
-func installTargets(b build) map[installTarget]string {
-	all := map[installTarget]string{}
-	for _, a := range b.archives {
-		name, err := parseFilename(a)
-		if a.Kind == dist.Sdist {
-			all[installTarget{}] = "an sdist"
-		} else if err == nil && name.Tags.Count() <= maxWheelTags {
-			for _, tag := range name.Tags.Expand() {
-				parts := strings.Split(tag, "-")
-				for _, system := range baselineSystems(parts[2]) {
-					all[installTarget{parts[0] + "-" + parts[1], system}] = tag
-				}
-			}
-		}
-	}
-	return all
-}
-
-func baselineSystems(tag string) []string {
-	systems := each.Map(platform.Targets(tag), func(t platform.Target) string { return t.Family + " " + t.Machine })
-	if systems == nil {
-		return []string{tag}
-	}
-	return systems
-}
-
-func (a installTarget) includes(old installTarget) bool {
-	if a == old || a.system == "" || old.system == "" || a.system != old.system && a.system != "any" {
-		return a == old
-	}
-	python, abi, _ := strings.Cut(a.python, "-")
-	oldPython, _, _ := strings.Cut(old.python, "-")
-	switch {
-	case abi == "abi3" && strings.HasPrefix(oldPython, "cp") && !strings.HasSuffix(old.python, "t"):
-		return len(python) < len(oldPython) || len(python) == len(oldPython) && python <= oldPython
-	case abi == "none" && python == "py3":
-		return !strings.HasPrefix(oldPython, "py2") && !strings.HasPrefix(oldPython, "cp2")
-	}
-	return a.python == old.python
-}
-
-func checkBaselinePlatforms(before, now build) []Finding {
-	served := slices.Collect(maps.Keys(installTargets(now)))
-	lost := map[string]bool{}
-	for old, tag := range installTargets(before) {
-		if !slices.ContainsFunc(served, func(a installTarget) bool { return a.includes(old) }) {
-			lost[tag] = true
-		}
-	}
-	shown := listOf(slices.Sorted(maps.Keys(lost)), func(tag string) string {
-		if tag == "an sdist" {
-			return tag
-		}
-		return text.Word(tag)
-	})
-	return findingIf(len(lost) > 0, found("%s lacks what %s had: %s", showPackage(now.Package), text.Word(before.Version), shown))
 }

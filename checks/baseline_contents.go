@@ -15,6 +15,9 @@ func (c *Contents) InspectBaseline(a *dist.Archive, m *dist.Member) dist.Inspect
 	if !c.isOff("baseline-names") && mayBeTopLevel(a, m) {
 		return facts.Python.Inspect(c.facts(), a, m)
 	}
+	if !c.isOff("baseline-startup-hook") {
+		return facts.PthCode.Inspect(c.facts(), a, m)
+	}
 	return nil
 }
 

@@ -17,7 +17,7 @@ func baselineCases() []ruleCase {
 	needs := func(version, dependency string) files {
 		return files{wheel{Version: version, Meta: "Provides-Extra: x\nRequires-Dist: " + dependency}}
 	}
-	return []ruleCase{
+	return append(baselineChangeCases(), []ruleCase{
 		{rule: "baseline-unusable", name: "none", skipped: true},
 		{rule: "baseline-unusable", name: "a new sibling", files: files{wheel{}, wheel{Name: "other"}}, baseline: old},
 		{rule: "baseline-unusable", name: "empty", baseline: files{}, fires: fires("warning ::0: the baseline has no distributions")},
@@ -34,7 +34,7 @@ func baselineCases() []ruleCase {
 		{rule: "baseline-platforms", name: "no sdist", baseline: files{sdist{Version: "1.0"}}, fires: fires("had: an sdist")},
 
 		{rule: "baseline-modules", name: "a module became a package", baseline: files{wheel{Version: "1.0", Files: texts{"demo.py": "", "notes.txt": ""}}}},
-		{rule: "baseline-modules", name: "lost", baseline: files{wheel{Version: "1.0", Add: texts{"cli/main.py": "", "_c.abi3.so": ""}}}, fires: fires("no longer installs _c, cli")},
+		{rule: "baseline-modules", name: "lost", baseline: files{wheel{Version: "1.0", Add: texts{"cli/main.py": "", "_c.abi3.so": ""}}}, fires: fires("no longer installs _c, cli"), also: []string{"baseline-compiled"}},
 
 		{rule: "baseline-dependencies", name: "respelled", files: needs("", "A_b>=2"), baseline: needs("1.0", "a-b>=1")},
 		{rule: "baseline-dependencies", name: "added", files: needs("", "requests"), baseline: old, fires: fires("requires requests, which 1.2.2 did not")},
@@ -43,5 +43,5 @@ func baselineCases() []ruleCase {
 		{rule: "baseline-size", name: "small either way", files: padded("", 50), baseline: old},
 		{rule: "baseline-size", name: "grown", files: padded("", 200), baseline: old, fires: fires("has 201 KiB")},
 		{rule: "baseline-size", name: "shrunk", baseline: padded("1.0", 200), fires: fires("had 201 KiB")},
-	}
+	}...)
 }

@@ -50,7 +50,7 @@ func importRules() []Rule {
 			"Names are matched loosely, and a required dependency that matches no import may supply anything. For another package of the release, its modules and `Import-Name` decide. " +
 			"A plug-in need not declare its host, and modules that only the host loads are left out.",
 		Fix:   "add the project that has the module to the dependencies",
-		check: eachGraph(checkUndeclaredImports), needs: needs(programs, dependencyLines), skip: withoutContents,
+		check: eachGraph(checkUndeclaredImports), needs: needs(programs, dependencyLines, droppedImports), skip: withoutContents,
 	}}
 }
 

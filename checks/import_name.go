@@ -37,22 +37,13 @@ func checkUndeclaredImports(r *release, g *site.Graph) []Finding {
 		return nil
 	}
 	var all faultList
-	seen, reached := map[string]bool{}, g.ReachedAlone()
-	for _, importer := range g.Names {
-		loadedIn := reached[importer] & g.Pythons
-		for _, imp := range g.Scan(g.Modules[importer]).Imports {
-			top, _, _ := strings.Cut(imp.Module, ".")
-			if imp.Level > 0 || loadedIn&site.Sure(imp) == 0 || seen[top] || len(seen) > maxListed {
-				continue
-			}
-			seen[top] = true
-			_, _, standard := cpython.Module(top)
-			// import-missing reports src, and what was left in the sdist.
-			if standard || strings.HasPrefix(top, "_") || top == "src" || g.Declared(top) || g.IsHost(top) || g.LeftBehind(top) || g.Vendors(top) {
-				continue
-			}
-			all.report(top, Warning, found("%s imports %s, which no declared dependency seems to supply", showModule(importer), text.Word(top)).inModule(g, importer, imp.Line))
+	for _, imp := range outsideImports(g) {
+		// import-missing reports src, and what was left in the sdist.
+		_, dropped := droppedImports.get(r)[g][imp.top]
+		if dropped || strings.HasPrefix(imp.top, "_") || imp.top == "src" || g.Declared(imp.top) || g.IsHost(imp.top) || g.LeftBehind(imp.top) {
+			continue
 		}
+		all.report(imp.top, Warning, found("%s imports %s, which no declared dependency seems to supply", showModule(imp.module), text.Word(imp.top)).inModule(g, imp.module, imp.line))
 	}
 	if len(all.listed) == 0 {
 		return nil
@@ -67,4 +58,29 @@ func checkUndeclaredImports(r *release, g *site.Graph) []Finding {
 		return nil
 	}
 	return all.list()
+}
+
+// An outsideImport is the first sure import of a top-level module by a reachable one.
+type outsideImport struct {
+	top, module string
+	line        int
+}
+
+// outsideImports leaves out the standard library, and what the wheel has a vendored copy of.
+func outsideImports(g *site.Graph) (all []outsideImport) {
+	seen, reached := map[string]bool{}, g.ReachedAlone()
+	for _, importer := range g.Names {
+		loadedIn := reached[importer] & g.Pythons
+		for _, imp := range g.Scan(g.Modules[importer]).Imports {
+			top, _, _ := strings.Cut(imp.Module, ".")
+			if imp.Level > 0 || loadedIn&site.Sure(imp) == 0 || seen[top] || len(seen) > maxListed {
+				continue
+			}
+			seen[top] = true
+			if _, _, standard := cpython.Module(top); !standard && !g.Modules[top].Importable() && !g.Vendors(top) {
+				all = append(all, outsideImport{top, importer, imp.Line})
+			}
+		}
+	}
+	return all
 }

@@ -35,7 +35,7 @@ func layoutRules() []Rule {
 		Doc: "Fires when a package's folder in the sdist has modules or data that no wheel has. " +
 			"Tests, documentation, hidden files, build files and the sources of compiled code are not expected in a wheel.",
 		Fix:   "if the package needs them when it runs, add them to its packages or package data",
-		check: eachSiteTree(checkLeftOut), needs: needs(siteTrees),
+		check: eachSiteTree(checkLeftOut), needs: needs(siteTrees, lostFiles),
 	}, {
 		ID: "top-level-name", Severity: Error,
 		Summary: "A wheel installs no top-level tests, docs or the like",
@@ -108,7 +108,7 @@ func eachSiteTree(check func(*release, *site.Tree) []Finding) func(*release) []F
 }
 
 func checkEmptyWheel(_ *release, t *site.Tree) []Finding {
-	if slices.ContainsFunc(t.Paths, func(name string) bool { return isCode(t, name) }) || slices.ContainsFunc(t.Elsewhere, func(name string) bool { return strings.Contains(name, ".data/scripts/") }) {
+	if installsCode(t) {
 		return nil
 	}
 	bare := len(t.Paths)+len(t.Elsewhere) == 0
@@ -292,8 +292,11 @@ func checkTypedMarker(_ *release, t *site.Tree) []Finding {
 	return all
 }
 
-func checkLeftOut(_ *release, t *site.Tree) []Finding {
+func checkLeftOut(r *release, t *site.Tree) []Finding {
 	names := slices.DeleteFunc(t.LeftOut(), func(name string) bool {
+		if _, lost := slices.BinarySearch(lostFiles.get(r)[t.Wheel].files, name); lost {
+			return true
+		}
 		_, below := t.Split(name)
 		stem, isModule := strings.CutSuffix(name, ".py")
 		compiled := isModule && t.Modules[strings.TrimSuffix(stem, "/__init__")] != nil && t.Modules[strings.TrimSuffix(stem, "/__init__")].Binary

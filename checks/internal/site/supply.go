@@ -122,3 +122,10 @@ func (g *Graph) Unexplained(dependencies []string) []string {
 func (t *Tree) SeemsNamedForProject(module string) bool {
 	return t.NamedForProject(module) || resembles(t.Project, strings.ReplaceAll(module, "/", ""))
 }
+
+// NamedAfter is a strict test of whether a project, by its normal name, has a top-level module.
+func NamedAfter(project, top string) bool {
+	family, _, _ := strings.Cut(project, "-")
+	return couldBeNamedFor(project, pep440.NormalName(top)) && resembles(project, top) ||
+		slices.Contains(strings.Fields(unlikeNames[project]+" "+unlikeNames[family]), strings.ToLower(top))
+}
