@@ -59,6 +59,8 @@ func checkSyntax(_ *release, g *site.Graph, pythons pyparse.Minors) []Finding {
 		switch {
 		case broken[name].Kind == pyparse.Conflict:
 			f.Message, f.Hint = "the module has a merge's conflict markers", "finish the merge, and build again"
+		case loadedIn == 0 && strings.Contains(name, "/site-packages/"):
+			continue // packed-venv reports the folder
 		case pythons == 0, loadedIn == 0 && (forOthers(name) || g.IsTemplate(name, below)):
 			continue // it is for other Pythons, or is not run
 		case loadedIn == 0 || g.Modules[name].Binary:

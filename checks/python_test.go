@@ -88,6 +88,10 @@ func pythonCases() []ruleCase {
 		of(w, named, "stars", "", root, "from .a import greet\nfrom .b import sep", "a.py", "from .core import *", "b.py", "from os import *"),
 		of(w, named, "made at run time", "", root, "from .a import x\nfrom .b import x", "a.py", "def __getattr__(n): ...", "b.py", "globals().update(x=1)"),
 		of(w, named, "set from outside", "", root, "from . import core\ncore.x = 1\nfrom .core import x"),
+		of(w, named, "only for a type checker", "error", root, "from .a import x", "a.py", "if TYPE_CHECKING: x = 1"),
+		of(w, named, "also for a type checker", "", root, "from .a import x", "a.py", "if TYPE_CHECKING: x = 1\nelse: x = 2"),
+		of(points("[console_scripts]\na = demo.a:main"), "entry-point-object", "only in __main__", "error", "a.py", "if __name__ == '__main__':\n def main(): pass"),
+		of(w, syntax, "in a packed environment", "", "lib/python3.9/site-packages/a.py", bad),
 		of(w, named, "caught", "", root, "try:\n from .core import gone\nexcept ImportError: pass"),
 		alone(named, "an sdist alone", texts{"demo/core.py": "a = 1"}, "error"),
 
@@ -96,6 +100,11 @@ func pythonCases() []ruleCase {
 
 		of(w, version, "stale", `error `+demoWheel+`:demo/__init__.py:1: __version__ is "1.2.2", but the metadata says 1.2.3`, root, "__version__ = '1.2.2'"),
 		of(w, version, "imported", "error "+demoWheel+":demo/a.py:1:", root, "from .a import __version__", "a.py", "__version__ = '1.2.3.dev0'"),
+		of(w, version, "renamed", "demo/a.py:1:", root, "from .a import version as __version__", "a.py", "__version__ = version = '1.2.2'"),
+		of(w, version, "by another name", "demo/a.py:1:", root, "from .a import VERSION\n__version__ = VERSION", "a.py", "VERSION = '1.2.2'"),
+		of(w, version, "by a star", "demo/a.py:1:", root, "from .a import *", "a.py", "__version__ = '1.2.2'\n__all__ = ['__version__']"),
+		of(w, version, "not by a star", "", root, "from .a import *", "a.py", "__version__ = '1.2.2'"),
+		of(w, version, "another version beside it", "", root, "__version__ = '1.2.3'\nversion = '4'"),
 		of(w, version, "its start", "warning", root, "__version__ = '1.2'"),
 		of(w, version, "no version", "warning", root, "__version__ = 'unknown'"),
 		of(w, version, "another spelling", "", root, "__version__ = 'v1.2.3.0'", "a.py", "__version__ = '9'"),

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks/internal/pyparse"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -32,14 +33,7 @@ func checkVersionAttribute(r *release, g *site.Graph) []Finding {
 	if !ok || len(tops) != 1 || r.Trial && (want.Dev != "" || len(want.Local) > 0) {
 		return nil
 	}
-	module := tops[0]
-	source := g.Scan(g.Modules[module]).Version
-	for hops := 0; source.From != nil; hops++ {
-		if module = g.Target(module, *source.From); hops == 8 || source.From.Names[0] != "__version__" || g.Modules[module] == nil {
-			return nil
-		}
-		source = g.Scan(g.Modules[module]).Version
-	}
+	module, source := versionLiteral(g, tops[0])
 	if source.Line == 0 {
 		return nil
 	}
@@ -53,6 +47,33 @@ func checkVersionAttribute(r *release, g *site.Graph) []Finding {
 	f := found("__version__ is %s, but the metadata says %s", text.Quote(source.Literal), text.Word(stated)).inModule(g, module, source.Line)
 	f.Severity = severity
 	return []Finding{f}
+}
+
+// versionLiteral follows a package's __version__ to the string that it is set to.
+func versionLiteral(g *site.Graph, module string) (string, pyparse.Version) {
+	name := "__version__"
+	for hops := 0; hops < 8 && g.Modules[module] != nil; hops++ {
+		file := g.Scan(g.Modules[module])
+		source := file.Version(name)
+		// The last star import wins, and gives a name such as __version__ only by way of __all__.
+		for _, imp := range file.Imports {
+			if !imp.Star() || imp.Line < file.Names[name] {
+				continue
+			}
+			if m := g.Modules[g.Target(module, imp)]; m != nil && slices.Contains(g.Scan(m).All, name) {
+				if source = (pyparse.Version{}); g.Always(imp) {
+					source = pyparse.Version{Name: name, From: &imp}
+				}
+			}
+		}
+		if source.Name == "" {
+			return module, source
+		}
+		if name = source.Name; source.From != nil {
+			module = g.Target(module, *source.From)
+		}
+	}
+	return "", pyparse.Version{}
 }
 
 // versionConflict rates the difference between a __version__ and the metadata. It is "" for none.

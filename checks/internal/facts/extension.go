@@ -12,7 +12,8 @@ import (
 	"github.com/skillgate/skillgate/checks/internal/site"
 )
 
-// ExtensionHeader is the header of each extension module in a wheel.
+// ExtensionHeader is the header of each extension module in a wheel. Unlike Binary,
+// it has no limit on memory, and knows a module whose tables cannot be read.
 var ExtensionHeader = &Stream[objfile.Header]{
 	Open: func(a *dist.Archive, m *dist.Member) Scanner[objfile.Header] {
 		name, ok := site.ParseExtensionName(m.Name)

@@ -76,10 +76,9 @@ func (p *parser) importedNames(imp Import) []string {
 		if p.accept(tAs) {
 			alias = p.identifier()
 		}
-		if p.bind(alias); p.versions > versions && imp.When&^(Lazy|p.guards) == Always {
+		if p.bind(alias); p.versions != versions && imp.When&^(Lazy|p.guards) == Always {
 			from := imp
-			from.Names = []string{name}
-			p.module.Version = Version{Line: imp.Line, From: &from}
+			p.setVersion(versions, Version{Line: imp.Line, Name: name, From: &from})
 		}
 		p.spend(len(name) + 16)
 		if names = append(names, name); !p.accept(tComma) || enclosed && p.tok == tCloseParen {

@@ -5,6 +5,8 @@
 // what only some of them accept, and some rare faults that they all refuse.
 package pyparse
 
+import "slices"
+
 // The minor versions of Python 3 that the parser knows.
 const (
 	Oldest = 8
@@ -29,7 +31,8 @@ type Module struct {
 
 	// Names maps each name that is bound at module level, under any condition, to
 	// the first line that binds it. It includes what a function declares global.
-	// An annotation without a value binds nothing, and del is ignored.
+	// An annotation without a value binds nothing, nor does code that only a type
+	// checker or __main__ runs, and del is ignored.
 	Names map[string]int
 	// OpenFrom is the first line that may define names which are not in Names: a
 	// module's __getattr__, globals(), exec, locals() or vars() at module level,
@@ -41,9 +44,7 @@ type Module struct {
 	// Otherwise Names says whether there is an __all__ at all.
 	All      []string
 	AllKnown bool
-	// Version is set if __version__ is bound just once, unconditionally, to a plain
-	// string or by a from-import.
-	Version Version
+	versions [len(versionNames)]Version
 
 	// HooksFrom is the first line that changes sys.modules, a __path__ or the finders.
 	HooksFrom int
@@ -87,11 +88,24 @@ type Feature struct {
 	Line  int
 }
 
-// A Version says where __version__ comes from. Either Literal or From is set, if Line is.
+// versionNames are the names under which modules keep a version.
+var versionNames = [...]string{"__version__", "version", "VERSION"}
+
+// Version is the value of one of the versionNames. It is zero unless that is bound just
+// once, unconditionally, to a plain string, to another name or by a from-import.
+func (m *Module) Version(name string) Version {
+	if i := slices.Index(versionNames[:], name); i >= 0 {
+		return m.versions[i]
+	}
+	return Version{}
+}
+
+// A Version says where a version comes from: it is Literal, unless it is the value of Name.
 type Version struct {
 	Line    int
 	Literal string
-	From    *Import // its Names has just the name that is imported as __version__
+	Name    string
+	From    *Import // nil if Name is in the same module
 }
 
 // An Import is one module of an import statement.

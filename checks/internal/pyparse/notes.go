@@ -2,6 +2,7 @@ package pyparse
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -20,9 +21,12 @@ type notes struct {
 	guards       When   // what the guards so far add to an import
 	alive        Minors // the Pythons that pass those
 	sysAlias     span   // what follows "import sys as"
-	versions     int    // how often __version__ is bound
-	otherAlls    int    // mentions of __all__ that are not literal assignments
+	versions     versionCounts
+	otherAlls    int // mentions of __all__ that are not literal assignments
 }
+
+// versionCounts says how often each of the versionNames is bound.
+type versionCounts [len(versionNames)]int
 
 // A target is what an expression would set, were it assigned to.
 type target struct {
@@ -72,13 +76,12 @@ func (p *parser) bind(name span) {
 
 func (p *parser) bindGlobal(name span) {
 	text := p.normal(name)
-	switch string(text) {
-	case "__version__":
-		p.versions++
-	case "__getattr__":
+	if i := slices.Index(versionNames[:], string(text)); i >= 0 {
+		p.versions[i]++
+	} else if string(text) == "__getattr__" {
 		p.opened()
 	}
-	if p.module.Names[string(text)] != 0 {
+	if p.when&(IfTypeChecking|IfMain) != 0 || p.module.Names[string(text)] != 0 {
 		return
 	}
 	if p.module.Kept > maxKept/2 { // the rest of the room is for imports
@@ -169,12 +172,23 @@ func (p *parser) called(callee word) {
 	}
 }
 
-func (p *parser) literalVersion(value span) {
+func (p *parser) assignedVersion(before versionCounts, value span) {
 	tokens := p.texts(value, 3)
 	if texts := plainStrings(tokens); len(texts) == 1 && (len(tokens) == 1 || tokens[0] == "(") {
-		p.module.Version = Version{Line: p.line(value.from), Literal: texts[0]}
-		p.spend(len(texts[0]))
+		p.setVersion(before, Version{Line: p.line(value.from), Literal: texts[0]})
+	} else if len(tokens) == 1 && slices.Contains(versionNames[:], tokens[0]) {
+		p.setVersion(before, Version{Line: p.line(value.from), Name: tokens[0]})
 	}
+}
+
+// setVersion gives a value to the names that were bound since the counts were taken.
+func (p *parser) setVersion(before versionCounts, v Version) {
+	for i, n := range p.versions {
+		if n > before[i] {
+			p.module.versions[i] = v
+		}
+	}
+	p.spend(len(v.Literal))
 }
 
 func (p *parser) literalAll(value span, adds bool) {
@@ -218,8 +232,10 @@ func (p *parser) finish() {
 	if p.hooks {
 		m.HooksFrom = p.line(p.hookAt)
 	}
-	if p.versions != 1 {
-		m.Version = Version{}
+	for i, n := range p.versions {
+		if n != 1 {
+			m.versions[i] = Version{}
+		}
 	}
 	if p.otherAlls != 0 {
 		m.All, m.AllKnown = nil, false

@@ -154,10 +154,10 @@ func TestVersion(t *testing.T) {
 		"from ._v import a, v as __version__": "_v:v", "__version__ = '1' + a": "", "if a: __version__ = '1'": "", "__version__ = f'1'": "",
 		"__version__ = '1'\nif a: __version__ += 'b'": "", "__version__ = '1',": "", "__version__, = '1'": "", "class C: __version__ = '1'": "",
 	} {
-		v := parse(t, source).Version
+		v := parse(t, source).Version("__version__")
 		got := v.Literal
 		if v.From != nil {
-			got = v.From.Module + ":" + v.From.Names[0]
+			got = v.From.Module + ":" + v.Name
 		}
 		if got != want || (v.Line == 0) != (want == "") {
 			t.Errorf("%q: got %q at line %d, want %q", source, got, v.Line, want)

@@ -415,8 +415,8 @@ func (p *parser) assignment() {
 	if p.scope != inModule || p.when != Always {
 		return
 	}
-	if names > 0 && p.versions > versions {
-		p.literalVersion(span{start, p.start})
+	if names > 0 && p.versions != versions {
+		p.assignedVersion(versions, span{start, p.start})
 	} else if left.word == wAll && left.form&bare != 0 && names <= 1 {
 		p.literalAll(span{start, p.start}, operator == tAugmented)
 	}

@@ -174,7 +174,7 @@ func (p *parser) strings() {
 // formatted reads the text of an f-string from pos to its end or, within some
 // fields, a format specification to its closing brace.
 func (p *parser) formatted(q quoting, fields int) {
-	src, start := p.src, p.start
+	src, start, afterField := p.src, p.start, false
 	for i := p.pos; ; {
 		switch c := src[i]; {
 		case c == q.quote && (!q.triple || src[i+1] == c && src[i+2] == c):
@@ -190,10 +190,12 @@ func (p *parser) formatted(q quoting, fields int) {
 			i = p.escape(i, q.raw, false)
 		case (c == '{' || c == '}') && fields == 0 && src[i+1] == c:
 			i += 2
+		case c == '{' && src[i+1] == c && afterField: // from 3.12, an escape in a specification too
+			i += 2
 		case c == '{':
 			p.checkText(i)
 			p.field(i, q, fields)
-			i = p.pos
+			i, afterField = p.pos, true
 		case c == '}':
 			if fields == 0 {
 				fail(i, "a single '}' is not allowed in an f-string")

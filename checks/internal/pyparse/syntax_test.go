@@ -23,7 +23,7 @@ var cases = map[int][]string{
 		"a, (b, *c), [d.e, f[0]] = g = *h, i", "(a): int = 1, 2", "(a.b) //= 2", "del (a), [b.c, d[0]], ()", "x = not a < b is not c not in -d ** ~e",
 		"def f(a, b=1, /, c=2, *d: int, e, f=3, **g,) -> x: return *a, b", "lambda a, *, b=lambda: 1: (yield)", "f(a, *b, c=1, *d, **e, f=2,)",
 		"x[a:b, ::, c::d, ...,]", "{**a, b: c,}, {*a, b}, {a: b for a, b in c if d if e}", "(y := 1, [z := 2], f(w := 3))", "(await x for x in y)",
-		"((a) := 1)", "(*a), b = c", "x = 1\\\n+ 2", "f'{a=!r:=^{b}} {c::<3} {d:#x}'",
+		"f'{a:{b}{{1}}}'", "((a) := 1)", "(*a), b = c", "x = 1\\\n+ 2", "f'{a=!r:=^{b}} {c::<3} {d:#x}'",
 		"with (a, b): pass", "with (a) as b, (c).d as (e, f): pass", "@a.b(c)\nclass C(a, *b, m=c): pass", "[x for x in y if lambda: z]",
 		"try: a\nexcept (b, c) as d: raise e from f\nexcept: pass\nelse: g\nfinally: h", "for a, in b:\n try: break\n finally: continue\nelse: pass",
 		async + "async with a as b: await c\n async for a in b: yield [x async for x in await y]", async + "[[await x for x in y] async for y in z]",
@@ -121,4 +121,9 @@ func FuzzParse(f *testing.F) {
 			t.Error("one more statement broke it")
 		}
 	})
+}
+
+// Older Pythons read these braces as a set in a field, so the parser names no version.
+func TestEscapedBraceInFormatSpecification(t *testing.T) {
+	parse(t, "f'{a:>{b=} {{ {c} }5'")
 }

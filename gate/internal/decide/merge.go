@@ -1,7 +1,9 @@
 package decide
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
@@ -19,13 +21,21 @@ func mergeAcrossFiles(findings []checks.Finding, files []evidence.Distribution) 
 	}
 	var merged []checks.Finding
 	seen := map[checks.Finding]bool{}
-	first, others := map[checks.Finding]int{}, map[int]int{} // to and from an index of merged
+	type fault struct {
+		checks.Finding
+		nth int // two findings in one file are two faults
+	}
+	inFile := map[checks.Finding]int{}
+	first, others := map[fault]int{}, map[int]int{} // to and from an index of merged
 	for _, f := range findings {
 		if seen[f] {
 			continue
 		}
 		seen[f] = true
-		if key := f; packageOf[f.File] != "" && !isAboutFile(f.Rule) {
+		if packageOf[f.File] != "" && !isAboutFile(f.Rule) {
+			alike := withoutTags(f)
+			inFile[alike]++
+			key := fault{alike, inFile[alike]}
 			key.File = packageOf[f.File]
 			if i, ok := first[key]; ok {
 				others[i]++
@@ -39,6 +49,22 @@ func mergeAcrossFiles(findings []checks.Finding, files []evidence.Distribution) 
 		merged[i].Message += " (also in " + words.Count(n, "other file") + ")"
 	}
 	return merged
+}
+
+// buildTags matches what names a build: an extension's suffix, the hash in a
+// bundled library's name, a platform tag, and a Python's tag or library.
+var buildTags = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\.(cp|pypy|graalpy|abi3)[\w-]*)?\.(so|pyd)\b|-[0-9a-f]{8,32}\b|\b((many|musl)linux|macosx_)\w*|\b(cp|pp|pypy|(lib)?python)3[\w.]*`)
+})
+
+// withoutTags drops from a finding about a binary what differs between builds of
+// the same source, including what their tags expect.
+func withoutTags(f checks.Finding) checks.Finding {
+	if strings.HasPrefix(f.Rule, "native-") {
+		found, _, _ := strings.Cut(f.Message, ", but ")
+		f.Member, f.Message, f.Hint = buildTags().ReplaceAllString(f.Member, ""), buildTags().ReplaceAllString(found, ""), buildTags().ReplaceAllString(f.Hint, "")
+	}
+	return f
 }
 
 // isAboutFile reports whether a rule judges a file as such, and not what was built into it.

@@ -39,3 +39,28 @@ func TestOneFaultInManyFilesIsOneFinding(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestOneFaultInManyBuildsIsOneFinding(t *testing.T) {
+	in := Input{Config: new(config.File)}
+	for _, name := range []string{"a", "b", "c"} {
+		in.Archives = append(in.Archives, &dist.Archive{Name: name, Project: "p", Version: "1"})
+	}
+	for _, f := range [][3]string{
+		{"a", "p/_c.cpython-311-x86_64-linux-gnu.so", "it needs x, but manylinux_2_17 has y"},
+		{"a", "p/_c.cpython-311-x86_64-linux-gnu.so", "it needs x, but manylinux_2_24 has z"},
+		{"b", "p/_c.cpython-312-aarch64-linux-gnu.so", "it needs x, but manylinux_2_28 has z"},
+		{"b", "p/_d.abi3.so", "it needs x"},
+		{"c", "p/_c.pyd", "it needs x"},
+		{"c", "p/_d.pyd", "it is empty"},
+	} {
+		in.Findings = append(in.Findings, checks.Finding{Rule: "native-libc", Severity: checks.Error, File: f[0], Member: f[1], Message: f[2]})
+	}
+	var got []string
+	for _, f := range Record(in).Predicate.Findings {
+		got = append(got, f.Message)
+	}
+	want := []string{"it needs x, but manylinux_2_17 has y (also in 2 other files)", "it needs x, but manylinux_2_24 has z", "it needs x", "it is empty"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
