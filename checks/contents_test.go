@@ -36,7 +36,7 @@ func TestEachRuleWorksWithTheOthersOff(t *testing.T) {
 // Without any one of its needs, a rule must panic on one of its cases. So no
 // need is superfluous, and TestRule would catch one that was left out.
 func TestEachRuleReadsExactlyWhatItDeclares(t *testing.T) {
-	cases := allCases()
+	cases := append(allCases(), compiledCases(t)...)
 	for _, rule := range Rules() {
 		for i := range rule.needs {
 			less := rule

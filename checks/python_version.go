@@ -15,7 +15,7 @@ func versionAttributeRule() Rule {
 	return Rule{
 		ID: "version-attribute", Severity: Error,
 		Summary: "A package's __version__ agrees with its metadata",
-		Doc: "Fires when the project's top-level package sets `__version__` just once, to a plain string, there or in a module that it imports the name from, and that is another version than the metadata's. " +
+		Doc: "Fires when the project's top-level package sets `__version__` just once, to a plain string, there or in a module that it imports the value from, and that is another version than the metadata's. " +
 			"The metadata may add a post, development or local part. It only warns if the string is no version, is the start of the metadata's, " +
 			"is a placeholder in an sdist, or is in a package that is not named after the project.",
 		Fix:   "keep the version in one place, and build again",
