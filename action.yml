@@ -18,6 +18,7 @@ inputs:
   manifest: {description: "check: the package,version CSV. Default: release-manifest.csv in dist, if there is one."}
   release-version: {description: "check: the version to expect, in place of the tag's."}
   baseline: {description: "check: a folder with the previous release, to compare with."}
+  checkout: {description: "check: the git checkout whose commit the files are compared with, or none. Default: the run's."}
   rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
   format: {description: "check, audit, review: what to print: text, json, sarif for check, or markdown for review. Default: text."}
   sandbox: {description: "check, audit: the sandbox to run helpers in. Default: auto."}
@@ -131,6 +132,7 @@ runs:
         SKILLGATE_IN_MANIFEST: ${{ inputs.manifest }}
         SKILLGATE_IN_RELEASE_VERSION: ${{ inputs.release-version }}
         SKILLGATE_IN_BASELINE: ${{ inputs.baseline }}
+        SKILLGATE_IN_CHECKOUT: ${{ inputs.checkout }}
         SKILLGATE_IN_REBUILD: ${{ inputs.rebuild }}
         SKILLGATE_IN_FORMAT: ${{ inputs.format }}
         SKILLGATE_IN_SANDBOX: ${{ inputs.sandbox }}

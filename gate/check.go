@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
@@ -18,9 +19,11 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/internal/fault"
+	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 
 // A Result is the outcome of a check.
@@ -94,15 +97,18 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	environ := opts.Approval.withoutToken(opts.Environ)
 	runner := step.NewRunner(ctx, toRun, c, step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag})
 	defer runner.Close()
+	checkout := sync.OnceValue(func() *git.Checkout { return git.Load(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag) })
+	go checkout()
+	defer checkout() // so that git has ended
 	contents := checks.NewContents(decide.RulesOff(p.Config)...)
 	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
 	pending := make(chan ruleResults, 1)
-	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents) }()
+	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout) }()
 	e.steps = runner.Run(ctx, scan)
 	rules := <-pending
 
 	archives, changes, err := c.Confirm(ctx, scan)
-	e.Archives, e.Rules = archives, rules.outcome
+	e.Archives, e.Rules, e.Tree = archives, rules.outcome, rules.tree
 	e.Findings = slices.Concat(e.Findings, e.steps.Findings, rules.findings, changes,
 		finding.Incomplete(ctx, "the check", cmp.Or(err, rules.err, e.steps.Err)))
 	return e
@@ -117,13 +123,14 @@ func (e examination) decide() *Result {
 type ruleResults struct {
 	// outcome is nil if the rules did not run.
 	outcome  *checks.Outcome
+	tree     *sourcetree.Tree
 	findings []checks.Finding
 	err      error
 }
 
 // runRules waits for the scan, and applies the rules to what it read.
 func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *candidate.Candidate,
-	scan *candidate.Scan, contents *checks.Contents) (r ruleResults) {
+	scan *candidate.Scan, contents *checks.Contents, checkout func() *git.Checkout) (r ruleResults) {
 	archives, err := scan.Wait()
 	if err != nil {
 		return r // Candidate.Confirm reports it
@@ -139,6 +146,11 @@ func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *cand
 		RequireFiles:   file.Require.Files,
 		RequireMembers: file.Require.Members,
 	}
+	r.tree, in.Source = checkout().Tree, checkout().Tree
+	r.tree.Generated = file.Source.Generated
+	r.tree.Members = func(archive string, names []string) map[string][]byte {
+		return c.Files.ReadMembers(ctx, archives, archive, names)
+	}
 	if c.Manifest != nil {
 		in.Manifest = c.Manifest.Manifest
 	}
@@ -149,6 +161,12 @@ func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *cand
 	}
 	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline, contents.InspectBaseline), read("rebuild", opts.Rebuild, nil); r.err == nil {
 		outcome := checks.Run(in)
+		if err := checkout().Err(); err != nil {
+			decide.DropComparison(&outcome)
+			if r.tree.Claimed || r.tree.Commit == "" { // a comparison with HEAD could only have warned
+				r.findings = append(r.findings, finding.Incomplete(ctx, "the comparison with the commit", err)...)
+			}
+		}
 		r.outcome, r.findings = &outcome, append(r.findings, outcome.Findings...)
 	}
 	return r

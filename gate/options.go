@@ -33,6 +33,10 @@ type CheckOptions struct {
 	Manifest string
 
 	Source evidence.Source
+	// Checkout is the top of a git checkout. The files are compared with its
+	// Source.Commit, or else the commit under Source.Tag, or else HEAD, which
+	// only warns. If it is empty, nothing is compared.
+	Checkout string
 	// ReleaseVersion is the expected version, where the tag does not give it.
 	ReleaseVersion string
 	// Baseline is the previous release, and Rebuild a second build of this
@@ -65,8 +69,8 @@ type CheckOptions struct {
 	// Progress, if set, is told how far reading and staging have come.
 	Progress func(Progress)
 	// Prepare, if set, is called as soon as an earlier run's record is gone, to
-	// fill in options that may be slow or fail, such as Config and Approval. It
-	// must not change a file's or folder's name. Check returns its error.
+	// fill in options that may be slow or fail, such as Config and Approval. Of
+	// files and folders it may name only Checkout. Check returns its error.
 	Prepare func(context.Context, *CheckOptions) error
 }
 

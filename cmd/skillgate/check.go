@@ -20,6 +20,7 @@ type checkCommand struct {
 	configFlag
 	Manifest string `placeholder:"FILE" help:"A CSV of package,version. By default release-manifest.csv in DIST, else made from the file names."`
 	sourceFlags
+	Checkout       string `placeholder:"DIR|none" help:"The git checkout whose commit the files are compared with. By default the one around the working directory or the config."`
 	ReleaseVersion string `placeholder:"VERSION" help:"The version to expect, where no tag gives it."`
 	sandboxFlags
 	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
@@ -135,7 +136,10 @@ func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.Che
 	if opts.Backends, err = c.backends(opts.Config); err != nil {
 		return err
 	}
-	if opts.Source, err = c.source(ctx, con); err == nil {
+	if opts.Checkout, err = c.checkout(opts.Config); err != nil {
+		return err
+	}
+	if opts.Source, err = c.sourceIn(ctx, con, opts.Checkout); err == nil {
 		err = c.findApproval(ctx, con, opts)
 	}
 	return err

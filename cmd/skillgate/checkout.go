@@ -27,6 +27,27 @@ func runCheckout() string {
 	return top
 }
 
+// checkout returns the top of the checkout to compare with, or "".
+func (c *checkCommand) checkout(file *config.File) (string, error) {
+	switch c.Checkout {
+	case "none":
+		return "", nil
+	case "":
+		top, err := findCheckout(".")
+		if file != nil && (err != nil || !locate.HasGit(top)) {
+			if near, _ := findCheckout(file.Dir()); locate.HasGit(near) {
+				return near, nil
+			}
+		}
+		return top, nil //nolint:nilerr // any of the run's checkouts at its commit will do
+	}
+	top := locate.Checkout(c.Checkout)
+	if info, err := os.Stat(c.Checkout); err != nil || !info.IsDir() || top == "" {
+		return "", fault.Usagef("--checkout %q is not a folder of a git checkout; name one, or pass `--checkout none` to compare nothing", c.Checkout)
+	}
+	return top, nil
+}
+
 // enterCheckout changes to the top of the run's checkout, unless the working directory is in it.
 func enterCheckout() error {
 	top, err := findCheckout(".")

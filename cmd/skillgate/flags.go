@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
@@ -30,6 +31,11 @@ type sourceFlags struct {
 
 // source fills in from the runner what the flags leave open.
 func (f sourceFlags) source(ctx context.Context, con *console) (evidence.Source, error) {
+	return f.sourceIn(ctx, con, "")
+}
+
+// sourceIn is source for the checkout that a check compares with, or for the run's if top is empty.
+func (f sourceFlags) sourceIn(ctx context.Context, con *console, top string) (evidence.Source, error) {
 	source := evidence.Source{
 		Repository: con.runner.Repository(),
 		Commit:     cmp.Or(f.SourceSHA, con.runner.SHA()),
@@ -39,7 +45,11 @@ func (f sourceFlags) source(ctx context.Context, con *console) (evidence.Source,
 	if f.SourceSHA != "" || source.Commit == "" {
 		return source, nil
 	}
-	top := runCheckout()
+	if top == "" {
+		top = runCheckout()
+	} else if _, err := exec.LookPath("git"); err != nil {
+		return source, nil //nolint:nilerr // the record will say that nothing was compared, and why
+	}
 	if !locate.HasGit(top) {
 		return source, nil
 	}

@@ -19,6 +19,7 @@ type Config struct {
 	// Index is "pypi", which is the default, or "private".
 	Index   string  `json:"index,omitempty"`
 	Require Require `json:"require,omitzero"`
+	Source  Source  `json:"source,omitzero"`
 	// Strict makes warnings block.
 	Strict bool `json:"strict,omitempty"`
 	// Rules maps a rule's ID to "error", "warning" or "off".
@@ -90,6 +91,12 @@ type Test struct {
 type Require struct {
 	Files   []string            `json:"files,omitempty"`
 	Members map[string][]string `json:"members,omitempty"`
+}
+
+// Source adjusts the comparison of the archives with the commit.
+type Source struct {
+	// Generated are globs of the members that the build writes or rewrites.
+	Generated []string `json:"generated,omitempty"`
 }
 
 // A Waiver accepts the findings of one rule for a time.

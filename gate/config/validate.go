@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,12 @@ func (r *reader) validate() {
 		r.globs(key, members)
 		if len(members) == 0 {
 			r.fail(key, "lists no member")
+		}
+	}
+	r.globs("source.generated", r.Source.Generated)
+	for i, pattern := range r.Source.Generated {
+		if pattern != "" && (path.Clean(pattern) != pattern || path.IsAbs(pattern) || strings.HasPrefix(pattern, "../")) {
+			r.fail(index("source.generated", i), "%q can match no member; write a path within the archive, such as demo/_version.py or demo/static/**", pattern)
 		}
 	}
 	for i, w := range r.Waivers {

@@ -14,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/secrets"
+	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 
 // A record lists this many findings of one rule, and counts the rest.
@@ -40,6 +41,8 @@ type Input struct {
 	Manifest evidence.Manifest
 	Archives []*dist.Archive
 	Steps    []evidence.Step
+	// Tree is the commit that the rules were given, if they ran.
+	Tree *sourcetree.Tree
 	// Rules says which rules ran. It is nil if none did.
 	Rules *checks.Outcome
 	// Findings are those of every stage, before the config's levels and waivers apply.
@@ -147,6 +150,7 @@ func describe(in Input) evidence.Record {
 		Steps:    append([]evidence.Step{}, in.Steps...),
 		Rules:    rulesRun(in.Config, in.Rules),
 	}
+	p.Comparison = comparison(in.Tree, in.Rules)
 	p.Trial, p.Strict, p.RulesOnly = in.Trial, in.Strict || in.Config.Strict, in.RulesOnly
 	if in.Rules != nil {
 		p.Changes = in.Rules.Changes

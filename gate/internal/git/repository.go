@@ -1,5 +1,5 @@
-// Package git reads earlier versions of files from git. It uses only commands
-// that print stored objects, so no hook, filter or text conversion runs, and
+// Package git reads commits and earlier versions of files from git. It uses only
+// commands that print what is stored, so no hook, filter or text conversion runs, and
 // nothing is checked out or fetched.
 package git
 
@@ -49,8 +49,14 @@ func Find(dir string) *Repository {
 }
 
 func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
-	// A container job's checkout belongs to another user, which git distrusts.
-	options := []string{"--no-replace-objects", "--literal-pathspecs", "-c", "safe.directory=" + r.Top, "-c", "core.fsmonitor=false"}
+	options := []string{
+		// Naming .git keeps git from looking further up, and from distrusting a
+		// container job's checkout, which belongs to another user.
+		"--git-dir=" + filepath.Join(r.Top, ".git"), "--work-tree=" + r.Top, "--literal-pathspecs",
+		// Before git 2.42 the repository's setting wins over the flag.
+		"--no-replace-objects", "-c", "core.useReplaceRefs=false",
+		"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull,
+	}
 	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	cmd.Dir = r.Top
 	// A partial clone would fetch what it lacks, through programs that its config names.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -59,6 +60,7 @@ func settingKind(key string) (kind string, isSet bool) {
 	first, _, _ := strings.Cut(strings.TrimPrefix(key, "test."), ".")
 	if kind, ok := map[string]string{
 		"permissions": "permission", "expect": "assertion", "controls": "control", "require": "requirement", "waivers": "waiver",
+		"source": "setting",
 	}[first]; ok {
 		return kind, true
 	}
@@ -180,6 +182,8 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 		return rateWaiver(c, a.Waivers)
 	case c.Name == "require.files" || strings.HasPrefix(c.Name, "require.members."):
 		return rateEntry(c, "a release must hold more", "a release may now lack this")
+	case c.Name == "source.generated":
+		return rateGenerated(c)
 	case c.Kind == "environment":
 		return RiskLow, "no step uses this environment"
 	case c.Name == "bundled" && c.New == "false":
@@ -202,6 +206,18 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 		return rateLimit(cmp.Or(cores, 1) > cmp.Or(a.Sandbox.CPU, 1))
 	}
 	return RiskHigh, unratedReason
+}
+
+func rateGenerated(c Change) (Risk, string) {
+	if c.Action == actionRemoved {
+		return RiskLow, "these members are compared with the commit again"
+	}
+	// Only a literal ending, such as the .mo of *.mo, shows that a glob matches no code.
+	ext := strings.ToLower(path.Ext(c.New))
+	if slices.Contains([]string{".mo", ".css", ".map", ".png", ".svg", ".ico", ".woff", ".woff2", ".md", ".rst"}, ext) {
+		return RiskMedium, "these members are no longer compared with the commit"
+	}
+	return RiskHigh, "these members, which may be code, are no longer compared with the commit"
 }
 
 func rateRuleLevel(id, before, after string) (Risk, string) {

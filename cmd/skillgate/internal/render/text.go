@@ -37,6 +37,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	t.line(t.paint(styleOf(decision), string(decision)), ": ", reason)
 	t.fact("mode", modes(p))
 	t.fact("packages", packages(p.Packages, field))
+	t.fact("source", field(comparison(p.Comparison)))
 	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {
 		t.fact("evidence", Plain(t.Evidence))
