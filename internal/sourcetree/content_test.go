@@ -39,7 +39,7 @@ func TestLinksThatMultiplyAreLimited(t *testing.T) {
 		files, targets[name] = append(files, File{Path: name, Mode: Link}), fmt.Sprint("../", i/2)
 	}
 	tree := Tree{Files: FollowLinks(files, targets)}
-	if f, _ := tree.File("2/0/1/f"); f.Target != "0/f" || len(tree.Files) > 2*maxLinked || tree.UnknownAt("9/1") == "" {
+	if f, _ := tree.File("2/0/1/f"); f.Target != "0/f" || len(tree.Files) > 2000 || tree.UnknownAt("9/1/1/1/1/1/f") == "" {
 		t.Errorf("got %+v among %d files", f, len(tree.Files))
 	}
 }

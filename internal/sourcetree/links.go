@@ -8,8 +8,9 @@ import (
 
 const (
 	maxLinks = 40
-	// maxLinked bounds the work of links to folders, which can multiply.
-	maxLinked = 500_000
+	// Links to folders with more such links multiply, so their depth and files are limited.
+	maxNested = 4
+	maxLinked = 200_000
 )
 
 // FollowLinks returns files, sorted, with each link replaced by what it leads
@@ -53,9 +54,9 @@ func (l *linker) add(name string, f File, via []string) {
 		return
 	case len(below) == 0:
 		why = "it is a link to something that the commit lacks"
-	case target == "." || strings.HasPrefix(f.Path, target+"/") || slices.Contains(via, f.Path) || len(via) > maxLinks:
+	case target == "." || strings.HasPrefix(f.Path, target+"/") || slices.Contains(via, f.Path):
 		why = "it is a link in a loop"
-	case len(below) > l.left:
+	case len(via) == maxNested || len(below) > l.left:
 		why = "it is a link to a folder, and the commit's links lead to too many files"
 	default:
 		l.left -= len(below)
