@@ -44,6 +44,7 @@ func Read(ctx context.Context, files []File, opts Options) ([]*Archive, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{ctx: ctx, fail: fail, opts: opts, pool: newPool()}
+	r.originals.plan(files)
 	scans := each.Map(files, r.start)
 	r.pool.drain(ctx)
 	if err := context.Cause(ctx); err != nil {
@@ -62,6 +63,8 @@ type run struct {
 	opts     Options
 	pool     *pool
 	retained atomic.Int64 // counted toward maxRetainedSize
+
+	originals originals
 
 	total    int64
 	progress sync.Mutex // guards fetched, and orders the calls of Progress

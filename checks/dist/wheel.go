@@ -92,6 +92,9 @@ func (s *scan) unpack(w *worker, i int, keep bool) {
 	// A zip holds a link's target as its content.
 	link := m.Type == Symlink && m.Size <= MaxNameLength && s.retain(m.Size) == nil
 	out := w.begin(s, m, keep || link)
+	if out.content == nil && s.repeat(w, i, out.inspector) {
+		return
+	}
 	out.digests = e.digests.hashes()
 	// The gate's own inspector goes back in a compiled file that is too large to hold.
 	if in, ok := out.inspector.(interface{ SetReopen(func() io.Reader) }); ok {
@@ -105,6 +108,9 @@ func (s *scan) unpack(w *worker, i int, keep bool) {
 		out.content = nil
 	}
 	out.end(e.fault == nil)
+	if m.Read {
+		s.addOriginal(i)
+	}
 }
 
 func (s *scan) reopen(e *zipEntry) io.Reader {

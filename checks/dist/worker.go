@@ -25,6 +25,8 @@ type worker struct {
 	inflater io.Reader
 	sink     sink
 	buffer   []byte
+	// own follows the file that is unpacked, and other the one that it is compared with.
+	own, other readAhead
 }
 
 func newWorker() *worker {
@@ -33,7 +35,7 @@ func newWorker() *worker {
 
 // open returns a reader of part of a file, valid until the next call.
 func (w *worker) open(s *scan, offset, size int64) *bufio.Reader {
-	w.section = section{s, offset, offset + size}
+	w.section = section{s, &w.own, offset, offset + size}
 	w.input.Reset(&w.section)
 	return w.input
 }
@@ -56,6 +58,7 @@ func (w *worker) inflate(r *bufio.Reader) (io.Reader, error) {
 // A section is a range of a file, whose reading counts as progress.
 type section struct {
 	scan        *scan
+	ahead       *readAhead
 	offset, end int64
 }
 
@@ -63,10 +66,34 @@ func (s *section) Read(p []byte) (int, error) {
 	if s.offset >= s.end {
 		return 0, io.EOF
 	}
-	n, err := s.scan.ReadAt(p[:min(int64(len(p)), s.end-s.offset)], s.offset)
+	n, err := s.ahead.readAt(s.scan, p[:min(int64(len(p)), s.end-s.offset)], s.offset)
 	s.offset += int64(n)
 	s.scan.advance(n)
 	return n, err
+}
+
+// A readAhead serves a run of small members with one system call.
+type readAhead struct {
+	scan   *scan // whose bytes data has, or nil
+	offset int64
+	data   []byte
+}
+
+const readAheadSize = 64 << 10
+
+func (r *readAhead) readAt(s *scan, p []byte, offset int64) (int, error) {
+	end := offset + int64(len(p))
+	if len(p) > readAheadSize/4 || end > s.Size {
+		return s.ReadAt(p, offset)
+	}
+	if r.scan != s || offset < r.offset || end > r.offset+int64(len(r.data)) {
+		r.scan, r.data = nil, slices.Grow(r.data[:0], readAheadSize)[:min(readAheadSize, s.Size-offset)]
+		if _, err := s.ReadAt(r.data, offset); err != nil {
+			return 0, err
+		}
+		r.scan, r.offset = s, offset
+	}
+	return copy(p, r.data[offset-r.offset:]), nil
 }
 
 var errOverrun = errors.New("more data than declared")

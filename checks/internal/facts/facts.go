@@ -81,6 +81,9 @@ func (d *Derived[T]) Get(s Scope, compute func(Scope) T) T {
 type Stream[T any] struct {
 	// Open returns nil for a member that the fact is not about.
 	Open func(*dist.Archive, *dist.Member) Scanner[T]
+	// AnyWheel says that Open treats all wheels alike, so that members with the
+	// same name and content can share a result.
+	AnyWheel bool
 	// Size, if set, estimates a result's memory. Past MaxKept in all, the fact is Full.
 	Size    func(T) int
 	MaxKept int
@@ -112,7 +115,7 @@ func (f *Stream[T]) addTo(s *Store) {
 	s.results[f] = results
 	s.streams = append(s.streams, func(a *dist.Archive, m *dist.Member) dist.Inspector {
 		if scanner := f.Open(a, m); scanner != nil {
-			return &streamInspector[T]{scanner, f, results, a.Name, m}
+			return &streamInspector[T]{scanner, f, results, a.Name, m, ""}
 		}
 		return nil
 	})
@@ -124,7 +127,11 @@ type streamInspector[T any] struct {
 	results *streamResults[T]
 	archive string
 	member  *dist.Member
+	from    string // the archive whose result is shared, if the scanner saw nothing
 }
+
+func (i *streamInspector[T]) mayShare() bool       { return i.fact.AnyWheel }
+func (i *streamInspector[T]) share(archive string) { i.from = archive }
 
 func (i *streamInspector[T]) SetReopen(reopen func() io.Reader) {
 	if r, ok := i.Scanner.(reopener); ok {
@@ -133,7 +140,13 @@ func (i *streamInspector[T]) SetReopen(reopen func() io.Reader) {
 }
 
 func (i *streamInspector[T]) Close() {
-	if value, ok := i.Result(); ok && i.member.Read {
+	value, ok := i.Result()
+	if i.from != "" {
+		i.results.mu.Lock()
+		value, ok = i.results.values[memberKey{i.from, i.member.Name, i.member.SHA256}]
+		i.results.mu.Unlock()
+	}
+	if ok && i.member.Read {
 		i.results.mu.Lock()
 		defer i.results.mu.Unlock()
 		if i.fact.Size != nil {

@@ -10,6 +10,7 @@ var Secrets = &Stream[[]secrets.Hit]{
 	Open: func(_ *dist.Archive, m *dist.Member) Scanner[[]secrets.Hit] {
 		return secretScanner{secrets.NewScanner(m.Name)}
 	},
+	AnyWheel: true,
 }
 
 type secretScanner struct{ *secrets.Scanner }

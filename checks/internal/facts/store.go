@@ -12,7 +12,7 @@ import (
 type Store struct {
 	results map[Fact]any // a *streamResults[T] or a *wholeResults[T]
 	streams []func(*dist.Archive, *dist.Member) dist.Inspector
-	wholes  []func(*dist.Archive, *dist.Member) (consume func(data []byte))
+	wholes  []func(*dist.Archive, *dist.Member) consumer
 	buffers *bufferPool
 }
 
@@ -41,8 +41,8 @@ func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
 		}
 	}
 	for _, open := range s.wholes {
-		if consume := open(a, m); consume != nil {
-			in.consumers = append(in.consumers, consume)
+		if c := open(a, m); c != nil {
+			in.consumers = append(in.consumers, c)
 		}
 	}
 	if in.consumers != nil {
@@ -58,9 +58,35 @@ func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
 type inspector struct {
 	member           *dist.Member
 	streams, reading []dist.Inspector // all, and those that have not declined the rest
-	consumers        []func(data []byte)
+	consumers        []consumer
 	buffers          *bufferPool
 	data             []byte // shared by the consumers; the reader never writes past the declared size
+}
+
+// A consumer computes a [Whole] fact of one member.
+type consumer interface {
+	knows(sum [32]byte) bool
+	consume(sum [32]byte, data []byte)
+}
+
+// A sharer can take the result of a [Stream] fact from another wheel.
+type sharer interface {
+	mayShare() bool
+	share(archive string)
+}
+
+// Repeat reports whether every fact can do without the member's bytes, given
+// that they are those of m, which was inspected under the same name in a.
+func (in *inspector) Repeat(a *dist.Archive, m *dist.Member) bool {
+	if slices.ContainsFunc(in.consumers, func(c consumer) bool { return !c.knows(m.SHA256) }) ||
+		slices.ContainsFunc(in.streams, func(s dist.Inspector) bool { return !s.(sharer).mayShare() }) {
+		return false
+	}
+	for _, stream := range in.streams {
+		stream.(sharer).share(a.Name)
+	}
+	in.consumers = nil
+	return true
 }
 
 // A reopener is given a way to read its member again.
@@ -89,10 +115,12 @@ func (in *inspector) Close() {
 	for _, stream := range in.streams {
 		stream.Close()
 	}
-	for _, consume := range in.consumers {
-		consume(in.data)
+	for _, c := range in.consumers {
+		if in.member.Read {
+			c.consume(in.member.SHA256, in.data)
+		}
 	}
-	if in.consumers != nil {
+	if in.data != nil {
 		in.buffers.put(in.data)
 	}
 }

@@ -50,29 +50,41 @@ func (f *Whole[T]) id() Fact { return f }
 func (f *Whole[T]) addTo(s *Store) {
 	results := &wholeResults[T]{values: map[contentKey]*T{}}
 	s.results[f] = results
-	s.wholes = append(s.wholes, func(a *dist.Archive, m *dist.Member) func([]byte) { return f.consumer(results, a, m) })
+	s.wholes = append(s.wholes, func(a *dist.Archive, m *dist.Member) consumer { return f.consumer(results, a, m) })
 }
 
-func (f *Whole[T]) consumer(results *wholeResults[T], a *dist.Archive, m *dist.Member) func([]byte) {
+func (f *Whole[T]) consumer(results *wholeResults[T], a *dist.Archive, m *dist.Member) consumer {
 	variant, ok := f.Select(a, m)
 	if !ok || f.tooLarge(m) {
 		return nil
 	}
-	return func(data []byte) {
-		if m.Read {
-			f.computeOnce(results, contentKey{m.SHA256, variant}, data)
-		}
-	}
+	return &wholeConsumer[T]{f, results, variant}
 }
 
 // Inspect is [Store.Inspect] for this fact alone. It is nil if the store does not gather it.
 func (f *Whole[T]) Inspect(s *Store, a *dist.Archive, m *dist.Member) dist.Inspector {
 	if results, ok := s.results[f].(*wholeResults[T]); ok {
-		if consume := f.consumer(results, a, m); consume != nil {
-			return &inspector{member: m, buffers: s.buffers, consumers: []func([]byte){consume}, data: s.buffers.take(int(m.Size))}
+		if c := f.consumer(results, a, m); c != nil {
+			return &inspector{member: m, buffers: s.buffers, consumers: []consumer{c}, data: s.buffers.take(int(m.Size))}
 		}
 	}
 	return nil
+}
+
+type wholeConsumer[T any] struct {
+	fact    *Whole[T]
+	results *wholeResults[T]
+	variant string
+}
+
+func (c *wholeConsumer[T]) knows(sum [32]byte) bool {
+	c.results.mu.Lock()
+	defer c.results.mu.Unlock()
+	return c.results.values[contentKey{sum, c.variant}] != nil
+}
+
+func (c *wholeConsumer[T]) consume(sum [32]byte, data []byte) {
+	c.fact.computeOnce(c.results, contentKey{sum, c.variant}, data)
 }
 
 // computeOnce does not wait for another worker that has the same content,
