@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A member is a file, packed once and then put into any number of wheels.
@@ -76,59 +77,81 @@ func writeWheel(dir, name, tag string, members []member) error {
 }
 
 const (
-	pure     = "py3-none-any"
-	compiled = "cp312-cp312-manylinux_2_28_x86_64"
+	pure = "py3-none-any"
+	// conda-forge builds scipy with a newer libstdc++ than the usual tags promise.
+	compiled = "cp312-cp312-manylinux_2_39_x86_64"
 )
 
 // inputsVersion changes when the inputs do, so that kept ones are built again.
-const inputsVersion = "2"
+const inputsVersion = "3"
 
-// buildInputs makes every input from real packages of the tools' environment.
+// buildInputs makes the inputs of the chosen rows from real packages of the tools' environment.
 func (b bench) buildInputs() error {
-	done := b.path("inputs", "complete")
-	if built, _ := os.ReadFile(done); string(built) == inputsVersion {
-		return nil
+	var errs []error
+	installed := func(name string) func() []member {
+		return sync.OnceValue(func() []member {
+			members, err := packTree(b.path("tools", "lib", "python3.12", "site-packages", name), name)
+			errs = append(errs, err)
+			return members
+		})
 	}
-	log.Print("building the inputs")
-	site := b.path("tools", "lib", "python3.12", "site-packages")
-	twine, err1 := packTree(filepath.Join(site, "twine"), "twine")
-	rich, err2 := packTree(filepath.Join(site, "rich"), "rich")
-	scipy, err3 := packTree(filepath.Join(site, "scipy"), "scipy")
-	blas, err4 := os.ReadFile(b.path("tools", "lib", "libopenblas.so.0"))
-	errs := []error{err1, err2, err3, err4}
-	scipy = append(scipy, pack("scipy.libs/libopenblas.so.0", blas))
-
-	many := func(input string, count int, tag string, members []member) {
+	twine, rich, bareScipy := installed("twine"), installed("rich"), installed("scipy")
+	scipy := sync.OnceValue(func() []member {
+		blas, err := os.ReadFile(b.path("tools", "lib", "libopenblas.so.0"))
+		errs = append(errs, err)
+		return append(bareScipy(), pack("scipy.libs/libopenblas.so.0", blas))
+	})
+	// Each wheel is a project of its own, so that the gate unpacks them all.
+	many := func(dir string, count int, tag string, members []member) {
 		for i := range count {
-			errs = append(errs, writeWheel(b.path("inputs", input), fmt.Sprint("input", i), tag, members))
+			errs = append(errs, writeWheel(dir, fmt.Sprint("input", i), tag, members))
 		}
 	}
-	many("small", 1, pure, twine)
-	many("large", 1, compiled, scipy)
-	many("100-wheels", 100, pure, rich)
-	many("1000-wheels", 1000, pure, rich)
-	many("7000-members", 1, pure, copies(twine, 7000))
-	many("70000-members", 1, pure, copies(twine, 70000))
+	for input, build := range map[string]func(dir string){
+		"small":         func(dir string) { many(dir, 1, pure, twine()) },
+		"large":         func(dir string) { many(dir, 1, compiled, scipy()) },
+		"100-wheels":    func(dir string) { many(dir, 100, pure, rich()) },
+		"1000-wheels":   func(dir string) { many(dir, 1000, pure, rich()) },
+		"7000-members":  func(dir string) { many(dir, 1, pure, copies(twine(), 7000)) },
+		"70000-members": func(dir string) { many(dir, 1, pure, copies(twine(), 70000)) },
+		"30-platforms":  func(dir string) { errs = append(errs, writePlatforms(dir, rich())) },
+		"2GB": func(dir string) {
+			binaries, size := slices.DeleteFunc(slices.Clone(scipy()), func(m member) bool { return !strings.Contains(m.name, ".so") }), 0
+			for _, m := range binaries {
+				size += len(m.packed)
+			}
+			many(dir, 1+2_000_000_000/max(size, 1), compiled, binaries)
+		},
+	} {
+		dir, done := b.path("inputs", input), b.path("inputs", input+".version")
+		wanted := b.only.MatchString(input) || input == "2GB" && b.only.MatchString("stage")
+		if built, _ := os.ReadFile(done); !wanted || string(built) == inputsVersion {
+			continue
+		}
+		log.Print("building the input ", input)
+		errs = append(errs, os.RemoveAll(dir))
+		build(dir)
+		if err := errors.Join(errs...); err != nil {
+			return err
+		}
+		if err := os.WriteFile(done, []byte(inputsVersion), 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-	// The same modules under every tag. A binary would suit only one of them.
+// writePlatforms puts the same modules under 30 tags. A binary would suit only one of them.
+func writePlatforms(dir string, members []member) error {
+	var errs []error
 	for _, python := range []string{"cp312", "cp313", "cp314"} {
 		for _, system := range []string{"manylinux_2_28", "musllinux_1_2"} {
 			for _, machine := range []string{"x86_64", "aarch64", "i686", "ppc64le", "s390x"} {
-				errs = append(errs, writeWheel(b.path("inputs", "30-platforms"), "input0", python+"-"+python+"-"+system+"_"+machine, rich))
+				errs = append(errs, writeWheel(dir, "input0", python+"-"+python+"-"+system+"_"+machine, members))
 			}
 		}
 	}
-
-	binaries, size := slices.DeleteFunc(slices.Clone(scipy), func(m member) bool { return !strings.Contains(m.name, ".so") }), 0
-	for _, m := range binaries {
-		size += len(m.packed)
-	}
-	many("2GB", 1+2_000_000_000/max(size, 1), compiled, binaries)
-
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	return os.WriteFile(done, []byte(inputsVersion), 0o666)
+	return errors.Join(errs...)
 }
 
 // copies repeats members as data files, each under a name of its own.

@@ -61,7 +61,7 @@ func run(b bench) error {
 	if err := b.buildInputs(); err != nil {
 		return err
 	}
-	if b.corpus != "" {
+	if b.corpus != "" && (b.only.MatchString("corpus") || b.only.MatchString("ruff")) {
 		if err := b.copyCorpus(); err != nil {
 			return err
 		}
