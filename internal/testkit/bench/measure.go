@@ -14,10 +14,10 @@ import (
 )
 
 // A measurement is a command's median time, and the most memory that its own
-// process had, without its children.
+// process had, without its children. Its median CPU time includes them.
 type measurement struct {
-	time   time.Duration
-	memory int64
+	time, cpu time.Duration
+	memory    int64
 }
 
 func (m measurement) String() string {
@@ -33,6 +33,7 @@ func (m measurement) over(other measurement) float64 { return float64(m.time) / 
 // first round warms the caches, and is the only one whose memory is watched.
 func (b bench) measureInTurn(rounds int, commands ...[]string) ([]measurement, error) {
 	results, times := make([]measurement, len(commands)), make([][]time.Duration, len(commands))
+	cpu := make([][]time.Duration, len(commands))
 	for round := range rounds + 1 {
 		for i, argv := range commands {
 			if err := os.RemoveAll(b.path("staged")); err != nil {
@@ -56,13 +57,15 @@ func (b bench) measureInTurn(rounds int, commands ...[]string) ([]measurement, e
 			}
 			if round > 0 {
 				times[i] = append(times[i], time.Since(start))
+				cpu[i] = append(cpu[i], cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 			}
 		}
 	}
 	for i := range results {
 		slices.Sort(times[i])
+		slices.Sort(cpu[i])
 		if rounds > 0 {
-			results[i].time = times[i][rounds/2]
+			results[i].time, results[i].cpu = times[i][rounds/2], cpu[i][rounds/2]
 		}
 	}
 	return results, nil

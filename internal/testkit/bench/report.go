@@ -40,6 +40,11 @@ func (b bench) report(w io.Writer) error {
 			return err
 		}
 	}
+	if b.only.MatchString("source") {
+		if err := b.sourceRows(w); err != nil {
+			return err
+		}
+	}
 	if b.only.MatchString("stage") {
 		return b.stageRow(w)
 	}
