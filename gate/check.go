@@ -97,10 +97,11 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	environ := opts.Approval.withoutToken(opts.Environ)
 	runner := step.NewRunner(ctx, toRun, c, step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag})
 	defer runner.Close()
-	checkout := sync.OnceValue(func() *git.Checkout { return git.Load(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag) })
+	contents := checks.NewContents(decide.RulesOff(p.Config)...)
+	source := git.Open(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag)
+	checkout := sync.OnceValue(source.Load)
 	go checkout()
 	defer checkout() // so that git has ended
-	contents := checks.NewContents(decide.RulesOff(p.Config)...)
 	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
 	pending := make(chan ruleResults, 1)
 	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout) }()

@@ -30,6 +30,7 @@ const (
 type Checkout struct {
 	Tree *sourcetree.Tree
 
+	top string
 	ctx context.Context // of the check, since the rules have none to give
 	// modules are the repository and its submodules, each after its parent.
 	modules []*module
@@ -47,24 +48,33 @@ type module struct {
 	nearby func() []string
 }
 
-// Load lists the claimed commit, or else the one under the tag, or else HEAD,
+// Open chooses the claimed commit, or else the one under the tag, or else HEAD,
 // of the checkout whose top is given. Each of the three strings may be empty.
-func Load(ctx context.Context, top, claimed, tag string) *Checkout {
+// The tree has no files until Load.
+func Open(ctx context.Context, top, claimed, tag string) *Checkout {
 	c := &Checkout{ctx: ctx}
 	t := &sourcetree.Tree{Commit: claimed, Claimed: claimed != "", Tag: tag, Reader: c}
 	c.Tree = t
 	if top != "" {
 		top = fsx.Resolve(top)
 	}
-	if t.NotCompared = c.chooseCommit(top); t.NotCompared != "" {
+	c.top, t.NotCompared = top, c.chooseCommit(top)
+	t.Format = sourcetree.FormatOf(t.Commit)
+	return c
+}
+
+// Load lists the commit's files, and returns c.
+func (c *Checkout) Load() *Checkout {
+	t := c.Tree
+	if t.NotCompared != "" {
 		return c
 	}
-	files, links, err := c.list(top, "", t.Commit, 0)
+	files, links, err := c.list(c.top, "", t.Commit, 0)
 	if c.fail(err) != nil {
 		t.NotCompared = "git failed while reading the commit"
 		return c
 	}
-	t.Format, t.Files = sourcetree.FormatOf(t.Commit), sourcetree.FollowLinks(files, links)
+	t.Files = sourcetree.FollowLinks(files, links)
 	return c
 }
 

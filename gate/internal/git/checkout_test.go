@@ -32,6 +32,10 @@ func shell(t *testing.T, dir, script string) string {
 	return strings.TrimSpace(string(out))
 }
 
+func load(t *testing.T, top, claimed, tag string) *Checkout {
+	return Open(t.Context(), top, claimed, tag).Load()
+}
+
 // wantFiles compares each path's content, or "?" where it is unknown.
 func wantFiles(t *testing.T, c *Checkout, want map[string]string) {
 	t.Helper()
@@ -60,7 +64,7 @@ func TestLoadChoosesTheCommit(t *testing.T) {
 			{"", "v2~1", "3", "", false},
 			{"", "", "3", "", false},
 		} {
-			got := Load(t.Context(), dir, c.claimed, c.tag)
+			got := load(t, dir, c.claimed, c.tag)
 			wantFiles(t, got, map[string]string{"a": c.content})
 			if tree := got.Tree; tree.Claimed != c.isClaimed || tree.TagCommit != c.tagCommit || tree.Format.ID([]byte(c.content+"\n")) != tree.Files[0].ID {
 				t.Errorf("%s, %+v: got %+v", format, c, tree)
@@ -76,7 +80,7 @@ func TestLinksAndSubmodules(t *testing.T) {
 		ln -s .. d/up; ln -s /etc/hostname abs; ln -s ../lib/l out; ln -s self self; ln -s nothing broken
 		git submodule -q add ../lib sub; git submodule -q add ../lib gone; rm .gitmodules; save; rm -rf gone
 		cd sub; echo later >l; save`)
-	c := Load(t.Context(), filepath.Join(dir, "top"), "", "")
+	c := load(t, filepath.Join(dir, "top"), "", "")
 	wantFiles(t, c, map[string]string{
 		"d/a": "a", "d/b": "a", "e/a": "a", "e/b": "a", "f": "a", "g": "lib", "sub/l": "lib", "sub/k": "lib",
 		"d/up": "?", "e/up": "?", "abs": "?", "out": "?", "self": "?", "broken": "?", "gone": "?",
@@ -98,13 +102,13 @@ func TestClones(t *testing.T) {
 		git rev-parse HEAD; echo 2 >a; save; git worktree add -q ../worktree; cd ..
 		git clone -q --depth 1 "file://$PWD/o" shallow; git clone -q --filter=blob:none --sparse "file://$PWD/o" partial`)
 	for clone, b := range map[string]string{"worktree": "b", "shallow": "b", "partial": "?"} {
-		wantFiles(t, Load(t.Context(), filepath.Join(dir, clone), "", ""), map[string]string{"a": "2", "d/b": b})
+		wantFiles(t, load(t, filepath.Join(dir, clone), "", ""), map[string]string{"a": "2", "d/b": b})
 	}
-	if c := Load(t.Context(), filepath.Join(dir, "shallow"), first, ""); !strings.Contains(c.Tree.NotCompared, "lacks the commit") || c.Err() != nil {
+	if c := load(t, filepath.Join(dir, "shallow"), first, ""); !strings.Contains(c.Tree.NotCompared, "lacks the commit") || c.Err() != nil {
 		t.Errorf("got %+v, %v", c.Tree, c.Err())
 	}
 	t.Setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-	wantFiles(t, Load(t.Context(), filepath.Join(dir, "shallow"), "", ""), map[string]string{"a": "2", "d/b": "b"})
+	wantFiles(t, load(t, filepath.Join(dir, "shallow"), "", ""), map[string]string{"a": "2", "d/b": "b"})
 }
 
 func TestEvidenceRunsNothingOfTheRepository(t *testing.T) {
@@ -115,7 +119,7 @@ func TestEvidenceRunsNothingOfTheRepository(t *testing.T) {
 		printf '#!/bin/sh\ntouch "%s/marker"\n' "$PWD" >.git/run; chmod +x .git/run
 		for hook in post-index-change reference-transaction; do mkdir -p .git/hooks; cp .git/run .git/hooks/$hook; done
 		for key in core.fsmonitor core.pager filter.x.clean filter.x.smudge diff.x.textconv; do git config $key "$PWD/.git/run"; done`)
-	c := Load(t.Context(), dir, "", "v1")
+	c := load(t, dir, "", "v1")
 	wantFiles(t, c, map[string]string{"a": "1", ".gitignore": "*.log", ".gitattributes": "* filter=x diff=x"})
 	status := c.Status([]string{"a", "linked/f", "new", ":(odd", "x.log", "absent", "../x", "d"})
 	if got, want := fmt.Sprint(status), "map[:(odd:untracked new:untracked x.log:ignored]"; got != want {
@@ -137,13 +141,13 @@ func TestDamageIsAnError(t *testing.T) {
 	shell(t, dir, `git init -q; echo 1 >a; echo 2 >b; save`)
 	const object = `object() { git rev-parse HEAD:$1 | sed 's|^..|.git/objects/&/|'; }; `
 	for _, damage := range []string{`cp -f $(object b) $(object a)`, `rm -f $(object a)`} {
-		c := Load(t.Context(), dir, "", "")
+		c := load(t, dir, "", "")
 		shell(t, dir, object+damage)
 		if err := c.Blobs(c.Tree.Files, func(sourcetree.File, []byte) {}); err == nil || c.Err() == nil {
 			t.Errorf("%s: got %v and %v", damage, err, c.Err())
 		}
 	}
-	if c := Load(t.Context(), dir, "", ""); c.Err() == nil || c.Tree.NotCompared == "" {
+	if c := load(t, dir, "", ""); c.Err() == nil || c.Tree.NotCompared == "" {
 		t.Errorf("got %+v", c.Tree)
 	}
 }
