@@ -35,6 +35,7 @@ func allCases() []ruleCase {
 		nativeCases(),
 		secretCases(),
 		requireCases(),
+		sourceCases(),
 		baselineCases(),
 		rebuildCases(),
 	)

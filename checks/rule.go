@@ -88,6 +88,7 @@ func allRules() []Rule {
 		peRules(),
 		secretRules(),
 		requireRules(),
+		sourceRules(),
 		baselineRules(),
 		rebuildRules(),
 		gateRules(),
@@ -113,6 +114,7 @@ type Outcome struct {
 func Run(in Input) Outcome {
 	r := newRelease(in)
 	out := Outcome{Skipped: map[string]string{}, Changes: changesSinceBaseline(r)}
+	out.Source = sourceResult(r)
 	var apply []Rule
 	for _, rule := range table() {
 		switch {

@@ -69,31 +69,31 @@ var addedKeys = []string{
 
 func parsePyproject(root map[string]any) (d Declared) {
 	for _, key := range writtenKeys {
-		d.written = append(d.written, stringsAt(root["tool"], key)...)
+		d.written = append(d.written, StringsAt(root["tool"], key)...)
 	}
 	for _, key := range addedKeys {
-		d.added = append(d.added, stringsAt(root["tool"], key)...)
+		d.added = append(d.added, StringsAt(root["tool"], key)...)
 	}
 	// poetry-dynamic-versioning stamps existing files, and creates those that are keys of this table.
-	for _, value := range valuesAt(root["tool"], "poetry-dynamic-versioning/files") {
+	for _, value := range ValuesAt(root["tool"], "poetry-dynamic-versioning/files") {
 		files, _ := value.(map[string]any)
 		for name, settings := range files {
-			if len(stringsAt(settings, "initial-content"))+len(stringsAt(settings, "initial-content-jinja")) > 0 {
+			if len(StringsAt(settings, "initial-content"))+len(StringsAt(settings, "initial-content-jinja")) > 0 {
 				d.written = append(d.written, name)
 			}
 		}
 	}
-	if slices.Contains(stringsAt(root, "build-system/build-backend"), "maturin") {
+	if slices.Contains(StringsAt(root, "build-system/build-backend"), "maturin") {
 		d.added = append(d.added, "__init__.py", "ffi.py") // the wrappers of its extension
 	}
 	return d
 }
 
-// valuesAt returns the values at a path of keys, looking into every item of an array.
-func valuesAt(value any, keys string) (found []any) {
+// ValuesAt returns the values at a path of keys, looking into every item of an array.
+func ValuesAt(value any, keys string) (found []any) {
 	if items, ok := value.([]any); ok {
 		for _, item := range items {
-			found = append(found, valuesAt(item, keys)...)
+			found = append(found, ValuesAt(item, keys)...)
 		}
 		return found
 	}
@@ -104,14 +104,15 @@ func valuesAt(value any, keys string) (found []any) {
 	table, _ := value.(map[string]any)
 	for key, inner := range table {
 		if first == "*" || first == key {
-			found = append(found, valuesAt(inner, rest)...)
+			found = append(found, ValuesAt(inner, rest)...)
 		}
 	}
 	return found
 }
 
-func stringsAt(value any, keys string) (found []string) {
-	for _, v := range valuesAt(value, keys) {
+// StringsAt returns those of ValuesAt that are strings.
+func StringsAt(value any, keys string) (found []string) {
+	for _, v := range ValuesAt(value, keys) {
 		if s, ok := v.(string); ok {
 			found = append(found, s)
 		}
