@@ -28,6 +28,7 @@ func lostFileCases() []ruleCase {
 	const linux, windows = "py3-none-manylinux_2_28_x86_64", "py3-none-win_amd64"
 	return []ruleCase{
 		lost("a template", page, `error `+demoWheel+`::0: the wheel lacks files that 1.2.2 had and the sdist still has: "demo/templates/a.html"`),
+		lost("a template with a document's name", texts{"demo/templates/setup.html": "1", "demo/templates/changes.html": "2"}, `changes.html", "demo/templates/setup.html"`),
 		lost("a library", texts{"demo/libx.so.1": "x"}, "error"),
 		lost("tests and docs", texts{"demo/tests/a.json": "1", "demo/docs/a.html": "1", "demo/README.md": "1", "demo/a.c": "1", "tests/a.json": "1"}),
 		leftOut(lost("build inputs", texts{"demo/static/a.scss": "1", "demo/static/a.js.map": "1", "demo/package.json": "1", "demo/LICENSE.txt": "1"})),

@@ -151,11 +151,15 @@ func isRuntimeFile(t *site.Tree, name string) bool {
 	_, below := t.Split(name)
 	base := strings.ToLower(path.Base(name))
 	switch {
-	case site.IsTestOrDoc(below), site.InTestFolder(name), site.IsTestOrDoc(site.Parent(name)) && !t.NamedForProject(strings.TrimSuffix(name, "/"+below)):
+	case site.IsTestOrDoc(site.Parent(below)), site.InTestFolder(name), site.IsTestOrDoc(site.Parent(name)) && !t.NamedForProject(strings.TrimSuffix(name, "/"+below)):
 		return false
 	case isSharedLibrary(name):
 		return true
 	case onlyForBuilding(below), t.Files[name].Size == 0:
+		return false
+	case path.Ext(base) == ".html" && site.HasWord(site.Parent(below), "templates"):
+		return true // even setup.html or changes.html
+	case site.IsTestOrDoc(base):
 		return false
 	}
 	return !slices.Contains([]string{
