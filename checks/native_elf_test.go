@@ -55,6 +55,7 @@ func elfCases(t testing.TB) []ruleCase {
 		{rule: "native-libc", name: "weak", files: w(cp312, texts{ext: module(linked{{Name: "libc.so.6", Symbols: []string{"f@GLIBC_2.36"}, Optional: true}})})},
 		{rule: "native-libc", name: "libstdc++", files: w(cp312, texts{ext: cxx}), fires: fires("error demo-1.2.3-" + cp312 + ".whl:" + ext + ":0: the file needs GLIBCXX_3.4.26")},
 		{rule: "native-libc", name: "between two policies", files: w("cp312-cp312-manylinux_2_30_x86_64", texts{ext: cxx}), fires: fires("warning ")},
+		{rule: "native-libc", name: "two families of libstdc++", files: w(cp312, texts{ext: module(uses("libstdc++.so.6", "f@GLIBCXX_3.4.26", "g@CXXABI_1.3.15"))}), fires: fires("needs GLIBCXX_3.4.26")},
 		{rule: "native-libc", name: "past the table", files: w("cp312-cp312-manylinux_2_50_x86_64", texts{ext: module(uses("libstdc++.so.6", "f@GLIBCXX_3.4.40"))}), fires: fires("warning ")},
 		{rule: "native-libc", name: "libgcc on x86_64", files: w("cp39-abi3-manylinux_2_17_x86_64", texts{stable: module(uses("libgcc_s.so.1", "f@GCC_4.8.0"))})},
 		{rule: "native-libc", name: "libgcc on aarch64", files: w("cp39-abi3-manylinux_2_17_aarch64", texts{liba: cross.ELF(t, compiled{Arch: "aarch64", Needs: uses("libgcc_s.so.1", "f@GCC_4.8.0")})}), fires: fires("only GCC_4.7.0")},

@@ -105,6 +105,12 @@ func (l *elfLoader) checkVersions() {
 			}
 		}
 	}
+	// One libstdc++ that is too new shows in both of its families.
+	for _, severity := range []string{"error ", "warning "} {
+		if highest[severity+"GLIBCXX"] != nil {
+			delete(highest, severity+"CXXABI")
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(highest)) {
 		n := highest[key]
 		promised, _ := l.target.Newest(platform.ParseSymbolVersion(n.Name).Family)

@@ -92,6 +92,8 @@ func pythonCases() []ruleCase {
 		of(w, named, "also for a type checker", "", root, "from .a import x", "a.py", "if TYPE_CHECKING: x = 1\nelse: x = 2"),
 		of(points("[console_scripts]\na = demo.a:main"), "entry-point-object", "only in __main__", "error", "a.py", "if __name__ == '__main__':\n def main(): pass"),
 		of(w, syntax, "in a packed environment", "", "lib/python3.9/site-packages/a.py", bad),
+		of(w, named, "with warnings off", "error", root, "with warnings.catch_warnings():\n from .core import gone"),
+		of(w, named, "expected to fail", "", root, "with raises(ImportError):\n from .core import gone"),
 		of(w, named, "caught", "", root, "try:\n from .core import gone\nexcept ImportError: pass"),
 		alone(named, "an sdist alone", texts{"demo/core.py": "a = 1"}, "error"),
 

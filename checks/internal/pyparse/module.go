@@ -135,7 +135,7 @@ const (
 	// Caught is in the body of a try that catches ImportError, if only as Exception
 	// or with a bare except, or under "with suppress(...)".
 	Caught When = 1 << iota
-	// InTry is in the body of any other try or with, or in an except, else or finally.
+	// InTry is in the body of any other try or with, catch_warnings() aside, or in an except, else or finally.
 	InTry
 	// IfVersion is under tests of sys.version_info, or after a guard on it, that
 	// Minors describes exactly. If it is the only condition, the import is sure to

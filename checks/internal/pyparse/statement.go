@@ -1,5 +1,7 @@
 package pyparse
 
+import "bytes"
+
 type scope uint8
 
 const (
@@ -221,7 +223,12 @@ func (p *parser) withStatement() {
 		p.need(9, start, "parentheses around the items of a 'with'")
 	}
 	first, suppresses := len(p.module.Imports), p.saw(wSuppress)
-	if p.block(p.under(InTry)); suppresses {
+	// Most context managers could swallow an error. This one, common around imports, cannot.
+	inner, items := p.under(InTry), p.src[start:p.start]
+	if string(bytes.TrimPrefix(items, []byte("warnings."))) == "catch_warnings()" {
+		inner = p.context
+	}
+	if p.block(inner); suppresses {
 		p.catchImports(first, len(p.module.Imports))
 	}
 }
