@@ -63,19 +63,23 @@ func (b bench) wheels(input string) (paths []string, size int64) {
 
 func (b bench) checkRow(w io.Writer, input string, rounds int) error {
 	wheels, size := b.wheels(input)
-	twine := []string{b.path("tools", "bin", "twine"), "check"}
-	if input != "corpus" { // some real wheels get warnings
-		twine = append(twine, "--strict")
-	}
-	m, err := b.measureInTurn(rounds,
+	commands := [][]string{
 		b.skillgate("check", b.path("inputs", input), "--config", "none"),
 		append([]string{b.path("bin", "floor")}, wheels...),
-		append(twine, wheels...))
+	}
+	if input != "corpus" { // twine stops at the first wheel whose metadata is newer than it knows
+		commands = append(commands, append([]string{b.path("tools", "bin", "twine"), "check", "--strict"}, wheels...))
+	}
+	m, err := b.measureInTurn(rounds, commands...)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "| %s | %.2f MB | %s | %s | %s | %.2f | %.1f | %d MB |\n",
-		input, float64(size)/1e6, m[0], m[1], m[2], m[0].over(m[1]), m[2].over(m[0]), m[0].memory/1e6)
+	twine, faster := "-", "-"
+	if len(m) > 2 {
+		twine, faster = m[2].String(), fmt.Sprintf("%.1f", m[2].over(m[0]))
+	}
+	fmt.Fprintf(w, "| %s | %.2f MB | %s | %s | %s | %.2f | %s | %d MB |\n",
+		input, float64(size)/1e6, m[0], m[1], twine, m[0].over(m[1]), faster, m[0].memory/1e6)
 	return nil
 }
 
