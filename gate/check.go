@@ -99,6 +99,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	defer runner.Close()
 	contents := checks.NewContents(decide.RulesOff(p.Config)...)
 	source := git.Open(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag)
+	contents.CompareWith(source.Tree)
 	checkout := sync.OnceValue(source.Load)
 	go checkout()
 	defer checkout() // so that git has ended

@@ -124,7 +124,7 @@ func (b bench) buildInputs() error {
 		},
 	} {
 		dir, done := b.path("inputs", input), b.path("inputs", input+".version")
-		wanted := b.only.MatchString(input) || input == "2GB" && b.only.MatchString("stage")
+		wanted := b.only.MatchString(input) || input == "2GB" && b.only.MatchString("stage") || strings.HasSuffix(input, "-members") && b.only.MatchString("source")
 		if built, _ := os.ReadFile(done); !wanted || string(built) == inputsVersion {
 			continue
 		}
