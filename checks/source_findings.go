@@ -175,6 +175,9 @@ func (p *sourceProject) missing(shipped map[string]bool) []Finding {
 // isRuntimeSource reports whether a tracked file, by its path in a package, is likely needed once it is installed.
 func isRuntimeSource(name string) bool {
 	ext, base := strings.ToLower(path.Ext(name)), path.Base(name)
+	if ext == ".pyi" && site.IsVendored(name) { // only for checking the types of the project itself
+		return false
+	}
 	return !site.IsTestOrDoc(name) && !strings.Contains("/"+name, "/.") && !slices.Contains(compiledSources, ext) && !slices.Contains(buildScripts, base) &&
 		!slices.Contains([]string{".md", ".rst", ".po", ".pot", ".in", ".tp", ".scss", ".less", ".cmake", ".pyc"}, ext) &&
 		!slices.Contains([]string{"README", "README.txt", "Cargo.toml", "Cargo.lock", "BUILD", "BUILD.bazel", "ruff.toml"}, base)

@@ -147,7 +147,7 @@ func sourceCases() []ruleCase {
 		c{built: texts{"pkg/LICENSE": "text"}, committed: texts{"COPYING": "text"}}.as(extra, "copied"),
 
 		c{committed: texts{"pkg/page.html": "<p>"}}.as("source-missing", "template", "pkg/page.html"),
-		c{committed: texts{"pkg/tests/a.py": "1", "pkg/a.c": "2"}}.as("source-missing", "tests and C"),
+		c{committed: texts{"pkg/tests/a.py": "1", "pkg/a.c": "2", "pkg/_vendor/a.pyi": "3"}}.as("source-missing", "tests, C and vendored stubs"),
 	}
 }
 
