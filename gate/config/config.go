@@ -16,6 +16,8 @@ type Config struct {
 	// Bundled, when false, leaves out the bundled release-manifest step.
 	Bundled *bool  `json:"bundled,omitempty"`
 	Steps   []Step `json:"steps,omitempty"`
+	// Assets are globs of the other files in DIST that belong to the release.
+	Assets []string `json:"assets,omitempty"`
 	// Index is "pypi", which is the default, or "private".
 	Index   string  `json:"index,omitempty"`
 	Require Require `json:"require,omitzero"`
@@ -48,6 +50,15 @@ type Step struct {
 	// ReportFile names the file that holds the report, in place of stdout.
 	ReportFile string   `json:"report_file,omitempty"`
 	Expect     []string `json:"expect,omitempty"`
+	// ExpectMessages maps an entry of Expect to the message for its failure. A
+	// config writes both at once, as {that: EXPRESSION, message: TEXT}.
+	ExpectMessages map[string]string `json:"expect_messages,omitempty"`
+	// ExitCodes are those with which the helper has done its job. Empty means 0 alone.
+	ExitCodes []int `json:"exit_codes,omitempty"`
+	// Level is "warning" if the step's findings and its failure only warn, or else "error" or empty.
+	Level string `json:"level,omitempty"`
+	// Assets are globs of the files in {out} that are published with the release.
+	Assets []string `json:"assets,omitempty"`
 
 	Timeout Duration `json:"timeout,omitempty"`
 	Memory  Size     `json:"memory,omitempty"`
@@ -66,6 +77,8 @@ const (
 	ReportPackages Report = "packages"
 	ReportJSON     Report = "json"
 	ReportNone     Report = "none"
+	ReportFindings Report = "findings"
+	ReportSARIF    Report = "sarif"
 )
 
 // Permissions are what a helper gets beyond its inputs.
@@ -73,6 +86,9 @@ type Permissions struct {
 	Read    []string `json:"read,omitempty"`
 	Env     []string `json:"env,omitempty"`
 	Network bool     `json:"network,omitempty"`
+	// Loopback gives the helper a loopback interface of its own, and no other
+	// network. A config writes it as "network: loopback".
+	Loopback bool `json:"loopback,omitempty"`
 }
 
 // A Control is an input that a step must reject.

@@ -64,7 +64,7 @@ func (r *reader) decodeStruct(n *node, v reflect.Value, key string) {
 		r.wrongType(n, key, "a mapping with the keys "+strings.Join(names, ", "))
 		return
 	}
-	for _, p := range n.pairs {
+	for _, p := range r.withStoredKeys(n.pairs, v.Type(), key) {
 		i := slices.Index(names, p.key)
 		if i < 0 {
 			r.failAt(p.line, "unknown key %.60q in %s; %s", p.key, cmp.Or(key, "the config"), didYouMean(p.key, names))
@@ -99,7 +99,9 @@ func (r *reader) decodeScalar(n *node, v reflect.Value, key string) {
 	switch v.Kind() {
 	case reflect.Bool:
 		v.SetBool(strings.EqualFold(n.text, "true"))
-		if !v.Bool() && !strings.EqualFold(n.text, "false") {
+		if valid := v.Bool() || strings.EqualFold(n.text, "false"); !valid && strings.HasSuffix(key, ".network") {
+			r.wrongType(n, key, "true or false, or loopback")
+		} else if !valid {
 			r.wrongType(n, key, "true or false")
 		}
 	case reflect.Int:

@@ -42,7 +42,7 @@ func (s Step) NeedsLock() bool {
 		return true
 	}
 	return !reflect.DeepEqual(s, Step{
-		Name: s.Name, Skill: s.Skill, Report: s.Report, Expect: s.Expect,
+		Name: s.Name, Skill: s.Skill, Report: s.Report, Expect: s.Expect, ExpectMessages: s.ExpectMessages,
 		Timeout: s.Timeout, Memory: s.Memory, Repeat: s.Repeat, Controls: s.Controls, Wheelhouse: s.Wheelhouse,
 	})
 }

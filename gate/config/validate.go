@@ -28,6 +28,7 @@ func (r *reader) validate() {
 	for id, level := range r.Rules {
 		r.oneOf("rules."+id, level, "error", "warning", "off")
 	}
+	r.globs("assets", r.Assets)
 	r.globs("require.files", r.Require.Files)
 	for file, members := range r.Require.Members {
 		key := "require.members." + file

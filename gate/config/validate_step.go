@@ -20,7 +20,7 @@ type stepChecker struct {
 }
 
 func (r *reader) validateSteps() {
-	c := stepChecker{r, []string{"skill", "dist", "files", "manifest", "unpacked", "wheelhouse", "work", "out"}}
+	c := stepChecker{r, []string{"skill", "dist", "files", "manifest", "unpacked", "wheelhouse", "work", "out", "source", "assets", "tag", "commit", "version"}}
 	if r.runsBundled() {
 		c.known = append(c.known, "out."+bundledName)
 	}
@@ -170,6 +170,8 @@ func (c *stepChecker) sandboxPath(key, p string) (root, rest string, ok bool) {
 	switch {
 	case strings.HasPrefix(p, "/") || strings.Contains(p, `\`) || len(placeholders(rest)) > 0 || rest != "" && rest[0] != '/':
 		c.fail(key, `%q must start with a placeholder, as in "{out}/name", or be relative to {work}`, p)
+	case root == "tag" || root == "commit" || root == "version":
+		c.fail(key, "{%s} is text, and a path is needed", root)
 	case root == "manifest" && rest != "":
 		c.fail(key, "{manifest} is a file, so nothing can follow it")
 	case clean == ".." || strings.HasPrefix(clean, "../"):
@@ -181,7 +183,21 @@ func (c *stepChecker) sandboxPath(key, p string) (root, rest string, ok bool) {
 }
 
 func (c *stepChecker) report(key string, s Step) {
-	c.oneOf(key+".report", string(s.Report), string(ReportPackages), string(ReportJSON), string(ReportNone))
+	c.oneOf(key+".report", string(s.Report), string(ReportPackages), string(ReportJSON), string(ReportNone), string(ReportFindings), string(ReportSARIF))
+	c.oneOf(key+".level", s.Level, "error", "warning")
+	c.globs(key+".assets", s.Assets)
+	if c.has(key+".exit_codes") && !slices.Contains(s.ExitCodes, 0) {
+		c.fail(key+".exit_codes", "must include 0, as in [0, 1]")
+	}
+	for i, code := range s.ExitCodes {
+		// From 126 up, a code means that the program could not start or was killed.
+		inRange(c.reader, index(key+".exit_codes", i), code, 0, 125)
+	}
+	for expr := range s.ExpectMessages {
+		if !slices.Contains(s.Expect, expr) {
+			c.fail(key+".expect_messages", "%.80q is not in expect; write {that: EXPRESSION, message: TEXT} there", expr)
+		}
+	}
 	if s.Report == ReportNone && len(s.Expect) > 0 {
 		c.fail(key+".expect", `there is no report to test with "report: none"; use "report: json"`)
 	}
@@ -207,6 +223,9 @@ func inRange[T cmp.Ordered](r *reader, key string, value, low, high T) {
 }
 
 func (c *stepChecker) permissions(key string, p Permissions, set map[string]string) {
+	if p.Network && p.Loopback {
+		c.fail(key+".network", "must be true or loopback, not both")
+	}
 	for i, read := range p.Read {
 		key := index(key+".read", i)
 		if strings.HasPrefix(read, "~") || strings.HasPrefix(read, "$") {

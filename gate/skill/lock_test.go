@@ -3,6 +3,7 @@
 package skill_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -108,7 +109,15 @@ func eachEdit(t *testing.T, v reflect.Value, path string, check func(path string
 
 func TestCheckCoversEveryField(t *testing.T) {
 	step, env := sampleStep(t)
-	lock, tree := parseLock(t, sampleLock(t)), read(t, folder(t, files))
+	// The sample lock is older than these settings.
+	step.ExpectMessages, step.ExitCodes, step.Level, step.Assets = map[string]string{"a": "b"}, []int{1}, "warning", []string{"*"}
+	step.Permissions.Loopback, step.Test.Permissions.Loopback = true, true
+	tree := read(t, folder(t, files))
+	pinned, err := json.Marshal(skill.NewLock([]skill.Entry{skill.Pin(step, env, tree)}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lock := parseLock(t, string(pinned))
 	check := func(path string) {
 		if len(lock.Check(step, env, tree)) == 0 {
 			t.Errorf("a change to %s passes", path)

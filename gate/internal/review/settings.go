@@ -61,6 +61,7 @@ func settingKind(key string) (kind string, isSet bool) {
 	if kind, ok := map[string]string{
 		"permissions": "permission", "expect": "assertion", "controls": "control", "require": "requirement", "waivers": "waiver",
 		"source": "setting",
+		"assets": "setting", "exit_codes": "setting",
 	}[first]; ok {
 		return kind, true
 	}
@@ -127,13 +128,27 @@ func rateStepSetting(c Change, a, b config.Step) (Risk, string) {
 	case "report_file":
 		return RiskMedium, "the report is read from another place"
 	case "report":
-		strictness := []config.Report{config.ReportNone, config.ReportJSON, config.ReportPackages}
-		if slices.Index(strictness, cmp.Or(b.Report, config.ReportPackages)) < slices.Index(strictness, cmp.Or(a.Report, config.ReportPackages)) {
+		was, is := cmp.Or(a.Report, config.ReportPackages), cmp.Or(b.Report, config.ReportPackages)
+		if was != is && was != config.ReportNone && (was != config.ReportJSON || is == config.ReportNone) {
 			return RiskHigh, "less of the helper's report is checked"
 		}
 		return RiskLow, "the report is checked at least as closely as before"
 	case "expect":
 		return rateEntry(c, "one more assertion must hold", "the report no longer has to meet this assertion")
+	case "expect_messages":
+		return RiskLow, "a message changes nothing that is checked"
+	case "exit_codes":
+		if c.Action == actionAdded && c.New != "0" {
+			return RiskMedium, "with this exit code, the helper's findings now decide whether it blocks"
+		}
+		return RiskLow, "no more exit codes are allowed than before"
+	case "level":
+		if b.Level == string(checks.Warning) {
+			return RiskHigh, "the step no longer blocks a release"
+		}
+		return RiskLow, "the step blocks a release if it fails"
+	case "assets":
+		return rateAsset(c, RiskHigh, "what the helper writes under this name is now published")
 	case "controls":
 		return rateEntry(c, "the step must reject one more input", "nothing shows any more that the step rejects this input")
 	case "timeout":
@@ -165,6 +180,13 @@ func rateEntry(c Change, added, removed string) (Risk, string) {
 	return RiskHigh, removed
 }
 
+func rateAsset(c Change, added Risk, reason string) (Risk, string) {
+	if c.Action == actionAdded {
+		return added, reason
+	}
+	return RiskMedium, "these files are no longer checked or published"
+}
+
 func rateLimit(raised bool) (Risk, string) {
 	if raised {
 		return RiskMedium, "the helper may use more of the machine"
@@ -184,6 +206,8 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 		return rateEntry(c, "a release must hold more", "a release may now lack this")
 	case c.Name == "source.generated":
 		return rateGenerated(c)
+	case c.Name == "assets":
+		return rateAsset(c, RiskMedium, "files that match are now published with the release")
 	case c.Kind == "environment":
 		return RiskLow, "no step uses this environment"
 	case c.Name == "bundled" && c.New == "false":
