@@ -39,7 +39,7 @@ func (c *checkCommand) checkout(file *config.File) (string, error) {
 				return near, nil
 			}
 		}
-		return top, nil //nolint:nilerr // any of the run's checkouts at its commit will do
+		return top, nil // any of the run's checkouts at its commit will do
 	}
 	top := locate.Checkout(c.Checkout)
 	if info, err := os.Stat(c.Checkout); err != nil || !info.IsDir() || top == "" {

@@ -61,7 +61,7 @@ func (b bench) buildCheckout(input string) error {
 	if err != nil {
 		return err
 	}
-	defer wheel.Close()
+	defer wheel.Close() //nolint:errcheck // it was only read
 
 	var script bytes.Buffer
 	add := func(name string, data []byte) {
@@ -78,7 +78,7 @@ func (b bench) buildCheckout(input string) error {
 			add(f.Name, data)
 		}
 	}
-	cmd := exec.Command("git", "-C", dir, "fast-import", "--quiet")
+	cmd := exec.Command("git", "-C", dir, "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet")
 	cmd.Stdin, cmd.Stderr = &script, os.Stderr
 	return cmd.Run()
 }
