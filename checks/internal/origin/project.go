@@ -100,8 +100,8 @@ func (x *Index) Find(name string, modules []string) *Project {
 	if len(named) == 0 {
 		named = slices.DeleteFunc(unnamed, func(p *Project) bool { return score[p] == 0 })
 	}
-	if real := slices.DeleteFunc(slices.Clone(named), (*Project).isSample); len(real) > 0 {
-		named = real
+	if released := slices.DeleteFunc(slices.Clone(named), (*Project).isSample); len(released) > 0 {
+		named = released
 	}
 	if len(named) == 0 {
 		return nil
