@@ -103,8 +103,8 @@ func gateRules() []Rule {
 	}, {
 		ID: ruleid.HelperInput, Severity: Error,
 		Summary: "A step's inputs exist",
-		Doc:     "The file that a step names as `stdin`, or the folder that it names as `cwd`, is not there, or the candidate cannot be unpacked for it. The step does not run.",
-		Fix:     "correct the step, or the earlier step that should have made the input",
+		Doc:     "What a step names as `stdin` or `cwd`, or in `permissions.read`, is not there; a placeholder such as `{source}` or `{version}` has no value; or the candidate cannot be unpacked for it. The step does not run.",
+		Fix:     "supply the missing input, or correct the step and lock again",
 	}, {
 		ID: ruleid.HelperExit, Severity: Error,
 		Summary: "A helper exits with status 0",

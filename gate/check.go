@@ -95,14 +95,18 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	}
 
 	environ := opts.Approval.withoutToken(opts.Environ)
-	runner := step.NewRunner(ctx, toRun, c, step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag})
-	defer runner.Close()
 	contents := checks.NewContents(decide.RulesOff(p.Config)...)
 	source := git.Open(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag)
 	contents.CompareWith(source.Tree)
 	checkout := sync.OnceValue(source.Load)
 	go checkout()
 	defer checkout() // so that git has ended
+	stepOptions := step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag, ReleaseVersion: opts.ReleaseVersion, Checkout: checkout}
+	if opts.replayed != nil {
+		stepOptions.Checkout = opts.replayed
+	}
+	runner := step.NewRunner(ctx, toRun, c, stepOptions)
+	defer runner.Close()
 	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
 	pending := make(chan ruleResults, 1)
 	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout) }()

@@ -19,5 +19,6 @@ type (
 // the permissions that it would have needed to skillgate.learn.yml, beside the
 // config. It grants nothing.
 func Learn(ctx context.Context, opts LearnOptions) (*Lesson, error) {
+	opts.Tag = cleanTag(opts.Tag)
 	return learn.Run(ctx, opts)
 }

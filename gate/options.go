@@ -72,6 +72,9 @@ type CheckOptions struct {
 	// fill in options that may be slow or fail, such as Config and Approval. Of
 	// files and folders it may name only Checkout. Check returns its error.
 	Prepare func(context.Context, *CheckOptions) error
+
+	// replayed is the commit that a replay gives to its steps, and does not compare with.
+	replayed func() *git.Checkout
 }
 
 // Progress is how far a long task has come, in bytes. Within a task Done never

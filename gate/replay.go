@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -9,8 +10,11 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/locate"
 )
 
 // ReplayOptions say what to check again.
@@ -21,8 +25,11 @@ type ReplayOptions struct {
 	// Checkout is the configuration of a checkout that may have the recorded
 	// skills. If it is nil, they are looked for in the working directory.
 	Checkout *config.File
-	Backends []sandbox.Backend
-	Environ  []string
+	// GitCheckout is the top of a git checkout that has the recorded commit, for
+	// {source}. If it is empty, it is the one around Checkout or the working directory.
+	GitCheckout string
+	Backends    []sandbox.Backend
+	Environ     []string
 }
 
 // Replay makes a recorded decision again, with the recorded configuration and
@@ -51,6 +58,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	if recorded.Expected.From == "release-version" {
 		again.ReleaseVersion = recorded.Expected.Version
 	}
+	again.replayed = recordedCommit(ctx, opts)
 
 	c := candidate.Open(ctx, opts.Dist, manifest)
 	defer c.Close()
@@ -71,4 +79,21 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 		}
 	}
 	return found.decide(), nil
+}
+
+// recordedCommit opens the commit that the recorded steps were given, and never HEAD in its place.
+func recordedCommit(ctx context.Context, opts ReplayOptions) func() *git.Checkout {
+	recorded := &opts.Record.Predicate
+	commit := recorded.Source.Commit
+	for _, step := range recorded.Steps {
+		commit = cmp.Or(commit, step.Given.Commit)
+	}
+	if !ascii.IsObjectID(commit) {
+		return git.Lazy(ctx, "", "", "")
+	}
+	top := opts.GitCheckout
+	if top == "" && opts.Checkout != nil {
+		top = locate.Checkout(opts.Checkout.Dir())
+	}
+	return git.Lazy(ctx, cmp.Or(top, locate.Checkout(".")), commit, "")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/install"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/step"
@@ -24,8 +25,11 @@ type TestOptions struct {
 	Step string
 	// Dist is a candidate, which a step with controls must pass. It may be absent.
 	Dist string
-	// Tag is the value of `tag` in assertions.
+	// Tag is {tag}, and the value of `tag` in assertions.
 	Tag string
+	// Checkout is the top of a git checkout, or empty. Its commit under Tag, or
+	// else its HEAD, is {source} and {commit}.
+	Checkout string
 
 	Backends []sandbox.Backend
 	Environ  []string
@@ -52,7 +56,8 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 	defer c.Close()
 	e := examination{Input: decide.Input{Config: p.Config, NoCandidate: true}, steps: step.NotRun(p), paths: p.Paths(c.Paths())}
 	if c.Err == nil {
-		runner := step.NewRunner(ctx, p, c, step.Options{Backends: opts.Backends, Environ: opts.Environ, Tag: cleanTag(opts.Tag)})
+		tag := cleanTag(opts.Tag)
+		runner := step.NewRunner(ctx, p, c, step.Options{Backends: opts.Backends, Environ: opts.Environ, Tag: tag, Checkout: git.Lazy(ctx, opts.Checkout, "", tag)})
 		defer runner.Close()
 		scan := c.Files.Scan(ctx, dist.Options{})
 		e.steps = runner.Test(ctx, scan)

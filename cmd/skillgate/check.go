@@ -136,7 +136,7 @@ func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.Che
 	if opts.Backends, err = c.backends(opts.Config); err != nil {
 		return err
 	}
-	if opts.Checkout, err = c.checkout(opts.Config); err != nil {
+	if opts.Checkout, err = chooseCheckout(c.Checkout, opts.Config); err != nil {
 		return err
 	}
 	if opts.Source, err = c.sourceIn(ctx, con, opts.Checkout); err == nil {

@@ -27,9 +27,9 @@ func runCheckout() string {
 	return top
 }
 
-// checkout returns the top of the checkout to compare with, or "".
-func (c *checkCommand) checkout(file *config.File) (string, error) {
-	switch c.Checkout {
+// chooseCheckout returns the top of the checkout that --checkout means, or "".
+func chooseCheckout(flag string, file *config.File) (string, error) {
+	switch flag {
 	case "none":
 		return "", nil
 	case "":
@@ -41,9 +41,9 @@ func (c *checkCommand) checkout(file *config.File) (string, error) {
 		}
 		return top, nil // any of the run's checkouts at its commit will do
 	}
-	top := locate.Checkout(c.Checkout)
-	if info, err := os.Stat(c.Checkout); err != nil || !info.IsDir() || top == "" {
-		return "", fault.Usagef("--checkout %q is not a folder of a git checkout; name one, or pass `--checkout none` to compare nothing", c.Checkout)
+	top := locate.Checkout(flag)
+	if info, err := os.Stat(flag); err != nil || !info.IsDir() || top == "" {
+		return "", fault.Usagef("--checkout %q is not a folder of a git checkout; name one, or pass `--checkout none` to compare nothing", flag)
 	}
 	return top, nil
 }

@@ -17,6 +17,8 @@ type learnCommand struct {
 	Partial  bool   `help:"With --tests: only what the helper's own processes touch."`
 	Dist     string `default:"dist" placeholder:"DIR" help:"The candidate to run it on (default: dist)."`
 	Manifest string `placeholder:"FILE" help:"A CSV of package,version, as for check."`
+	Tag      string `placeholder:"TAG" help:"The release's tag, for a step that names it."`
+	Checkout string `placeholder:"DIR|none" help:"The git checkout that {source} comes from. By default the one around the working directory or the config."`
 	configFlag
 	sandboxFlags
 	Yes bool `short:"y" help:"Run it with no sandbox without being asked."`
@@ -35,9 +37,13 @@ func (c *learnCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	checkout, err := chooseCheckout(c.Checkout, file)
+	if err != nil {
+		return err
+	}
 	learned, err := gate.Learn(ctx, gate.LearnOptions{
 		Config: file, Step: c.Step, Tests: c.Tests, Partial: c.Partial, Dist: c.Dist, Manifest: c.Manifest,
-		Backends: backends, Environ: os.Environ(),
+		Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(),
 		Approve: func(skill string, commands [][]string) error { return c.approve(ctx, con, skill, commands) },
 	})
 	if err != nil {

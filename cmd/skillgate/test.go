@@ -11,8 +11,9 @@ import (
 type testCommand struct {
 	Step string `arg:"" optional:"" help:"The step to test. By default, all that have tests or controls."`
 
-	Dist string `default:"dist" placeholder:"DIR" help:"A candidate, which a step with controls must pass (default: dist)."`
-	Tag  string `placeholder:"TAG" help:"The release's tag, for assertions that name it."`
+	Dist     string `default:"dist" placeholder:"DIR" help:"A candidate, which a step with controls must pass (default: dist)."`
+	Tag      string `placeholder:"TAG" help:"The release's tag, for steps and assertions that name it."`
+	Checkout string `placeholder:"DIR|none" help:"The git checkout that {source} comes from. By default the one around the working directory or the config."`
 	configFlag
 	sandboxFlags
 }
@@ -28,7 +29,13 @@ func (c *testCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	result, err := gate.Test(ctx, gate.TestOptions{Config: file, Step: c.Step, Dist: c.Dist, Tag: c.Tag, Backends: backends, Environ: os.Environ()})
+	checkout, err := chooseCheckout(c.Checkout, file)
+	if err != nil {
+		return err
+	}
+	result, err := gate.Test(ctx, gate.TestOptions{
+		Config: file, Step: c.Step, Dist: c.Dist, Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(),
+	})
 	if err != nil {
 		return err
 	}

@@ -213,6 +213,7 @@ type Step struct {
 	// Argv is the command with its placeholders.
 	Argv        []string           `json:"argv"`
 	Permissions config.Permissions `json:"permissions"`
+	Given       Given              `json:"given,omitzero"`
 
 	// ExitCode is null if the helper did not run.
 	ExitCode    *int    `json:"exitCode"`
@@ -230,6 +231,25 @@ type Step struct {
 	Stderr File            `json:"stderr,omitzero"`
 	// Files are what the helper left in {out}.
 	Files []File `json:"files,omitempty"`
+}
+
+// Given has the values of those placeholders that a step names and that the
+// record does not otherwise hold. Commit is also set if the step names {source}.
+type Given struct {
+	Tag     string     `json:"tag,omitempty"`
+	Commit  string     `json:"commit,omitempty"`
+	Version string     `json:"version,omitempty"`
+	Source  SourceTree `json:"source,omitzero"`
+}
+
+// A SourceTree identifies the files of {source}.
+type SourceTree struct {
+	// Digest is computed as a skill's is.
+	Digest string `json:"digest"`
+	Files  int    `json:"files"`
+	// LeftOut counts the links that lead to no file of the commit, and the
+	// submodules that were not checked out.
+	LeftOut int `json:"leftOut,omitempty"`
 }
 
 // A Control is the run of a step on an input that it must reject.

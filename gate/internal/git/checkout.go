@@ -63,6 +63,11 @@ func Open(ctx context.Context, top, claimed, tag string) *Checkout {
 	return c
 }
 
+// Lazy returns a function that opens and loads a checkout when it is first called.
+func Lazy(ctx context.Context, top, claimed, tag string) func() *Checkout {
+	return sync.OnceValue(func() *Checkout { return Open(ctx, top, claimed, tag).Load() })
+}
+
 // Load lists the commit's files, and returns c.
 func (c *Checkout) Load() *Checkout {
 	t := c.Tree

@@ -17,6 +17,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/gate/internal/trace"
@@ -37,6 +38,11 @@ type Options struct {
 	Tests, Partial bool
 	// Dist and Manifest are the step's inputs, as for Check.
 	Dist, Manifest string
+	// Tag is {tag}.
+	Tag string
+	// Checkout is the top of a git checkout, or empty. Its commit under Tag, or
+	// else its HEAD, is {source} and {commit}.
+	Checkout string
 	// Approve is shown the commands that will run with no sandbox, with their
 	// placeholders, before anything runs. An error from it ends Learn.
 	Approve func(skill string, commands [][]string) error
@@ -85,7 +91,9 @@ func Run(ctx context.Context, opts Options) (*Lesson, error) {
 	if err := l.Approve(l.step.Skill, commands); err != nil {
 		return nil, err
 	}
-	r := step.NewRunner(ctx, l.earlier, c, step.Options{Backends: opts.Backends, Environ: opts.Environ})
+	r := step.NewRunner(ctx, l.earlier, c, step.Options{
+		Backends: opts.Backends, Environ: opts.Environ, Tag: opts.Tag, Checkout: git.Lazy(ctx, opts.Checkout, "", opts.Tag),
+	})
 	defer r.Close()
 	if err := l.runEarlier(ctx, r, c); err != nil {
 		return nil, err
@@ -227,7 +235,7 @@ func (l *learner) observe(ctx context.Context, r *step.Runner) (observed observa
 func (l *learner) trace(ctx context.Context, r *step.Runner, s *plan.Step, replaced map[string]string) (trace.Result, string, error) {
 	spec, err := r.Unsandboxed(ctx, s)
 	if err != nil {
-		return trace.Result{}, "", err
+		return trace.Result{}, "", fmt.Errorf("step %s: %w", l.Step, err)
 	}
 	spec.Limits.Time *= traceSlowdown
 	skillDir := spec.Host.Volumes["skill"]

@@ -67,6 +67,9 @@ func (s *Step) prepareReplay(recorded []evidence.Step) {
 	case hasGrants && len(s.Unreviewed) > 0:
 		s.unreplayable = errors.New("it asks for permissions or an environment that this checkout's lock does not give it")
 	}
+	if i >= 0 {
+		s.Recorded = &recorded[i].Given
+	}
 	s.Unreviewed, s.Controls = nil, nil // controls test the helper, not the release
 }
 

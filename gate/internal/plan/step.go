@@ -36,6 +36,8 @@ type Step struct {
 	Unapproved bool
 	// IsTest says that the command is the skill's tests.
 	IsTest bool
+	// Recorded is what the step was given, if this is a replay.
+	Recorded *evidence.Given
 
 	// unreplayable is why a recorded step cannot run again here.
 	unreplayable error

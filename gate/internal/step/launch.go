@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/auto"
@@ -67,15 +68,14 @@ type unavailableError struct {
 
 // launch runs a job. The run is nil if no sandbox was asked to start.
 func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
-	spec, err := r.spec(ctx, j)
+	spec, given, err := r.spec(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	for _, grant := range j.step.Permissions.Read {
 		path := r.hostPath(grant)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			const hint = "make it before the gate runs, or correct `permissions.read` and lock again"
-			return nil, unavailableError{fmt.Errorf("step %s may read %q, but there is no such file or folder", j.step.Name, grant), hint}
+			return nil, r.blame(j, inputError{fmt.Errorf("`permissions.read` names %q, but there is no such file or folder", grant)})
 		}
 		spec.Read = append(spec.Read, path)
 	}
@@ -87,7 +87,7 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 	worst := tempdir.Watch(r.TempDir())
 	backend, result, err := auto.Run(ctx, r.opts.Backends, spec.Host, func(inside sandbox.Dirs) sandbox.Spec {
 		done.inside = inside
-		spec.Argv, spec.Dir, spec.Env = j.command(inside, r.opts.Environ)
+		spec.Argv, spec.Dir, spec.Env = j.command(inside, given, r.opts.Environ)
 		return spec
 	})
 	done.temp = worst()
@@ -107,15 +107,19 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 // Unsandboxed lays out a step for a traced run with no sandbox, which only learn makes.
 func (r *Runner) Unsandboxed(ctx context.Context, step *plan.Step) (sandbox.Spec, error) {
 	j := job{step, r.inputs}
-	spec, err := r.spec(ctx, j)
+	spec, given, err := r.spec(ctx, j)
 	if err == nil {
 		spec.Stdin, err = r.prepare(j, spec.Host, copyGrant)
-		spec.Argv, spec.Dir, spec.Env = j.command(spec.Host, r.opts.Environ)
+		spec.Argv, spec.Dir, spec.Env = j.command(spec.Host, given, r.opts.Environ)
 	}
 	return spec, err
 }
 
-func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, error) {
+func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, evidence.Given, error) {
+	given, err := r.give(j)
+	if err != nil {
+		return sandbox.Spec{}, given, err
+	}
 	host, err := r.folders(ctx, j)
 	size := j.inputs.files.Size()
 	return sandbox.Spec{
@@ -130,7 +134,7 @@ func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, error) {
 			Processes: maxProcesses,
 			Disk:      baseDisk + 8*size,
 		},
-	}, err
+	}, given, err
 }
 
 // portable puts placeholders back in place of this run's folders, so that text

@@ -55,7 +55,7 @@ func (r *Runner) folders(ctx context.Context, j job) (dirs sandbox.Dirs, err err
 	}
 	for _, name := range append([]string{"skill"}, j.step.Placeholders()...) {
 		volume := volumeOf(name)
-		if name == "work" || name == "out" || dirs.Volumes[volume] != "" {
+		if _, isText := textOf(evidence.Given{}, name); isText || name == "work" || name == "out" || dirs.Volumes[volume] != "" {
 			continue
 		}
 		if dirs.Volumes[volume], err = r.volume(ctx, j, name); err != nil {
@@ -78,6 +78,12 @@ func (r *Runner) volume(ctx context.Context, j job, placeholder string) (dir str
 		return j.inputs.manifestDir, nil
 	case "wheelhouse":
 		return r.wheelhouse(ctx, j.step.Wheelhouse)
+	case "source":
+		s, err := r.source()
+		if err != nil {
+			return "", err
+		}
+		return s.dir, nil
 	case "unpacked":
 		return j.inputs.unpack(ctx, r.workspace)
 	}
@@ -88,9 +94,14 @@ func (r *Runner) volume(ctx context.Context, j job, placeholder string) (dir str
 }
 
 // command fills in the placeholders, as the helper will see them.
-func (j job) command(inside sandbox.Dirs, environ []string) (argv []string, dir string, env map[string]string) {
+func (j job) command(inside sandbox.Dirs, given evidence.Given, environ []string) (argv []string, dir string, env map[string]string) {
 	expand := func(text string) string {
-		return config.Expand(text, func(name string) string { return place(inside, name) })
+		return config.Expand(text, func(name string) string {
+			if text, isText := textOf(given, name); isText {
+				return text
+			}
+			return place(inside, name)
+		})
 	}
 	for _, word := range j.step.Run {
 		if word != "{files}" {

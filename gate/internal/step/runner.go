@@ -6,11 +6,13 @@ package step
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
+	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/secrets"
@@ -22,8 +24,13 @@ type Options struct {
 	Backends []sandbox.Backend
 	// Environ is the environment, of which a helper gets only what its step is granted.
 	Environ []string
-	// Tag is the value of `tag` in assertions.
+	// Tag is {tag}, and the value of `tag` in assertions.
 	Tag string
+	// ReleaseVersion is {version} for a candidate with no distribution.
+	ReleaseVersion string
+	// Checkout loads the commit of {source} and {commit}. It may be nil, and is
+	// called only if a step names one of them.
+	Checkout func() *git.Checkout
 }
 
 // Results are what a plan's steps did.
@@ -60,6 +67,10 @@ type Runner struct {
 	err error
 	// outputs has the folder with what each passed step left in {out}, by step.
 	outputs map[string]string
+	// source lays out {source}, once.
+	source func() (*source, error)
+	// given is what each step was given with the candidate, by step.
+	given map[string]evidence.Given
 }
 
 // NewRunner lays out the candidate for helpers. That links the files, which
@@ -67,6 +78,7 @@ type Runner struct {
 // after the last comparison with the files.
 func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts Options) *Runner {
 	r := &Runner{plan: p, config: p.Config, candidate: c, opts: opts, mask: NewMasker(p.Steps, opts.Environ), outputs: map[string]string{}}
+	r.source, r.given = sync.OnceValues(r.layOutSource), map[string]evidence.Given{}
 	if r.workspace, r.err = newWorkspace(); r.err == nil {
 		r.inputs, r.err = r.workspace.layOut(ctx, c.Files, c.ManifestCSV())
 	}
@@ -99,11 +111,14 @@ func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*st
 	if given := r.candidate.Manifest; given != nil {
 		results.Manifest.Generated, results.Manifest.Original = false, given.Original
 	}
+	if r.err == nil {
+		r.inputs.scan = scan
+	}
 	for i := 0; i < len(r.plan.Steps) && results.Err == nil; i++ {
 		step := &r.plan.Steps[i]
-		r.inputs.scan = scan
 		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
 		results.Err = t.runStep(ctx, work)
+		t.record.Given = r.given[step.Name]
 		results.Steps[i], results.Findings = t.record, append(results.Findings, t.found...)
 	}
 	if errors.Is(results.Err, errCutShort) {
