@@ -165,7 +165,7 @@ func Integrity(id string) bool {
 	family, _, dashed := strings.Cut(id, "-")
 	switch family {
 	case "skill", "helper", "report", "sandbox", "candidate", "checksum", "gate", "evidence":
-		return dashed
+		return dashed && !strings.Contains(id, "/") // a helper's rule is STEP/RULE
 	}
 	return id == "archive-damaged" || id == "archive-limit"
 }

@@ -101,7 +101,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	checkout := sync.OnceValue(source.Load)
 	go checkout()
 	defer checkout() // so that git has ended
-	stepOptions := step.Options{Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag, ReleaseVersion: opts.ReleaseVersion, Checkout: checkout}
+	stepOptions := step.Options{Now: opts.Now, Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag, ReleaseVersion: opts.ReleaseVersion, Checkout: checkout}
 	if opts.replayed != nil {
 		stepOptions.Checkout = opts.replayed
 	}
@@ -111,6 +111,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	pending := make(chan ruleResults, 1)
 	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout) }()
 	e.steps = runner.Run(ctx, scan)
+	p.AddSourcePaths(e.paths, e.steps.Findings, opts.Checkout)
 	rules := <-pending
 
 	archives, changes, err := c.Confirm(ctx, scan)

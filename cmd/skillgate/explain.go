@@ -19,6 +19,10 @@ func (c *explainCommand) Run(con *console) error {
 		fmt.Fprint(con.stdout, render.RuleList())
 		return nil
 	}
+	if rule, ok := render.StepRule(c.Rule); ok {
+		fmt.Fprint(con.stdout, render.Rule(rule))
+		return nil
+	}
 	rule, err := checks.Find(c.Rule)
 	if err != nil {
 		return &gate.UsageError{Err: err}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/outdir"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -94,7 +95,7 @@ func (r *Record) Contradiction() error {
 		}
 	}
 	for _, step := range p.Steps {
-		if step.Status != StepPassed || step.ExitCode == nil || *step.ExitCode != 0 || step.Sandbox.Cleanup != CleanupConfirmed {
+		if !p.allows(step) {
 			return fmt.Errorf("its step %.100q did not pass", step.Name)
 		}
 	}
@@ -107,6 +108,20 @@ func (r *Record) Contradiction() error {
 		seen[name] = true
 	}
 	return r.checkPackages()
+}
+
+// allows reports whether a step ended in a way that its configuration accepts.
+func (p *Predicate) allows(step Step) bool {
+	var written config.Step
+	if i := slices.IndexFunc(p.Config.Steps, func(s config.Step) bool { return s.Name == step.Name }); i >= 0 {
+		written = p.Config.Steps[i]
+	}
+	cleaned := step.Sandbox.Cleanup == CleanupConfirmed
+	if step.Status == StepWarned {
+		warned := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Severity == checks.Warning && checks.Integrity(f.Rule) })
+		return written.Level == string(checks.Warning) && warned && (cleaned || step.ExitCode == nil && step.Sandbox.Backend == "")
+	}
+	return step.Status == StepPassed && cleaned && step.ExitCode != nil && (*step.ExitCode == 0 || slices.Contains(written.ExitCodes, *step.ExitCode))
 }
 
 // checkPackages compares the packages with the subjects' names, unless the

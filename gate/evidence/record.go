@@ -201,6 +201,8 @@ const (
 	StepFailed     Status = "failed"
 	StepSkipped    Status = "skipped"
 	StepUnverified Status = "unverified"
+	// StepWarned is a failure that does not block, since the step has "level: warning".
+	StepWarned Status = "warned"
 )
 
 // A Step is one helper's run.

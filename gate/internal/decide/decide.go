@@ -17,8 +17,12 @@ import (
 	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 
-// A record lists this many findings of one rule, and counts the rest.
-const maxFindingsPerRule = 100
+const (
+	// A record lists this many findings of one rule, and counts the rest.
+	maxFindingsPerRule = 100
+	// A helper can make up any number of rules. Past this many findings, they share one for each severity.
+	maxFindingsPerStep = 1000
+)
 
 // Input is what the stages found. With nothing in it but a Config, the decision is Unverified.
 type Input struct {
@@ -78,7 +82,9 @@ func decision(in Input, findings []checks.Finding) evidence.Decision {
 	blocked := slices.ContainsFunc(findings, func(f checks.Finding) bool {
 		return f.Blocks() && f.Rule != ruleid.SandboxUnavailable && f.Rule != ruleid.GateIncomplete
 	})
-	passed := len(in.Steps) > 0 && !slices.ContainsFunc(in.Steps, func(step evidence.Step) bool { return step.Status != evidence.StepPassed })
+	passed := len(in.Steps) > 0 && !slices.ContainsFunc(in.Steps, func(step evidence.Step) bool {
+		return step.Status != evidence.StepPassed && step.Status != evidence.StepWarned
+	})
 	if in.RulesOnly {
 		passed = len(in.Steps) == 0 && in.Rules != nil
 	}
@@ -124,6 +130,12 @@ func condense(findings []checks.Finding) (kept []checks.Finding, omitted map[str
 			continue
 		}
 		seen[f] = true
+		if step := ruleid.StepOf(f.Rule); step != "" && listed[f.Rule] < maxFindingsPerRule {
+			shared := step + "/(other-" + string(f.Severity) + ")" // no helper's rule has brackets
+			if listed[step+"/"]++; listed[step+"/"] > maxFindingsPerStep && f.Rule != shared {
+				f.Rule, f.Message = shared, f.Rule+": "+f.Message
+			}
+		}
 		if listed[f.Rule]++; listed[f.Rule] > maxFindingsPerRule {
 			omitted[f.Rule]++
 		} else {

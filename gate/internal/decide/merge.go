@@ -8,6 +8,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
@@ -60,7 +61,7 @@ var buildTags = sync.OnceValue(func() *regexp.Regexp {
 // withoutTags drops from a finding about a binary what differs between builds of
 // the same source, including what their tags expect.
 func withoutTags(f checks.Finding) checks.Finding {
-	if strings.HasPrefix(f.Rule, "native-") {
+	if strings.HasPrefix(f.Rule, "native-") && ruleid.StepOf(f.Rule) == "" {
 		found, _, _ := strings.Cut(f.Message, ", but ")
 		f.Member, f.Message, f.Hint = buildTags().ReplaceAllString(f.Member, ""), buildTags().ReplaceAllString(found, ""), buildTags().ReplaceAllString(f.Hint, "")
 	}
@@ -69,6 +70,9 @@ func withoutTags(f checks.Finding) checks.Finding {
 
 // isAboutFile reports whether a rule judges a file as such, and not what was built into it.
 func isAboutFile(rule string) bool {
+	if ruleid.StepOf(rule) != "" {
+		return true // only the helper knows
+	}
 	family, _, _ := strings.Cut(rule, "-")
 	return checks.Integrity(rule) || family == "filename" || family == "manifest" || family == "file"
 }

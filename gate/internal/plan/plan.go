@@ -75,7 +75,7 @@ func LoadSteps(file *config.File) ([]Step, error) {
 // steps without their skills, and reads no file.
 func Validate(file *config.File) ([]Step, error) {
 	steps, stepsErr := compileSteps(file)
-	if err := errors.Join(stepsErr, validateRules(file)); err != nil {
+	if err := errors.Join(stepsErr, validateRules(file, steps)); err != nil {
 		return nil, &fault.UsageError{Err: err}
 	}
 	return steps, nil
@@ -110,10 +110,13 @@ func compileSteps(file *config.File) ([]Step, error) {
 
 // validateRules refuses levels and waivers that name no rule, or that would weaken
 // the gate itself.
-func validateRules(file *config.File) error {
+func validateRules(file *config.File, steps []Step) error {
 	var faults []error
 	for _, id := range slices.Sorted(maps.Keys(file.Rules)) {
 		rule, err := checks.Find(id)
+		if ruleid.StepOf(id) != "" {
+			err = checkStepRule(steps, id)
+		}
 		if level := file.Rules[id]; err == nil && checks.Integrity(id) && level != string(checks.Error) && level != string(rule.Severity) {
 			err = fmt.Errorf("%s guards the gate itself, so it cannot be lowered", id)
 		}
@@ -124,6 +127,8 @@ func validateRules(file *config.File) error {
 	for i, w := range file.Waivers {
 		_, err := checks.Find(w.Rule)
 		switch {
+		case ruleid.StepOf(w.Rule) != "":
+			err = checkStepRule(steps, w.Rule)
 		case err != nil:
 		case checks.Integrity(w.Rule) || strings.HasPrefix(w.Rule, "waiver-"):
 			err = fmt.Errorf("%s guards the gate itself, so it cannot be waived", w.Rule)

@@ -49,7 +49,7 @@ func (t *stepRun) control(ctx context.Context, control config.Control, baseline 
 	}
 	record.ExitCode = &o.ExitCode
 	switch {
-	case !o.rejected:
+	case !o.rejected && (o.failure != nil || !o.whole || !t.listsNewError(o, t.first)):
 		t.raise(t.notRejected(name, control, o))
 	case baseline != nil && o.failsLike(baseline):
 		f := finding.Newf(ruleid.GateIncomplete, "", "step %s fails in the same way with or without the control %s, so that does not count as a rejection: %s",
@@ -72,7 +72,8 @@ func (t *stepRun) attemptControl(ctx context.Context, name string, in *inputs) (
 		if o == nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(o.findings, checks.Finding.Blocks); i >= 0 {
+		if t.fails(&earlier, o.findings) {
+			i := max(0, slices.IndexFunc(o.findings, checks.Finding.Blocks))
 			f := finding.Newf(ruleid.HelperControl, "", "step %s must reject %s, but never gets it: %s", t.record.Name, name, o.findings[i].Message)
 			f.Hint = fmt.Sprintf("give this step a control that %s passes, or move the control there", earlier.Name)
 			t.raise(f)
@@ -89,10 +90,12 @@ func (t *stepRun) attemptControl(ctx context.Context, name string, in *inputs) (
 func (t *stepRun) notRejected(name string, control config.Control, o *outcome) checks.Finding {
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
 	readsManifest := func(s plan.Step) bool { return slices.Contains(s.Placeholders(), "manifest") }
-	if failure, failed := o.failure(); failed {
-		verdict, hint = failure.Message+", which does not count as a rejection", cmp.Or(o.limitHint(), "choose a control that the helper can read to the end, and reject within its limits")
-	} else if !o.isJSON && t.job.step.Report != config.ReportNone {
-		verdict = "the helper exited 0 with no readable report, which does not count as a rejection"
+	if o.failure != nil {
+		verdict, hint = o.failure.Message+", which does not count as a rejection", cmp.Or(o.limitHint(), "choose a control that the helper can read to the end, and reject within its limits")
+	} else if !o.whole && t.job.step.Report != config.ReportNone {
+		verdict = fmt.Sprintf("the helper exited %d with no readable report, which does not count as a rejection", o.ExitCode)
+	} else if len(o.listed) > 0 {
+		verdict, hint = "the helper reported no error that it does not report of the candidate too", "give the control a fault of its own, which the helper reports as an error"
 	} else if control.Dist == "" && !slices.ContainsFunc(append(t.plan.Prerequisites(*t.job.step), *t.job.step), readsManifest) {
 		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}
@@ -104,7 +107,7 @@ func (t *stepRun) notRejected(name string, control config.Control, o *outcome) c
 // failsLike reports whether nothing tells this failure from another run's.
 func (o *outcome) failsLike(other *outcome) bool {
 	same := func(a, b []byte) bool { return o.portable(string(a)) == other.portable(string(b)) }
-	return slices.EqualFunc(o.findings, other.findings, func(a, b checks.Finding) bool { return a.Message == b.Message }) &&
+	return slices.EqualFunc(o.findings, other.findings, func(a, b checks.Finding) bool { return a.Message == b.Message && a.Line == b.Line }) &&
 		(o.ExitCode == 0 || same(o.Stdout, other.Stdout) && same(o.Stderr, other.Stderr))
 }
 
@@ -150,7 +153,7 @@ func (t *stepRun) controlInputs(ctx context.Context, control config.Control) (in
 // fail on everything: it must pass the candidate. With none, it must at least
 // tell each control from a valid manifest and no files.
 func (t *stepRun) testControls(ctx context.Context) (err error) {
-	if len(t.job.step.Controls) == 0 {
+	if t.testing = true; len(t.job.step.Controls) == 0 {
 		return t.run(ctx)
 	}
 	if len(t.job.inputs.files) > 0 {

@@ -2,8 +2,8 @@ package step
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -17,8 +17,8 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// failure returns the finding against a helper that did not end well.
-func (r *run) failure() (checks.Finding, bool) {
+// exceeded returns the finding against a helper that was stopped at a limit.
+func (r *run) exceeded() (checks.Finding, bool) {
 	switch r.Exceeded {
 	case "":
 	case sandbox.LimitTime:
@@ -28,18 +28,21 @@ func (r *run) failure() (checks.Finding, bool) {
 	default:
 		return finding.Newf(ruleid.HelperLimit, "", "the helper used more than its %s", r.allowance(r.Exceeded)), true
 	}
-	if r.ExitCode == 0 {
-		return checks.Finding{}, false
+	return checks.Finding{}, false
+}
+
+// exited returns the finding against an exit code, with the helper's own reason.
+func (r *Runner) exited(o *outcome, step *plan.Step, fault string) checks.Finding {
+	f := finding.Newf(ruleid.HelperExit, "", "the helper exited %d, %s", o.ExitCode, fault)
+	reason := headline(o.Stderr)
+	if stdoutIsReport := o.isJSON && step.ReportFile == ""; reason == "" && !stdoutIsReport {
+		reason = headline(r.mask.Bytes(o.Stdout))
 	}
-	f := finding.Newf(ruleid.HelperExit, "", "the helper exited %d, not 0", r.ExitCode)
-	if last := words.LastLine(r.Stderr); last != "" {
-		// Programs start an error with their own path, which is the host's.
-		if program, rest, ok := strings.Cut(last, ": "); ok && path.IsAbs(program) && path.Base(path.Dir(program)) == "bin" {
-			last = path.Base(program) + ": " + rest
-		}
-		f.Message += fmt.Sprintf(": %.300s", r.portable(last))
+	if reason != "" {
+		f.Message += fmt.Sprintf(": %.300s", o.portable(reason))
 	}
-	return f, true
+	f.Hint = cmp.Or(o.limitHint(), advice(step, o.Stderr), f.Hint)
+	return f
 }
 
 // allowance gives a limit with its number.
@@ -100,7 +103,7 @@ func exhaustedBy(stderr []byte) sandbox.Limit {
 // advice knows the usual reasons why a helper that works on its author's
 // machine fails in a sandbox. It returns a hint, or nothing.
 func advice(s *plan.Step, stderr []byte) string {
-	last := words.LastLine(stderr)
+	last := headline(stderr)
 	if _, quoted, ok := strings.Cut(last, "ModuleNotFoundError: No module named "); ok {
 		module, _, _ := strings.Cut(strings.Trim(quoted, "'"), ".")
 		inSkill := func(file skill.File) bool {

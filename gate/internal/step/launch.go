@@ -139,7 +139,9 @@ func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, evidence.Given,
 
 // portable puts placeholders back in place of this run's folders, so that text
 // holds no host path and reads the same in every back end.
-func (r *run) portable(text string) string {
+func (r *run) portable(text string) string { return r.placeholders().Replace(text) }
+
+func (r *run) placeholders() *strings.Replacer {
 	var pairs []string
 	for _, dirs := range []sandbox.Dirs{r.host, r.inside} {
 		for volume, dir := range dirs.Volumes {
@@ -155,7 +157,7 @@ func (r *run) portable(text string) string {
 		// As JSON spells a path that is not ASCII.
 		pairs = append(pairs, strings.Trim(strconv.QuoteToASCII(pair[0]), `"`), pair[1])
 	}
-	return longestFirst(pairs).Replace(text)
+	return longestFirst(pairs)
 }
 
 // hide takes this machine's folders out of a back end's message, which goes

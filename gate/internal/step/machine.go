@@ -15,7 +15,9 @@ import (
 // Each rests on what the gate measured. The helper's words only link it to the
 // failure, and can at most turn a block into an unverified release.
 func (o *outcome) machineFault() error {
-	failed := slices.ContainsFunc(o.findings, func(f checks.Finding) bool { return f.Blocks() && f.Rule != ruleid.GateIncomplete })
+	failed := slices.ContainsFunc(o.findings, func(f checks.Finding) bool {
+		return f.Blocks() && f.Rule != ruleid.GateIncomplete && ruleid.StepOf(f.Rule) == ""
+	})
 	if !failed || o.Exceeded != "" || o.backend == tempdir.UnaffectedBackend {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
@@ -26,6 +27,8 @@ type Options struct {
 	Environ []string
 	// Tag is {tag}, and the value of `tag` in assertions.
 	Tag string
+	// Now decides which waivers apply to a helper's findings. With no time, none does.
+	Now time.Time
 	// ReleaseVersion is {version} for a candidate with no distribution.
 	ReleaseVersion string
 	// Checkout loads the commit of {source} and {commit}. It may be nil, and is

@@ -26,19 +26,31 @@ type stepRun struct {
 	found []checks.Finding
 	// files are what the first run left in {out}.
 	files []outFile
+	// first is the outcome of that run.
+	first *outcome
+	// testing says that the helper is being tested, and not the candidate.
+	testing bool
 }
 
 // runStep does the work of a step, if it may run, and sets its status.
 func (t *stepRun) runStep(ctx context.Context, work func(*stepRun, context.Context) error) error {
 	if reason := t.skipReason(); reason != "" {
 		t.record.Status, t.record.Reason = evidence.StepSkipped, reason
+		if t.failed() && t.applyLevel() {
+			t.record.Status = evidence.StepWarned
+		}
 		return nil
 	}
-	switch err := work(t, ctx); {
+	err := work(t, ctx)
+	failed, lowered := t.failed(), t.applyLevel()
+	switch {
 	case err != nil || slices.ContainsFunc(t.found, unavailable):
 		t.record.Status, t.record.Reason = evidence.StepUnverified, "the helper did not run to its end"
 		return err
-	case t.failed():
+	case failed && lowered:
+		t.record.Status = evidence.StepWarned
+		return nil
+	case failed:
 		t.record.Status = evidence.StepFailed
 		return nil
 	}
@@ -56,7 +68,7 @@ func (t *stepRun) check(ctx context.Context) error {
 }
 
 func (t *stepRun) raise(findings ...checks.Finding) { t.found = append(t.found, findings...) }
-func (t *stepRun) failed() bool                     { return finding.AnyBlocks(t.found) }
+func (t *stepRun) failed() bool                     { return t.fails(t.job.step, t.found) }
 func unavailable(f checks.Finding) bool             { return f.Rule == ruleid.SandboxUnavailable }
 
 // skipReason says why the step must not run, if it must not.
@@ -73,7 +85,14 @@ func (t *stepRun) skipReason() string {
 	}
 	for _, earlier := range t.job.step.Needs() {
 		if t.outputs[earlier] == "" {
-			return fmt.Sprintf("it uses the output of %s, which did not pass", earlier)
+			reason := fmt.Sprintf("it uses the output of %s, which did not pass", earlier)
+			// That step's warning does not excuse this one.
+			if slices.ContainsFunc(t.results.Steps, func(s evidence.Step) bool { return s.Name == earlier && s.Status == evidence.StepWarned }) {
+				f := finding.Newf(ruleid.HelperInput, "", "step %s did not run: %s", t.record.Name, reason)
+				f.Hint = fmt.Sprintf("fix the failure of step %s, whose `level: warning` does not cover the steps after it", earlier)
+				t.raise(f)
+			}
+			return reason
 		}
 	}
 	return ""
@@ -86,7 +105,7 @@ func (t *stepRun) run(ctx context.Context) error {
 		return err
 	}
 	t.raise(first.findings...)
-	t.files = first.files
+	t.first, t.files = first, first.files
 	t.keep(first)
 	for n := 2; n <= t.job.step.Repeat && !t.failed(); n++ {
 		again, err := t.attempt(ctx, t.job)

@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // RuleList returns every rule on a line of its own.
@@ -19,11 +20,24 @@ func RuleList() string {
 	return out.String()
 }
 
+// StepRule describes a helper's rule, STEP/RULE, of which the gate knows only the name.
+func StepRule(id string) (rule checks.Rule, ok bool) {
+	step := field(ruleid.StepOf(id))
+	return checks.Rule{
+		ID:      field(id),
+		Summary: "The helper of step " + step + " reports " + field(id),
+		Doc:     "This rule is the helper's, not skillgate's, and the step's skill documents it. Give this ID in `rules` or in a waiver to change its level or to waive it.",
+		Fix:     "do what the finding says",
+	}, step != ""
+}
+
 // Rule documents one rule, in Markdown that also reads as plain text.
 func Rule(rule checks.Rule) string {
 	level := "It blocks"
 	if rule.Severity == checks.Warning {
 		level = "It warns"
+	} else if rule.Severity == "" {
+		level = "The helper says whether it blocks"
 	}
 	if checks.Integrity(rule.ID) {
 		level += ", and cannot be lowered or waived"

@@ -65,20 +65,19 @@ type (
 // A result with no location is not shown, so one with no file is put on distDir.
 func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 	p := &r.Record.Predicate
-	rules := checks.Rules()
-	driver := sarifDriver{"skillgate", p.Gate.Version, mapEach(rules, func(rule checks.Rule) sarifRule {
-		lead, _, _ := strings.Cut(rule.Doc, "\n")
-		return sarifRule{rule.ID, sarifText{rule.Summary}, sarifText{fmt.Sprintf("%.1024s", lead)}, sarifText{Rule(rule)}}
-	})}
+	driver := sarifDriver{"skillgate", p.Gate.Version, mapEach(checks.Rules(), describeRule)}
 	invocation := object{"executionSuccessful": p.Decision != evidence.Unverified}
-	run := sarifRun{object{"driver": driver}, []object{invocation}, []sarifResult{}, object{"decision": p.Decision}}
+	run := sarifRun{object{"driver": &driver}, []object{invocation}, []sarifResult{}, object{"decision": p.Decision}}
 	if len(p.Omitted) > 0 {
 		run.Properties["omitted"] = p.Omitted
 	}
 	var waived []sarifResult
 	for _, f := range p.Findings {
 		result := sarifFinding(f, cmp.Or(r.Paths[f.File], distDir), root)
-		result.RuleIndex = slices.IndexFunc(rules, func(rule checks.Rule) bool { return rule.ID == f.Rule })
+		result.RuleIndex = slices.IndexFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == f.Rule })
+		if rule, ok := StepRule(f.Rule); ok && result.RuleIndex < 0 {
+			result.RuleIndex, driver.Rules = len(driver.Rules), append(driver.Rules, describeRule(rule))
+		}
 		if f.Severity == checks.Waived {
 			// GitHub ignores SARIF's suppressions, and opens an alert for every result.
 			waived = append(waived, result)
@@ -89,6 +88,11 @@ func SARIF(r *gate.Result, distDir, root string) ([]byte, error) {
 	}
 	document, err := json.MarshalIndent(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}, "", "  ")
 	return append(document, '\n'), err
+}
+
+func describeRule(rule checks.Rule) sarifRule {
+	lead, _, _ := strings.Cut(rule.Doc, "\n")
+	return sarifRule{rule.ID, sarifText{rule.Summary}, sarifText{fmt.Sprintf("%.1024s", lead)}, sarifText{Rule(rule)}}
 }
 
 func sarifFinding(f checks.Finding, file, root string) sarifResult {
