@@ -14,7 +14,7 @@ type learnCommand struct {
 	Step string `arg:"" help:"The step to trace."`
 
 	Tests    bool   `help:"Trace the step's whole test command instead."`
-	Partial  bool   `help:"With --tests: only what the helper's own processes touch."`
+	Partial  bool   `help:"With --tests: only what the helper touches."`
 	Dist     string `default:"dist" placeholder:"DIR" help:"The candidate to run it on (default: dist)."`
 	Manifest string `placeholder:"FILE" help:"A CSV of package,version, as for check."`
 	Tag      string `placeholder:"TAG" help:"The release's tag, for a step that names it."`
@@ -68,7 +68,9 @@ func (c *learnCommand) approve(ctx context.Context, con *console, skill string, 
 		}
 		con.say("  %s", strings.Join(words, " "))
 	}
-	if c.Tests && !c.Partial {
+	if c.Partial {
+		con.say("If the tests import the helper, the test command runs a second time with its tests emptied, as a baseline.")
+	} else if c.Tests {
 		con.say("The test command runs a second time with its tests emptied, as a baseline.")
 	}
 	con.say("{skill} is a copy of %s as it is now, reviewed or not.", skill)

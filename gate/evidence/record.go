@@ -216,6 +216,8 @@ type Step struct {
 	Argv        []string           `json:"argv"`
 	Permissions config.Permissions `json:"permissions"`
 	Given       Given              `json:"given,omitzero"`
+	// Installed are the packages in the step's skill and in its Python environment.
+	Installed []Installed `json:"installed,omitempty"`
 
 	// ExitCode is null if the helper did not run.
 	ExitCode    *int    `json:"exitCode"`
@@ -242,6 +244,14 @@ type Given struct {
 	Commit  string     `json:"commit,omitempty"`
 	Version string     `json:"version,omitempty"`
 	Source  SourceTree `json:"source,omitzero"`
+}
+
+// Installed is a package that a helper could import, as its metadata describes it.
+type Installed struct {
+	// Type is "pypi" or "npm", as in a package URL.
+	Type    string `json:"type"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
 }
 
 // A SourceTree identifies the files of {source}.

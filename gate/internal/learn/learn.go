@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/gate/internal/trace"
 )
 
@@ -102,9 +103,12 @@ func (l *learner) study(seen observation) Lesson {
 	s.proposePaths()
 	s.proposeVariables()
 	s.proposeNetwork()
+	if advice := step.SourceAdvice(s.step.Permissions); advice != "" {
+		s.notef("In this step, %s.", advice)
+	}
 	switch {
 	case !s.started && s.imported:
-		s.notef("The tests import the helper rather than start it, so nothing of the helper's own was seen. Trace it without --tests.")
+		s.notef("The tests import the helper, so its needs are told from theirs by the names in its code. Trace it without --tests to be sure.")
 	case !s.started:
 		s.notef("The tests never started the helper, so nothing of the helper's own was seen. Trace it without --tests.")
 	}
@@ -134,14 +138,17 @@ func (s *study) gather() {
 		own := !s.Tests || helpers[p.Parent] || s.skill.isHelper(p, s.SkillDir)
 		helpers[p], s.started = own, s.started || own
 		files := s.skill.readBy(p, s.SkillDir)
-		s.imported = s.imported || !own && slices.ContainsFunc(files, func(f source) bool { return f.role == helperCode })
-		if s.Partial && !own {
+		imports := !own && s.skill.importedBy(p, s.SkillDir)
+		if s.imported = s.imported || imports; s.Partial && !own && !imports {
 			continue
+		}
+		for _, access := range p.Missing {
+			s.takeMissing(access, own)
 		}
 		for _, access := range p.Accesses {
 			if !bare[access] && (own || !noTests[access]) {
 				s.take(access, own, noTests[access])
-			} else if !bare[access] && access.Kind == trace.Read {
+			} else if !bare[access] && access.Kind == trace.Read && !s.Partial {
 				s.notef("The test command reads %q even with no tests, so it is no candidate. If `skillgate test` fails, grant it in test.permissions.", access.Name)
 			}
 		}
@@ -188,7 +195,7 @@ func (s *study) proposeVariables() {
 		} else if set {
 			c := s.candidate("env", name, s.variables[name], found, false)
 			c.Granted = slices.Contains(s.grants(c.Class).Env, name)
-			s.Candidates = append(s.Candidates, c)
+			s.propose(c, s.variables[name])
 		}
 	}
 }
@@ -202,7 +209,14 @@ func (s *study) proposeNetwork() {
 	firm := slices.ContainsFunc(slices.Collect(maps.Keys(u.access)), func(how string) bool { return !strings.HasPrefix(how, "bind ") })
 	c := s.candidate("network", "", u, s.skill.find(usesNetwork), firm)
 	c.Granted = s.grants(c.Class).Network
-	s.Candidates = append(s.Candidates, c)
+	s.propose(c, u)
+}
+
+// propose keeps a candidate, unless only the helper's are wanted and it is the tests' own.
+func (s *study) propose(c Candidate, u *use) {
+	if !s.Partial || u.byHelper || c.Class != TestRunner && c.Class != TestData {
+		s.Candidates = append(s.Candidates, c)
+	}
 }
 
 // candidate classes a use. firm says that it is more than a library's probe.

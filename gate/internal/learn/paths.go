@@ -28,13 +28,17 @@ func (s *study) proposePaths() {
 			continue
 		}
 		c := s.candidate("read", name, u, s.skill.findPath(path), !u.onlyStat())
-		c.Granted = slices.ContainsFunc(s.grants(c.Class).Read, func(grant string) bool {
+		// A grant that did not put the file in {work} is not the one that is needed.
+		c.Granted = !u.access[wanted] && slices.ContainsFunc(s.grants(c.Class).Read, func(grant string) bool {
 			if !filepath.IsAbs(grant) {
 				grant = filepath.Join(fsx.Resolve("."), s.Config.Locate(grant))
 			}
 			return fsx.Below(path, s.Config.Locate(grant)) || fsx.Below(path, fsx.Resolve(grant))
 		})
-		s.Candidates = append(s.Candidates, c)
+		s.propose(c, u)
+		if path == s.top() {
+			s.notef("It listed the whole repository. Rather than grant that, pass it {source}: the commit's files, with no .git and nothing untracked.")
+		}
 	}
 }
 
@@ -115,12 +119,17 @@ func (s *study) foldIntoFolders() {
 	}
 }
 
+// top is the top of the repository, or else the config's folder.
+func (s *study) top() string {
+	dir := fsx.Resolve(s.Config.Dir())
+	return cmp.Or(locate.Checkout(dir), dir)
+}
+
 // spelling is a path as the config should have it: relative within the repository.
 func (s *study) spelling(path string) string {
 	dir := fsx.Resolve(s.Config.Dir())
-	root := cmp.Or(locate.Checkout(dir), dir)
 	rel, err := filepath.Rel(dir, path)
-	if err != nil || !fsx.Below(path, root) {
+	if err != nil || !fsx.Below(path, s.top()) {
 		return path
 	}
 	if strings.ContainsAny(rel[:1], "~$") { // the config refuses what looks as if it were expanded

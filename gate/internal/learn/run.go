@@ -34,7 +34,7 @@ type Options struct {
 	Config *config.File
 	Step   string
 	// Tests traces the step's test command. With Partial, only what the
-	// helper's own processes touch counts.
+	// helper touches counts, whether the tests start it or import it.
 	Tests, Partial bool
 	// Dist and Manifest are the step's inputs, as for Check.
 	Dist, Manifest string
@@ -192,7 +192,7 @@ func (l *learner) write(run trace.Result, lesson Lesson) (*Lesson, error) {
 
 	traced := "the helper"
 	if l.Partial {
-		traced = "the helper, as its tests start it"
+		traced = "the helper, as its tests run it"
 	} else if l.Tests {
 		traced = "the tests"
 	}
@@ -217,7 +217,11 @@ func (l *learner) observe(ctx context.Context, r *step.Runner) (observed observa
 			return observed, err
 		}
 	}
-	if emptied := l.skill.WithoutTests(); l.Tests && !l.Partial && len(emptied) > 0 {
+	// Partial needs the baseline only where the helper runs in the tests' processes.
+	imported := slices.ContainsFunc(observed.Run.Processes, func(p *trace.Process) bool {
+		return !l.skill.isHelper(p, observed.SkillDir) && l.skill.importedBy(p, observed.SkillDir)
+	})
+	if emptied := l.skill.WithoutTests(); l.Tests && (!l.Partial || imported) && len(emptied) > 0 {
 		run, dir, err := l.trace(ctx, r, &l.traced, emptied)
 		if err != nil {
 			return observed, err

@@ -153,6 +153,11 @@ func (s *Skill) readBy(p *trace.Process, dir string) []source {
 	return slices.DeleteFunc(slices.Clone(s.sources), func(f source) bool { return !slices.Contains(p.Inputs, filepath.Join(dir, f.path)) })
 }
 
+// importedBy reports whether a process read the helper's code from the skill at dir.
+func (s *Skill) importedBy(p *trace.Process, dir string) bool {
+	return slices.ContainsFunc(s.readBy(p, dir), func(f source) bool { return f.role == helperCode })
+}
+
 // mentions hold, for each role, the FILE:LINE that names something.
 type mentions [runnerCode + 1]string
 

@@ -100,7 +100,7 @@ func (r *reviewer) broadPath(grant string) string {
 	}
 	target := fsx.Resolve(r.file.Locate(grant))
 	if _, whole := fsx.Within(target, r.top); whole {
-		return "it holds the whole repository"
+		return "it holds the whole repository (give the step {source} instead, which has no .git and nothing untracked)"
 	}
 	place := filepath.ToSlash(target)
 	if inside, ok := fsx.Within(r.top, target); ok {

@@ -114,10 +114,16 @@ func advice(s *plan.Step, stderr []byte) string {
 		}
 		return fmt.Sprintf("install %.80q in a venv, and name that as the step's environment", module)
 	}
+	if strings.Contains(last, "Cannot find module ") || strings.Contains(last, "Cannot find package ") {
+		return "Node imports only from the skill's folder: run `npm ci` there, and lock again"
+	}
+	if hint := SourceAdvice(s.Permissions); hint != "" && (bytes.Contains(stderr, []byte("No such file")) || bytes.Contains(stderr, []byte("ENOENT"))) {
+		return hint
+	}
 	for _, denied := range []string{"FileNotFoundError", "PermissionError", "Read-only file system", "ENOENT", "EACCES"} {
 		if strings.Contains(last, denied) {
 			return fmt.Sprintf("a helper sees only its inputs, and writes only to {work} and {out}; "+
-				"`skillgate learn %s` finds what else it needs", s.Name)
+				"{source} has the commit's files, and `skillgate learn %s` finds what else it needs", s.Name)
 		}
 	}
 	return ""

@@ -37,8 +37,10 @@ func (r *Runner) give(j job) (given evidence.Given, err error) {
 				given.Commit, err = r.commit()
 			}
 		}
-		if err != nil {
+		if recorded := j.step.Recorded; err != nil && recorded != nil && *recorded != (evidence.Given{}) {
 			return given, r.blame(j, err)
+		} else if err != nil {
+			return given, err
 		}
 	}
 	if recorded := j.step.Recorded; recorded != nil && given.Source != recorded.Source {

@@ -2,12 +2,14 @@ package step
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/each"
@@ -48,6 +50,16 @@ func (r *Runner) placeGrants(step *plan.Step, work string, place placer) error {
 		taken = append(taken, name)
 	}
 	return nil
+}
+
+// SourceAdvice says what to use in place of a grant of the whole repository,
+// or returns "" if there is no such grant.
+func SourceAdvice(grants config.Permissions) string {
+	i := slices.IndexFunc(grants.Read, func(grant string) bool { return path.Clean(grant) == "." || path.Base(path.Clean(grant)) == ".." })
+	if i < 0 {
+		return ""
+	}
+	return fmt.Sprintf(`read: [%q] does not put the repository in the helper's working folder; drop it, and set cwd: "{source}" or pass "{source}/FILE"`, grants.Read[i])
 }
 
 // A placer makes a granted path appear in a scratch folder.

@@ -121,7 +121,7 @@ func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*st
 		step := &r.plan.Steps[i]
 		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
 		results.Err = t.runStep(ctx, work)
-		t.record.Given = r.given[step.Name]
+		t.record.Given, t.record.Installed = r.given[step.Name], r.installed(step, t.record.Sandbox.Backend)
 		results.Steps[i], results.Findings = t.record, append(results.Findings, t.found...)
 	}
 	if errors.Is(results.Err, errCutShort) {

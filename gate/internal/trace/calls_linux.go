@@ -61,6 +61,8 @@ func (t *tracer) called(k *task) {
 		call{t, k, info.args}.enter(info.number)
 	case info.number >= 0:
 		t.succeeded(k)
+	case info.number == -int64(unix.ENOENT):
+		t.notFound(k)
 	}
 }
 

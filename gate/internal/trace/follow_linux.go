@@ -168,11 +168,21 @@ func (t *tracer) succeeded(k *task) {
 		if r.name == "" {
 			continue
 		}
-		e := event{Access{r.kind, r.name}, r.target()}
+		e := event{Access: Access{r.kind, r.name}, target: r.target()}
 		if info, err := os.Stat(e.target); err == nil && info.IsDir() && e.Kind == Read {
 			e.Kind, t.folders[e.target] = Stat, e.Name // opening a folder is not yet listing it
 		}
 		t.record(k, e)
+	}
+	k.pending = nil
+}
+
+// notFound records the paths that the call which has just ended did not find.
+func (t *tracer) notFound(k *task) {
+	for _, r := range k.pending {
+		if r.kind == Read || r.kind == Stat || r.kind == Execute {
+			t.record(k, event{Access: Access{r.kind, r.name}, missing: true})
+		}
 	}
 	k.pending = nil
 }

@@ -58,6 +58,9 @@ type Process struct {
 	// Accesses are the variables that it looked up, and whatever else a sandbox
 	// with no grants would have denied. Paths that were not there are left out.
 	Accesses []Access
+	// Missing are the paths that it tried to read or run, that were not there,
+	// and that it did not make itself.
+	Missing []Access
 	// Inputs are the files that it read in the volumes.
 	Inputs []string
 	// Hooked says that it reported the variables that it looked up.
@@ -69,6 +72,8 @@ type Process struct {
 // A Result is what a command did. Only its time and output were limited.
 type Result struct {
 	sandbox.Result
+	// Work is its scratch folder.
+	Work string
 	// Processes come parents first.
 	Processes []*Process
 	// Inherited names the variables that it had and a sandbox would not give it.
@@ -98,7 +103,7 @@ func Run(ctx context.Context, spec sandbox.Spec, environ []string) (Result, erro
 	}
 	env, inherited := environment(system.Environ(spec.Host.Work, found.Bin, found.Env, spec.Env), environ, hookDir)
 	result, err := execute(ctx, spec, found.Path, env)
-	result.Interpreter, result.Inherited = found.Version, inherited
+	result.Interpreter, result.Inherited, result.Work = found.Version, inherited, spec.Host.Work
 	newView(spec, found, result.Processes).classify(result.Processes)
 	return result, err
 }

@@ -15,6 +15,8 @@ import (
 type event struct {
 	Access
 	target string
+	// missing says that the path was not there.
+	missing bool
 }
 
 // A view is what a sandbox shows with no grant to read.
@@ -39,8 +41,20 @@ func newView(spec sandbox.Spec, found program.Program, processes []*Process) vie
 
 // classify turns each process's events into its accesses and inputs.
 func (v view) classify(processes []*Process) {
+	written := map[string]bool{}
 	for _, p := range processes {
 		for e := range p.events {
+			written[e.Name] = written[e.Name] || e.Kind == Write
+		}
+	}
+	for _, p := range processes {
+		for e := range p.events {
+			if e.missing {
+				if !written[e.Name] {
+					p.Missing = append(p.Missing, e.Access)
+				}
+				continue
+			}
 			if e.Kind == Read && fsx.BelowAny(e.target, v.volumes) {
 				p.Inputs = append(p.Inputs, e.target)
 			}
