@@ -26,6 +26,7 @@ inputs:
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
   trial: {description: "check: for a run that publishes nothing: do not judge local versions or the tag, and accept nothing.", default: "false"}
   strict: {description: "check: make warnings block.", default: "false"}
+  policy: {description: "check: an organisation's configuration, which the repository can add to and not loosen.", default: none}
   rules-only: {description: "check: run no helper, so need no Python and no sandbox.", default: "false"}
   sign-key: {description: "check: a file with the private key that signs the record."}
   require-approval: {description: "check: require that the config and the lock last changed in an approved pull request.", default: "false"}
@@ -140,6 +141,7 @@ runs:
         SKILLGATE_IN_REPORT_ONLY: ${{ inputs.report-only }}
         SKILLGATE_IN_TRIAL: ${{ inputs.trial }}
         SKILLGATE_IN_STRICT: ${{ inputs.strict }}
+        SKILLGATE_IN_POLICY: ${{ inputs.policy }}
         SKILLGATE_IN_RULES_ONLY: ${{ inputs.rules-only }}
         SKILLGATE_IN_SIGN_KEY: ${{ inputs.sign-key }}
         SKILLGATE_IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}

@@ -64,7 +64,7 @@ func checkApproval(ctx context.Context, a *Approval, p *plan.Plan) (toRun *plan.
 	if a == nil {
 		return p, nil, nil
 	}
-	record, findings = &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}}, a.gaps(p.Config)
+	record, findings = &evidence.Approval{Repository: a.Repository, Files: []evidence.ApprovedFile{}}, a.gaps(p.Repository)
 	for _, file := range a.Files {
 		if problem := a.problemWith(file, p); problem != "" {
 			findings = append(findings, finding.Newf(ruleid.SkillUnapproved, file.Path, "%s", problem))
@@ -121,7 +121,7 @@ var errChangedSinceLoaded = errors.New("it changed after it was loaded")
 // loadedAs returns the bytes that this run loaded for a path of the
 // repository. They are read again, so they are compared with the first reading.
 func (a *Approval) loadedAs(path string, p *plan.Plan) (data []byte, present bool, err error) {
-	file := p.Config
+	file := p.Repository
 	switch {
 	case file.Path == "":
 		return nil, false, nil
@@ -144,7 +144,7 @@ func (a *Approval) loadedAs(path string, p *plan.Plan) (data []byte, present boo
 		}
 	}
 	for _, step := range p.Steps {
-		if step.Pinned && step.Tree != nil && len(step.Unreviewed) == 0 && len(lock.Check(step.Step, step.Runtime, step.Tree)) > 0 {
+		if step.Pinned && !step.FromPolicy && step.Tree != nil && len(step.Unreviewed) == 0 && len(lock.Check(step.Step, step.Runtime, step.Tree)) > 0 {
 			return nil, present, errChangedSinceLoaded
 		}
 	}

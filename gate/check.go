@@ -78,7 +78,8 @@ type examination struct {
 
 func notExamined(opts CheckOptions, p *plan.Plan) examination {
 	return examination{steps: step.NotRun(p), Input: decide.Input{
-		Config: p.Config, Now: opts.Now, GateVersion: opts.Version, Source: opts.Source, ReleaseVersion: opts.ReleaseVersion,
+		Config: p.Config, Repository: p.Repository, Policy: p.Policy,
+		Now: opts.Now, GateVersion: opts.Version, Source: opts.Source, ReleaseVersion: opts.ReleaseVersion,
 		ReportOnly: opts.ReportOnly, Trial: opts.Trial, Strict: opts.Strict, RulesOnly: opts.RulesOnly,
 	}}
 }

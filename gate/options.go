@@ -28,6 +28,10 @@ type CheckOptions struct {
 
 	// Config is the configuration, or nil for the default.
 	Config *config.File
+	// Policy, if set, is an organisation's configuration. Its steps run first,
+	// under its own lock, and a Config that would loosen it is a *UsageError.
+	// Backends must not take their image from Config.
+	Policy *config.File
 	// Manifest is the manifest's path. If it is empty the manifest is the one
 	// in Dist, or else is made from the file names.
 	Manifest string
@@ -49,7 +53,7 @@ type CheckOptions struct {
 	Trial bool
 	// Strict makes warnings block, as the config's Strict does.
 	Strict bool
-	// RulesOnly runs no helper. The config must then have no step of its own.
+	// RulesOnly runs no helper. The config and the policy must then have no step of their own.
 	RulesOnly bool
 	// Approval, if set, must show that the config and the lock were approved.
 	Approval *Approval
@@ -133,7 +137,7 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 	if manifest, err = candidate.ReadNamedManifest(opts.Manifest, opts.Dist); err != nil {
 		return nil, nil, err
 	}
-	if p, err = plan.Load(opts.Config); err == nil && opts.RulesOnly {
+	if p, err = plan.LoadWithPolicy(opts.Config, opts.Policy); err == nil && opts.RulesOnly {
 		err = p.DropBundledStep()
 	}
 	return p, manifest, errors.Join(err,

@@ -25,6 +25,9 @@ type ReplayOptions struct {
 	// Checkout is the configuration of a checkout that may have the recorded
 	// skills. If it is nil, they are looked for in the working directory.
 	Checkout *config.File
+	// Policy is a copy of the recorded policy, beside which its skills are looked
+	// for. If it is nil, they are looked for where the others are.
+	Policy *config.File
 	// GitCheckout is the top of a git checkout that has the recorded commit, for
 	// {source}. If it is empty, it is the one around Checkout or the working directory.
 	GitCheckout string
@@ -42,7 +45,7 @@ type ReplayOptions struct {
 // checkout's own lock pins that very step.
 func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	recorded := &opts.Record.Predicate
-	p, err := plan.ForReplay(recorded, opts.Checkout)
+	p, err := plan.ForReplay(recorded, opts.Checkout, opts.Policy)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +66,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	c := candidate.Open(ctx, opts.Dist, manifest)
 	defer c.Close()
 	found := examine(ctx, again, p, c)
+	found.Replay = true
 	listsRules := recorded.Rules.Ran != nil || len(recorded.Rules.Skipped) > 0 // or else no rule is known to be newer
 	for i, f := range found.Findings {
 		_, skipped := recorded.Rules.Skipped[f.Rule]

@@ -10,7 +10,6 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/manifest"
-	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/decide"
@@ -212,7 +211,7 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	switch {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
 	case p.Source.Tag == "":
-		findings, _ := decide.Apply(&config.File{Config: p.Config}, p.Time, checks.TagFindings(opts.Tag, p.Packages))
+		findings, _ := decide.Apply(decide.Recorded(p), p.Time, checks.TagFindings(opts.Tag, p.Packages))
 		if p.Strict {
 			decide.BlockWarnings(findings)
 		}

@@ -79,6 +79,11 @@ func runGate(ctx context.Context, binary string, plan *actionstep.Plan) error {
 		if file, _ := (configFlag{Config: plan.Inputs["config"]}).load(); file != nil {
 			granted = actionstep.Granted(file)
 		}
+		if path := plan.Inputs["policy"]; path != "" {
+			if policy, _ := (configFlag{Config: path}).load(); policy != nil {
+				granted = append(granted, actionstep.Granted(policy)...)
+			}
+		}
 	}
 	if err := errors.Join(actionstep.DropTokens(granted), ctx.Err()); err != nil {
 		return err

@@ -18,7 +18,8 @@ type checkCommand struct {
 	Dist string `arg:"" default:"dist" help:"The folder of wheels and sdists (default: dist)."`
 
 	configFlag
-	Manifest string `placeholder:"FILE" help:"A CSV of package,version. By default release-manifest.csv in DIST, else made from the file names."`
+	Policy   *string `placeholder:"FILE" help:"An organisation's configuration, which the repository can add to and not loosen."`
+	Manifest string  `placeholder:"FILE" help:"A CSV of package,version. By default release-manifest.csv in DIST, else made from the file names."`
 	sourceFlags
 	Checkout       string `placeholder:"DIR|none" help:"The git checkout whose commit the files are compared with. By default the one around the working directory or the config."`
 	ReleaseVersion string `placeholder:"VERSION" help:"The version to expect, where no tag gives it."`
@@ -128,12 +129,15 @@ func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.Che
 	if err := c.requireCheckout(con, opts.Config); err != nil {
 		return err
 	}
+	if opts.Policy, err = c.loadPolicy(); err != nil {
+		return err
+	}
 	if c.SignKey != "" {
 		if opts.SignKey, err = readKey("--sign-key", c.SignKey, evidence.ParsePrivateKey); err != nil {
 			return err
 		}
 	}
-	if opts.Backends, err = c.backends(opts.Config); err != nil {
+	if opts.Backends, err = c.backends(sandboxConfig(opts.Config, opts.Policy)); err != nil {
 		return err
 	}
 	if opts.Checkout, err = chooseCheckout(c.Checkout, opts.Config); err != nil {

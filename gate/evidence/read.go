@@ -86,6 +86,9 @@ func (r *Record) Contradiction() error {
 	case len(p.Files) != len(r.Subject):
 		return fmt.Errorf("it has %d subjects but describes %d files", len(r.Subject), len(p.Files))
 	}
+	if err := p.checkPolicy(); err != nil {
+		return err
+	}
 	for _, finding := range p.Findings {
 		if finding.Blocks() {
 			return fmt.Errorf("it contains an error of the rule %.100q", finding.Rule)
@@ -113,8 +116,12 @@ func (r *Record) Contradiction() error {
 // allows reports whether a step ended in a way that its configuration accepts.
 func (p *Predicate) allows(step Step) bool {
 	var written config.Step
-	if i := slices.IndexFunc(p.Config.Steps, func(s config.Step) bool { return s.Name == step.Name }); i >= 0 {
-		written = p.Config.Steps[i]
+	steps := p.Config.Steps
+	if step.Policy && p.Policy != nil {
+		steps = p.Policy.Config.Steps
+	}
+	if i := slices.IndexFunc(steps, func(s config.Step) bool { return s.Name == step.Name }); i >= 0 {
+		written = steps[i]
 	}
 	cleaned := step.Sandbox.Cleanup == CleanupConfirmed
 	if step.Status == StepWarned {
@@ -124,12 +131,28 @@ func (p *Predicate) allows(step Step) bool {
 	return step.Status == StepPassed && cleaned && step.ExitCode != nil && (*step.ExitCode == 0 || slices.Contains(written.ExitCodes, *step.ExitCode))
 }
 
+// checkPolicy reports what the record's policy asks for and the check did not do.
+func (p *Predicate) checkPolicy() error {
+	if p.Policy == nil {
+		return nil
+	}
+	if p.Policy.Config.Strict && !p.Strict {
+		return errors.New("its policy is strict, and its check was not")
+	}
+	for _, required := range p.Policy.Config.Steps {
+		if !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Policy && s.Name == required.Name }) {
+			return fmt.Errorf("its policy's step %.100q did not run", required.Name)
+		}
+	}
+	return nil
+}
+
 // checkPackages compares the packages with the subjects' names, unless the
 // check let the two differ.
 func (r *Record) checkPackages() error {
 	const rule = "filename-mismatch"
 	p := &r.Predicate
-	if p.Config.Rules[rule] != "" || slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == rule }) {
+	if p.Config.Rules[rule] != "" || p.Policy != nil && p.Policy.Config.Rules[rule] != "" || slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == rule }) {
 		return nil
 	}
 	var named []*dist.Archive

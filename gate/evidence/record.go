@@ -78,8 +78,20 @@ type Predicate struct {
 	Steps    []Step           `json:"steps"`
 	Rules    Rules            `json:"rules"`
 
+	// Policy is the organisation's configuration, if there was one. Config is the repository's alone.
+	Policy *Policy `json:"policy,omitempty"`
+
 	// Changes says what changed since the baseline, if there was one.
 	Changes []checks.PackageChanges `json:"changes,omitempty"`
+}
+
+// A Policy is a configuration that the repository's could add to and not loosen.
+type Policy struct {
+	// Name is its path as it was given, or the bare name if it lay outside the working directory.
+	Name string `json:"name"`
+	// SHA256 is the digest of the file.
+	SHA256 string        `json:"sha256"`
+	Config config.Config `json:"config"`
 }
 
 // Gate identifies the program that decided.
@@ -209,6 +221,8 @@ const (
 type Step struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
+	// Policy says that the step is the policy's.
+	Policy bool `json:"policy,omitempty"`
 	// Reason says why a step did not run.
 	Reason string `json:"reason,omitempty"`
 	Skill  Skill  `json:"skill"`

@@ -74,6 +74,9 @@ func (a *audit) checkRecord(ctx context.Context) {
 	if a.record.Predicate.Strict {
 		a.add("strict", AuditPassed, "the check counted warnings as errors")
 	}
+	if policy := a.record.Predicate.Policy; policy != nil {
+		a.add("policy", AuditPassed, "the check was made under the policy %.200q, sha256:%.12s", policy.Name, policy.SHA256)
+	}
 	if a.record.Predicate.RulesOnly {
 		a.add("helpers", AuditSkipped, "no helper ran: the check was made with --rules-only")
 	}

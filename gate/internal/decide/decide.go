@@ -26,7 +26,10 @@ const (
 
 // Input is what the stages found. With nothing in it but a Config, the decision is Unverified.
 type Input struct {
-	Config *config.File
+	// Config has the settings in force. Under a Policy, it merges that with the Repository's.
+	Config, Repository, Policy *config.File
+	// Replay says that the files are not meant to be compared with the commit.
+	Replay bool
 	// Now decides which waivers apply. With no time, none does.
 	Now            time.Time
 	GateVersion    string
@@ -59,7 +62,7 @@ func Record(in Input) evidence.Record {
 	if in.Trial && in.Rules != nil { // the release itself may need their waivers
 		notJudged = slices.Collect(maps.Keys(in.Rules.Skipped))
 	}
-	findings, stale := Apply(in.Config, in.Now, in.Findings, notJudged...)
+	findings, stale := applyWithPolicy(in, notJudged)
 	if in.Rules != nil { // or else a waiver had nothing to match
 		findings = append(findings, stale...)
 	}
@@ -161,6 +164,9 @@ func describe(in Input) evidence.Record {
 		Approval: in.Approval,
 		Steps:    append([]evidence.Step{}, in.Steps...),
 		Rules:    rulesRun(in.Config, in.Rules),
+	}
+	if in.Policy != nil {
+		p.Config, p.Policy = in.Repository.Config, describePolicy(in.Policy)
 	}
 	p.Comparison = comparison(in.Tree, in.Rules)
 	p.Trial, p.Strict, p.RulesOnly = in.Trial, in.Strict || in.Config.Strict, in.RulesOnly

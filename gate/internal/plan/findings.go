@@ -32,7 +32,7 @@ func checkStepRule(steps []Step, id string) error {
 	i := slices.IndexFunc(steps, func(s Step) bool { return s.Name == name })
 	switch {
 	case i < 0:
-		return fmt.Errorf("there is no step %.80q, so there is no rule %.80q", name, id)
+		return fmt.Errorf("there is no step %.80q, so there is no rule %.80q; only the file that has a step can set or waive its rules", name, id)
 	case !steps[i].ListsFindings():
 		return fmt.Errorf("step %s has no rules of its own; that takes `report: findings` or `report: sarif`", name)
 	case rule == "" || ruleid.OfStep(name, rule) != id:
@@ -47,7 +47,7 @@ func checkStepRule(steps []Step, id string) error {
 func (p *Plan) AddSourcePaths(paths map[string]string, findings []checks.Finding, checkout string) {
 	folders := map[string]string{}
 	for _, step := range p.Steps {
-		dir := p.Config.Dir()
+		dir := p.ConfigOf(&step).Dir()
 		if checkout != "" && slices.Contains(step.Placeholders(), "source") {
 			dir = checkout
 		}

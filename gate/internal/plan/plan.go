@@ -22,8 +22,9 @@ import (
 
 // A Plan is a valid configuration with its steps ready to run.
 type Plan struct {
-	Config *config.File
-	Steps  []Step
+	// Config has the settings in force: the Repository's, merged with the Policy's if there is one.
+	Config, Repository, Policy *config.File
+	Steps                      []Step
 	// Findings warn of steps that the lock pins and the config lacks.
 	Findings []checks.Finding
 }
@@ -44,7 +45,7 @@ func Load(file *config.File) (*Plan, error) {
 			return nil, &fault.UsageError{Err: err}
 		}
 	}
-	p := &Plan{Config: file, Steps: steps}
+	p := &Plan{Config: file, Repository: file, Steps: steps}
 	for i, step := range steps {
 		if step.Pinned && step.Tree != nil {
 			steps[i].Unreviewed = lock.Check(step.Step, step.Runtime, step.Tree)
@@ -145,6 +146,10 @@ func validateRules(file *config.File, steps []Step) error {
 // DropBundledStep leaves the plan with no step, for a check of the rules alone.
 // It refuses to leave out a step that the config asks for.
 func (p *Plan) DropBundledStep() error {
+	if p.Policy != nil && len(p.Policy.Steps) > 0 {
+		return &fault.UsageError{Err: p.Policy.Errorf("steps[0]",
+			"--rules-only runs no helper, but the policy has the step %.80q; leave out --rules-only, on a machine with a sandbox", p.Policy.Steps[0].Name)}
+	}
 	if steps := p.Config.Steps; len(steps) > 0 {
 		return &fault.UsageError{Err: p.Config.Errorf("steps[0]",
 			"--rules-only runs no helper, but the config has the step %.80q; leave out --rules-only, on a machine with a sandbox", steps[0].Name)}
@@ -154,7 +159,9 @@ func (p *Plan) DropBundledStep() error {
 }
 
 // With returns the plan with other steps.
-func (p *Plan) With(steps []Step) *Plan { return &Plan{Config: p.Config, Steps: steps} }
+func (p *Plan) With(steps []Step) *Plan {
+	return &Plan{Config: p.Config, Repository: p.Repository, Policy: p.Policy, Steps: steps}
+}
 
 // Paths adds the config and the skills' folders to a map from the names that
 // findings use to paths on this machine, and returns the map.

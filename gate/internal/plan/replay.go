@@ -13,10 +13,29 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 )
 
-// ForReplay makes the plan of a recorded check. checkout, if not nil, is the
-// configuration beside which the recorded skills are looked for.
-func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, error) {
-	file, err := revalidate(recorded.Config)
+// ForReplay makes the plan of a recorded check. The recorded skills are looked
+// for beside checkout, and those of a policy beside policyFile, or else there
+// too. Either may be nil.
+func ForReplay(recorded *evidence.Predicate, checkout, policyFile *config.File) (*Plan, error) {
+	p, err := replayConfig(recorded.Config, recorded, checkout)
+	if err != nil || recorded.Policy == nil {
+		return p, err
+	}
+	required, err := replayConfig(recorded.Policy.Config, recorded, cmp.Or(policyFile, checkout))
+	if err != nil {
+		return nil, fmt.Errorf("in the policy, %w", err)
+	}
+	for i, step := range required.Steps {
+		if step.unreplayable != nil && step.Dir != "" && policyFile == nil {
+			required.Steps[i].unreplayable = fmt.Errorf("it comes from the policy %.200s, whose skills are not at hand; name a copy of that policy with --config", recorded.Policy.Name)
+		}
+	}
+	return p.under(required), nil
+}
+
+// replayConfig makes the plan of one of a record's configurations.
+func replayConfig(written config.Config, recorded *evidence.Predicate, checkout *config.File) (*Plan, error) {
+	file, err := revalidate(written)
 	if err != nil {
 		return nil, fmt.Errorf("the recorded configuration cannot be replayed: %w", err)
 	}
@@ -38,7 +57,7 @@ func ForReplay(recorded *evidence.Predicate, checkout *config.File) (*Plan, erro
 		step.prepareReplay(recorded.Steps)
 		step.unreplayable = cmp.Or(step.unreplayable, replayWheelhouse(step.Wheelhouse, file, checkout))
 	}
-	return &Plan{Config: file, Steps: p.Steps}, nil // without the findings about the lock
+	return &Plan{Config: file, Repository: file, Steps: p.Steps}, nil // without the findings about the lock
 }
 
 // revalidate checks a recorded configuration as strictly as a written one.

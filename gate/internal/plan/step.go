@@ -34,6 +34,8 @@ type Step struct {
 	Unreviewed []skill.Change
 	// Unapproved says that the config or the lock lacks a required approval.
 	Unapproved bool
+	// FromPolicy says that the step is the policy's, not the repository's.
+	FromPolicy bool
 	// IsTest says that the command is the skill's tests.
 	IsTest bool
 	// Recorded is what the step was given, if this is a replay.
@@ -70,7 +72,11 @@ func (s *Step) LockFindings() (findings []checks.Finding, mayRun bool) {
 		findings = append(findings, finding.Newf(ruleid.SkillFormat, s.Skill, "%s", warning))
 	}
 	for _, change := range s.Unreviewed {
-		findings = append(findings, finding.Newf(ruleid.SkillUnreviewed, s.Skill, "step %s differs from the lock: %s", s.Name, change))
+		f := finding.Newf(ruleid.SkillUnreviewed, s.Skill, "step %s differs from the lock: %s", s.Name, change)
+		if s.FromPolicy {
+			f.Message, f.Hint = "in the policy, "+f.Message, policyLockHint
+		}
+		findings = append(findings, f)
 	}
 	return findings, len(s.Unreviewed) == 0
 }
@@ -92,7 +98,7 @@ func (s *Step) ReadsCandidate() bool {
 
 // Record returns what is known of the step before it runs.
 func (s *Step) Record() evidence.Step {
-	record := evidence.Step{Name: s.Name, Skill: evidence.Skill{Source: s.Skill}, Argv: s.Run, Permissions: s.Permissions}
+	record := evidence.Step{Name: s.Name, Skill: evidence.Skill{Source: s.Skill}, Argv: s.Run, Permissions: s.Permissions, Policy: s.FromPolicy}
 	if s.Tree != nil {
 		record.Skill.Digest = s.Tree.Digest()
 	}

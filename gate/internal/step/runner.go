@@ -60,7 +60,7 @@ type Attachment struct {
 // A Runner runs the steps of one plan on one candidate.
 type Runner struct {
 	plan      *plan.Plan
-	config    *config.File
+	config    *config.File // of the step that is running
 	candidate *candidate.Candidate
 	opts      Options
 	mask      Masker
@@ -119,6 +119,7 @@ func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*st
 	}
 	for i := 0; i < len(r.plan.Steps) && results.Err == nil; i++ {
 		step := &r.plan.Steps[i]
+		r.config = r.plan.ConfigOf(step)
 		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
 		results.Err = t.runStep(ctx, work)
 		t.record.Given, t.record.Installed = r.given[step.Name], r.installed(step, t.record.Sandbox.Backend)

@@ -81,7 +81,7 @@ func Specs(cli *kong.Application) map[string]Spec {
 
 func kindOf(flag *kong.Flag) kind {
 	switch {
-	case flag.Name == "digest" || flag.Name == "key":
+	case flag.Name == "digest" || flag.Name == "key" || flag.Name == "policy":
 		return nonEmpty // the runner drops a masked job output, which must not turn a check off
 	case flag.Tag.Negatable != "":
 		return optionalBool

@@ -26,6 +26,7 @@ func Markdown(r *gate.Result) string {
 		expected = "none"
 	}
 	m.fact("Mode", modes(p))
+	m.fact("Policy", policyName(p, code))
 	m.fact("Packages", packages(p.Packages, code))
 	m.fact("Tag", code(p.Source.Tag))
 	m.fact("Expected version", expected)
@@ -159,6 +160,7 @@ func (v Verified) Markdown() string {
 	m.fact("Release", prose(v.Release))
 	m.fact("Page", code(v.URL))
 	m.fact("Mode", modes(&p))
+	m.fact("Policy", policyName(&p, code))
 	m.fact("Packages", packages(p.Packages, code))
 	m.fact("Commit", code(p.Source.Commit))
 	m.fact("Digest", code(v.Digest))

@@ -132,6 +132,14 @@ func modes(p *evidence.Predicate) string {
 	return strings.Join(all, "; ")
 }
 
+// policyName identifies the check's policy, if it had one.
+func policyName(p *evidence.Predicate, show func(string) string) string {
+	if p.Policy == nil {
+		return ""
+	}
+	return show(p.Policy.Name) + ", " + show(fmt.Sprintf("sha256:%.12s", p.Policy.SHA256))
+}
+
 // outcome says how a step went, beyond its status.
 func outcome(s evidence.Step) string {
 	parts := nonEmpty(s.Reason)
@@ -140,6 +148,9 @@ func outcome(s evidence.Step) string {
 			parts = append(parts, fmt.Sprintf("exit %d", *s.ExitCode))
 		}
 		parts = append(parts, duration(s.DurationMS))
+	}
+	if s.Policy {
+		parts = append(parts, "from the policy")
 	}
 	if s.Runs > 1 {
 		parts = append(parts, words.Count(s.Runs, "run"))

@@ -36,6 +36,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	decision, reason := verdict(p)
 	t.line(t.paint(styleOf(decision), string(decision)), ": ", reason)
 	t.fact("mode", modes(p))
+	t.fact("policy", policyName(p, field))
 	t.fact("packages", packages(p.Packages, field))
 	t.fact("source", field(comparison(p.Comparison)))
 	t.fact("approved", approvals(p.Approval, field))

@@ -1,0 +1,89 @@
+package decide
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/policy"
+	"github.com/skillgate/skillgate/internal/ruleid"
+)
+
+// Recorded returns the settings that were in force for a record.
+func Recorded(p *evidence.Predicate) *config.File {
+	file := &config.File{Config: p.Config}
+	if p.Policy == nil {
+		return file
+	}
+	return policy.Merge(p.Policy.Config, file)
+}
+
+func describePolicy(file *config.File) *evidence.Policy {
+	name := filepath.Clean(file.Path)
+	if !filepath.IsLocal(name) { // a record has no host path
+		name = filepath.Base(name)
+	}
+	return &evidence.Policy{Name: filepath.ToSlash(name), SHA256: file.SHA256, Config: file.Config}
+}
+
+// applyWithPolicy is Apply for any input. A policy serves many repositories, so
+// a waiver of its own that does nothing in this one is no finding.
+func applyWithPolicy(in Input, notJudged []string) (kept, stale []checks.Finding) {
+	if in.Policy == nil {
+		return Apply(in.Config, in.Now, in.Findings, notJudged...)
+	}
+	findings := slices.Concat(in.Findings, overriddenTag(in), missingComparison(in))
+	own := *in.Config
+	own.Waivers = in.Repository.Waivers
+	kept, _ = Apply(in.Config, in.Now, findings)
+	_, stale = Apply(&own, in.Now, findings, notJudged...)
+	// A waiver of what stopped the reading would also hide the members from the policy's rules.
+	for _, archive := range in.Archives {
+		if archive.Partial && !finding.AnyBlocks(kept) {
+			f := finding.Newf(ruleid.GateIncomplete, archive.Name, "it could not be read to its end, so the policy could not be applied to its members")
+			f.Hint = "build it again; under a policy, a fault that stops the reading cannot be waived"
+			kept = append(kept, f)
+		}
+	}
+	return kept, stale
+}
+
+// overriddenTag compares the tag with the packages after all, where
+// --release-version took its place and the policy protects that rule.
+func overriddenTag(in Input) (findings []checks.Finding) {
+	why := policy.Protects(in.Policy.Config, "version-tag")
+	if why == "" || in.ReleaseVersion == "" || in.Trial || in.Rules == nil {
+		return nil
+	}
+	for _, f := range checks.TagFindings(in.Source.Tag, checks.Packages(in.Archives)) {
+		if f.Blocks() { // a tag with no version only warns, and is what the flag is for
+			f.Hint = "make the tag and the version agree: " + why + ", so --release-version cannot override the tag"
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// missingComparison keeps a check with no checkout, or the wrong one, from
+// passing a source rule that the policy makes an error.
+func missingComparison(in Input) []checks.Finding {
+	c := comparison(in.Tree, in.Rules)
+	if c.Compared || in.Rules == nil || in.Replay {
+		return nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(in.Policy.Rules)) {
+		level := in.Policy.Rules[id]
+		blocks := level == string(checks.Error) || level == string(checks.Warning) && in.Policy.Strict
+		if blocks && strings.HasPrefix(id, "source-") && !strings.Contains(id, "/") {
+			f := finding.Newf(ruleid.GateIncomplete, "", "the policy sets %s to %s, but the files were not compared with the commit: %s", id, level, c.Reason)
+			f.Hint = "run the gate in a checkout of the commit that was built, or name one with --checkout"
+			return []checks.Finding{f}
+		}
+	}
+	return nil
+}
