@@ -28,6 +28,8 @@ type commands struct {
 	Publish publishCommand `cmd:"" help:"Verify, then make a GitHub Release of the accepted files."`
 	Audit   auditCommand   `cmd:"" help:"Check a published release, with no credentials."`
 	Init    initCommand    `cmd:"" help:"Write a starting configuration and workflow."`
+	New     newCommand     `cmd:"" help:"Write a working skill, and add its step to the configuration."`
+	Add     addCommand     `cmd:"" help:"Copy a skill from a folder or a git URL into the repository."`
 	Lock    lockCommand    `cmd:"" help:"Show what changed in the steps and, once approved, pin them."`
 	Review  reviewCommand  `cmd:"" help:"Show what the working tree changes in the gate, with its risk."`
 	Learn   learnCommand   `cmd:"" help:"Propose a step's permissions from a traced run, with no sandbox."`

@@ -26,7 +26,7 @@ import (
 	"github.com/skillgate/skillgate/skills"
 )
 
-const maxBytes = 128 << 20
+const maxBytes = skilltree.MaxBytes
 
 // Read reads the skill in dir: at most 10,000 files and folders, and 128 MiB.
 // A link within the skill counts as a copy of its target. Any other link, and

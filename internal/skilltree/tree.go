@@ -14,6 +14,9 @@ import (
 // MaxEntries limits a skill's files and folders.
 const MaxEntries = 10_000
 
+// MaxBytes limits the size of all its files.
+const MaxBytes = 128 << 20
+
 // Excluded reports whether a file or folder is one that tools leave behind. The
 // list is part of the digest's definition.
 func Excluded(name string) bool {
