@@ -115,7 +115,7 @@ func advice(s *plan.Step, stderr []byte) string {
 		return fmt.Sprintf("install %.80q in a venv, and name that as the step's environment", module)
 	}
 	if strings.Contains(last, "Cannot find module ") || strings.Contains(last, "Cannot find package ") {
-		return "Node imports only from the skill's folder: run `npm ci` there, and lock again"
+		return "Node imports only from the skill's folder: run `npm install` there, commit node_modules, and lock again"
 	}
 	if hint := SourceAdvice(s.Permissions); hint != "" && (bytes.Contains(stderr, []byte("No such file")) || bytes.Contains(stderr, []byte("ENOENT"))) {
 		return hint

@@ -61,10 +61,7 @@ type run struct {
 }
 
 // An unavailableError says that no sandbox could run the helper.
-type unavailableError struct {
-	error
-	hint string
-}
+type unavailableError struct{ error }
 
 // launch runs a job. The run is nil if no sandbox was asked to start.
 func (r *Runner) launch(ctx context.Context, j job) (*run, error) {

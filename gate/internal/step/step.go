@@ -133,10 +133,8 @@ func (t *stepRun) attempt(ctx context.Context, j job) (*outcome, error) {
 	if done != nil {
 		t.noteSandbox(done)
 	}
-	if cause, ok := errors.AsType[unavailableError](err); ok {
-		f := finding.Newf(ruleid.SandboxUnavailable, "", "%s", t.hide(err.Error()))
-		f.Hint = cmp.Or(cause.hint, f.Hint)
-		t.raise(f)
+	if _, ok := errors.AsType[unavailableError](err); ok {
+		t.raise(finding.Newf(ruleid.SandboxUnavailable, "", "%s", t.hide(err.Error())))
 		return nil, nil
 	} else if _, ok := errors.AsType[inputError](err); ok {
 		t.raise(finding.Newf(ruleid.HelperInput, "", "step %s: %v", j.step.Name, err))
