@@ -45,7 +45,7 @@ func baselineRules() []Rule {
 		Summary: "The wheels have every top-level module that the baseline's had",
 		Doc:     "A module or package that the previous release installed is in none of this release's wheels, so importing it will fail.",
 		Fix:     "check which packages the build backend finds; if the module was removed, say so in the release notes",
-		check:   eachWheelChange(checkBaselineModules), needs: needs(baselineWheels), skip: withoutBaseline,
+		check:   eachWheelChange(checkBaselineModules), needs: needs(baselineWheels), skip: withoutBaselineWheel,
 	}, {
 		ID: "baseline-dependencies", Severity: Warning,
 		Summary: "New dependencies are pointed out",
@@ -74,19 +74,19 @@ func baselineRules() []Rule {
 			"Tests, documentation, build inputs, the files of a removed package, and files that moved within the release do not count. " +
 			"It only warns of a lost library that the source does not have, and when a new dependency is named after the project. The baseline needs a wheel.",
 		Fix:   "add the files to the package data, and check the ignore patterns; if they are unused, delete them from the source",
-		check: eachWheel(checkBaselineFiles), needs: needs(lostFiles), skip: withoutBaseline,
+		check: eachWheel(checkBaselineFiles), needs: needs(lostFiles), skip: withoutBaselineWheel,
 	}, {
 		ID: "baseline-entry-points", Severity: Warning,
 		Summary: "The wheels have every command and plug-in that the baseline's had",
 		Doc:     "A command, script or other entry point of the baseline is in none of the package's wheels, nor in a package of the release that it depends on.",
 		Fix:     "restore the entry point; if it was removed or renamed on purpose, say so in the release notes",
-		check:   eachWheelChange(checkBaselineEntryPoints), needs: needs(baselineWheels), skip: withoutBaseline,
+		check:   eachWheelChange(checkBaselineEntryPoints), needs: needs(baselineWheels), skip: withoutBaselineWheel,
 	}, {
 		ID: "baseline-compiled", Severity: Warning,
 		Summary: "A compiled package is still compiled",
 		Doc:     "The baseline had extension modules, and now no wheel has any, or the wheel for the same platform has none. Some builds fall back to pure Python when the compiler fails.",
 		Fix:     "look for a compiler error in the build's log",
-		check:   eachWheelChange(checkBaselineCompiled), needs: needs(baselineWheels), skip: withoutBaseline,
+		check:   eachWheelChange(checkBaselineCompiled), needs: needs(baselineWheels), skip: withoutBaselineWheel,
 	}, {
 		ID: "baseline-license", Severity: Warning,
 		Summary: "A change of licence is pointed out",
@@ -106,7 +106,8 @@ func baselineRules() []Rule {
 		Doc: "A wheel has a `.pth` file whose `import` lines the baseline's wheels did not have, or a new `sitecustomize` or `usercustomize`. " +
 			"Python runs these at every start, whether or not the package is imported.",
 		Fix:   "read the file, and check that the project's own build made it",
-		check: eachWheelChange(checkBaselineHooks), needs: needs(baselineWheels, facts.PthCode), skip: withoutBaselineContents,
+		check: eachWheelChange(checkBaselineHooks), needs: needs(baselineWheels, facts.PthCode),
+		skip: func(r *release) string { return cmp.Or(withoutBaselineWheel(r), withoutBaselineContents(r)) },
 	}, {
 		ID: "baseline-names", Severity: Warning,
 		Summary: "A patch release keeps the public names of its top-level modules",
@@ -124,6 +125,12 @@ func baselineRules() []Rule {
 }
 
 func withoutBaseline(r *release) string { return skipIf(r.Baseline == nil, "no baseline was given") }
+
+// An sdist does not say what it installs.
+func withoutBaselineWheel(r *release) string {
+	return cmp.Or(withoutBaseline(r), skipIf(r.Baseline != nil &&
+		!slices.ContainsFunc(r.Baseline.Archives, func(a *dist.Archive) bool { return a.Kind == dist.Wheel }), "the baseline has no wheel"))
+}
 
 func withoutBaselineContents(r *release) string {
 	return cmp.Or(withoutBaseline(r), withoutContents(r), skipIf(r.Baseline != nil && !r.Baseline.Inspected, "the baseline's members were not inspected"))

@@ -40,7 +40,7 @@ func lostFileCases() []ruleCase {
 		leftOut(ruleCase{rule: rule, name: "moved and compressed", files: files{wheel{Add: texts{"demo/a.html.gz": "z"}}, sdist{Add: page}}, baseline: had}),
 		{rule: rule, name: "in a sibling", files: files{wheel{}, sdist{Add: page}, wheel{Name: "other", Add: page}}, baseline: had},
 		{rule: rule, name: "in a new dependency", files: files{wheel{Meta: "Requires-Dist: demo-data"}, sdist{Add: page, Meta: "Requires-Dist: demo-data"}}, baseline: had, fires: fires("warning"), also: []string{"baseline-dependencies"}},
-		leftOut(ruleCase{rule: rule, name: "an sdist alone", files: files{wheel{}, sdist{Add: page}}, baseline: files{sdist{Version: "1.2.2", Add: page}}}),
+		leftOut(ruleCase{rule: rule, name: "an sdist alone", files: files{wheel{}, sdist{Add: page}}, baseline: files{sdist{Version: "1.2.2", Add: page}}, skipped: true}),
 		{rule: rule, name: "a built library", baseline: lastWheel(wheel{Add: texts{"demo/libx.so": "x", "demo.libs/liby-0a.so.1": "y"}}), fires: fires(`warning ` + demoWheel + `::0: the wheel lacks libraries that 1.2.2 had: "demo/libx.so" `), also: []string{"baseline-modules"}},
 		leftOut(ruleCase{rule: rule, name: "another platform's", files: files{wheel{Tag: linux}, sdist{Add: texts{"demo/x.dll": "x"}}}, baseline: lastWheel(wheel{Tag: windows, Add: texts{"demo/x.dll": "x"}}), also: []string{"baseline-platforms"}}),
 	}

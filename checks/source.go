@@ -19,8 +19,8 @@ func sourceRules() []Rule {
 	return []Rule{{
 		ID: "source-differs", Severity: Error,
 		Summary: "The release's code is the commit's",
-		Doc: "Fires when code or a build script in a wheel or an sdist differs from the commit's. Other files only warn, " +
-			"and so does a declared version file with calls or imports that its template lacks. Line ends, version stamps, " +
+		Doc: "Fires when code or a build script in a wheel or an sdist differs from the commit's. Other files only warn. " +
+			"A version module or protobuf module with code that its generator does not write counts as changed. Line ends, version stamps, " +
 			"what the backend writes, what the commit's build files declare as generated, and `source.generated` do not count." + unclaimed,
 		Fix:    "build from a clean checkout of the commit",
 		shared: findings, skip: withoutSource,
@@ -88,7 +88,7 @@ type comparison struct {
 	findings []Finding
 }
 
-var sourceComparison = derive(compareWithSource, facts.BlobID)
+var sourceComparison = derive(compareWithSource, facts.BlobID, lostFiles)
 
 func compareWithSource(r *release) (c comparison) {
 	notCompared := func(why string) comparison { return comparison{Result: sourcetree.Result{Reason: why}} }
@@ -127,7 +127,7 @@ func compareWithSource(r *release) (c comparison) {
 		return notCompared("the commit has no project named " + cmp.Or(listOf(absent, text.Word), "as in the candidate"))
 	}
 	for _, p := range compared {
-		c.findings = append(c.findings, p.missing(shipped)...)
+		c.findings = append(c.findings, p.missing(shipped, lostFiles.get(r))...)
 	}
 	for _, b := range buildsOf(r.projects) {
 		if len(absent) > 0 && b.Name == absent[0] {

@@ -147,7 +147,7 @@ func (p *sourceProject) settle(a *dist.Archive, f *sourceFile) bool {
 		f.verdict = unknowable
 	case p.isAddedByBuild(a, f):
 		f.verdict = generatedByBuild
-		return !p.isVersionFile(f)
+		return !p.isVersionFile(f) && !generated.IsProtobufModule(f.name)
 	default:
 		return f.name != "setup.cfg" && !strings.Contains(f.name, ".data/scripts/")
 	}
@@ -193,8 +193,9 @@ func (p *sourceProject) isAddedByBuild(a *dist.Archive, f *sourceFile) bool {
 		return !isCodeOrScript(f.name) && p.backend.Writes(f.name)
 	case f.Size == 0 && (base == "__init__.py" || base == "py.typed"):
 		return true
-	case a.Kind == dist.Sdist && f.name == "setup.py": // these backends write one for old tools, and never run it
-		return strings.HasPrefix(p.Backend, "poetry") || strings.HasPrefix(p.Backend, "flit") || strings.HasPrefix(p.Backend, "pdm")
+	case a.Kind == dist.Sdist && f.name == "setup.py": // these backends write one for old tools; without pyproject.toml, pip would run it
+		return a.Member(a.Root+"/pyproject.toml") != nil &&
+			(strings.HasPrefix(p.Backend, "poetry") || strings.HasPrefix(p.Backend, "flit") || strings.HasPrefix(p.Backend, "pdm"))
 	case a.Kind == dist.Wheel && generated.IsCompiled(f.name) && (!strings.HasSuffix(a.Name, "-any.whl") || p.Has("CMakeLists.txt") || p.Has("meson.build")):
 		return true
 	case a.Kind == dist.Wheel && !strings.HasSuffix(a.Name, "-any.whl") && strings.HasSuffix(site.Parent(f.name), ".libs"):
@@ -245,11 +246,11 @@ func (p *sourceProject) judgeAdded(f *sourceFile, built []byte) {
 	case f.verdict == unknownStartup:
 		if !pthImport.Match(built) {
 			f.verdict = notInSource
-		} else if strings.HasSuffix(f.name, "-nspkg.pth") && !generated.RunsCode(string(built), "") {
+		} else if strings.HasSuffix(f.name, "-nspkg.pth") && generated.IsPathSetup(string(built)) {
 			f.verdict = generatedByBuild
 		}
 	case f.verdict == generatedByBuild:
-		if generated.RunsCode(string(built), p.buildText) {
+		if len(generated.AddedCode(f.name, string(built), p.buildText)) > 0 {
 			f.verdict = notInSource
 		}
 	case f.name == "setup.cfg" && sametext.Reformatted(f.name, built, nil, p.build.Version):
@@ -275,20 +276,56 @@ func (p *sourceProject) judgeChanged(a *dist.Archive, f *sourceFile, built, sour
 		return
 	}
 	name, version := p.Relative(f.path), p.build.Version
-	rewritten := p.backend.Rewrites(name)
 	switch {
 	case sametext.Stamped(built, source, version), sourcetree.Substituted(source, built),
 		a.Kind == dist.Sdist && sametext.Reformatted(name, built, source, version),
-		strings.Contains(a.Name, "-win") && isPatchedByDelvewheel(built, source),
-		// A generator ran again over its tracked output.
-		!rewritten && p.backend.Writes(name) && (path.Ext(name) == ".mo" || generatedMark.Match(source[:min(len(source), 512)])),
-		rewritten && bytes.Contains(built, []byte(version)) && (!isCodeOrScript(name) || path.Ext(name) == ".py" && !generated.RunsCode(string(built), p.buildText+"\n"+string(source))):
+		strings.Contains(a.Name, "-win") && isPatchedByDelvewheel(built, source):
 		f.verdict = generatedByBuild
+	case p.backend.Rewrites(name):
+		f.verdict = p.judgeRewritten(name, string(built), string(source))
+	case p.backend.Writes(name) && (path.Ext(name) == ".mo" || generatedMark.Match(source[:min(len(source), 512)])):
+		f.verdict = judgeRegenerated(name, string(built), string(source))
+	}
+	if f.verdict == generatedByBuild {
 		return
-	case rewritten && strings.Contains(strings.ToLower(name), "version"), !isCodeOrScript(f.path) && !bytes.HasPrefix(source, []byte("#!")) && !bytes.HasPrefix(built, []byte("#!")):
+	}
+	if !isCodeOrScript(f.path) && !bytes.HasPrefix(source, []byte("#!")) && !bytes.HasPrefix(built, []byte("#!")) {
 		f.verdict = differsNotCode
 	}
 	f.line, f.change = firstDifference(f.name, built, source)
+}
+
+// judgeRewritten judges a tracked file that the build files say they write.
+func (p *sourceProject) judgeRewritten(name, built, source string) sourceVerdict {
+	var added []string
+	if path.Ext(name) == ".py" {
+		added = generated.AddedCode(name, built, p.buildText+"\n"+source)
+	}
+	if strings.Contains(source, "versioneer") { // it replaces the tracked code, which runs git
+		source = ""
+	}
+	// A template's line may be filled in beyond recognition, but its names remain.
+	known := func(word string) bool { return strings.Contains(p.buildText, word) || strings.Contains(source, word) }
+	statesVersion := len(added) == 0 && strings.Contains(built, p.build.Version) && (!isCodeOrScript(name) || path.Ext(name) == ".py")
+	namedVersion := strings.Contains(strings.ToLower(name), "version")
+	switch {
+	case statesVersion && (namedVersion || !p.backend.Guesses(name)):
+		return generatedByBuild
+	case statesVersion, namedVersion && len(each.Filter(added, known)) == len(added):
+		return differsNotCode
+	}
+	return differs
+}
+
+// judgeRegenerated judges a generator's tracked output, over which it may have run again.
+func judgeRegenerated(name, built, source string) sourceVerdict {
+	switch {
+	case path.Ext(name) != ".py" || len(generated.AddedCode(name, built, source)) == 0:
+		return generatedByBuild
+	case generated.IsProtobufModule(name):
+		return differs
+	}
+	return differsNotCode // what another generator may write is not known
 }
 
 // isPatchedByDelvewheel reports whether built is source with the code that finds bundled DLLs.
@@ -297,7 +334,7 @@ func isPatchedByDelvewheel(built, source []byte) bool {
 	code := func(text []byte) []string {
 		return each.Filter(strings.Split(string(text), "\n"), func(line string) bool { return line != "" })
 	}
-	return at != nil && !generated.RunsCode(string(built[at[0]:at[1]]), "") && slices.Equal(code(slices.Concat(built[:at[0]], built[at[1]:])), code(source))
+	return at != nil && generated.IsPathSetup(string(built[at[0]:at[1]])) && slices.Equal(code(slices.Concat(built[:at[0]], built[at[1]:])), code(source))
 }
 
 // isStartupFile reports whether Python may run an installed file as it starts.

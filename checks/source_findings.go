@@ -150,10 +150,23 @@ func (p *sourceProject) extraFindings(a *dist.Archive, files []*sourceFile) (all
 	return all
 }
 
-// missing reports the tracked files of the project's packages that no archive has.
-func (p *sourceProject) missing(shipped map[string]bool) []Finding {
+// missing reports the tracked files of the project's packages that no archive has,
+// except those that baseline-files reports.
+func (p *sourceProject) missing(shipped map[string]bool, losses map[*dist.Archive]fileLoss) []Finding {
 	if slices.ContainsFunc(p.build.archives, func(a *dist.Archive) bool { return a.Partial || len(a.Faults) > 0 }) {
 		return nil
+	}
+	reported := map[string]bool{}
+	for _, a := range p.build.archives {
+		for _, name := range losses[a].files {
+			reported[name] = true
+		}
+	}
+	isReported := func(name string) bool {
+		for more := true; more && !reported[name]; {
+			_, name, more = strings.Cut(name, "/")
+		}
+		return reported[name]
 	}
 	var lost []string
 	for _, folder := range slices.Sorted(maps.Keys(p.packages)) {
@@ -161,7 +174,7 @@ func (p *sourceProject) missing(shipped map[string]bool) []Finding {
 			continue
 		}
 		for _, f := range p.Below(folder) {
-			if !shipped[f.Path] && f.Unknown == "" && isRuntimeSource(f.Path[len(folder)+1:]) {
+			if !shipped[f.Path] && f.Unknown == "" && isRuntimeSource(f.Path[len(folder)+1:]) && !isReported(f.Path) {
 				lost = append(lost, f.Path)
 			}
 		}

@@ -22,6 +22,7 @@ const maxGlobs = 256
 // Declared is what one build file says that the build writes, as globs.
 type Declared struct {
 	written []string
+	guessed []string // those of written that a script only names
 	added   []string // written only where the source tree has no such file
 }
 
@@ -46,7 +47,7 @@ func Parse(name string, data []byte) Declared {
 	case ".py":
 		d = parseScript(data)
 	}
-	return Declared{globs(d.written), globs(d.added)}
+	return Declared{globs(d.written), globs(d.guessed), globs(d.added)}
 }
 
 // writtenKeys are the settings below [tool] that name a file which the build
@@ -133,7 +134,7 @@ func parseScript(data []byte) Declared {
 	if writesFile.Match(data) {
 		for _, name := range captures(moduleName, data) {
 			if name = strings.TrimLeft(name, "./"); name != "__init__.py" && !slices.Contains(BuildFiles, name) {
-				d.written = append(d.written, name)
+				d.written, d.guessed = append(d.written, name), append(d.guessed, name)
 			}
 		}
 	}
