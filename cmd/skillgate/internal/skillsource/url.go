@@ -7,22 +7,23 @@ import (
 
 var (
 	// gitURL leaves out NAME::ADDRESS and unknown schemes, for which git starts a program.
-	gitURL   = regexp.MustCompile(`^(?:(?:https?|ssh|git|file)://.|(?:\w[\w.-]*@)?\w[\w.-]+:(?:[^:/]|/[^/]))`)
-	userInfo = regexp.MustCompile(`^(.*?://)?(.*)@`)
+	gitURL = regexp.MustCompile(`^(?:(?:https?|ssh|git|file)://.|(?:\w[\w.-]*@)?\w[\w.-]+:(?:[^:/]|/[^/]))`)
+	// userInfo also covers a password with a slash, which leaves no port after the colon.
+	userInfo = regexp.MustCompile(`^(?:(.*?://)([^/]*|[^/:\[]*:\d*[^\d/].*)|([^/]*))@`)
 )
 
 // withoutCredentials drops a URL's user, password, query and fragment. A user
 // of ssh stays, since it is part of the address; any other may be a token.
 func withoutCredentials(url string) string {
-	if strings.HasPrefix(url, "file:///") {
-		return url
-	}
 	if m := userInfo.FindStringSubmatch(url); m != nil {
 		scheme, user := m[1], ""
-		if name, _, _ := strings.Cut(m[2], ":"); scheme == "ssh://" || scheme == "" {
+		if name, _, _ := strings.Cut(m[2]+m[3], ":"); scheme == "ssh://" || scheme == "" {
 			user = name + "@"
 		}
 		url = scheme + user + url[len(m[0]):]
+	}
+	if strings.HasPrefix(url, "file://") {
+		return url // ? and # are part of the path
 	}
 	url, _, _ = strings.Cut(url, "?")
 	url, _, _ = strings.Cut(url, "#")
@@ -37,7 +38,8 @@ func redact(message, url string) string {
 	_, query, _ := strings.Cut(url, "?")
 	secrets := []string{query}
 	if m := userInfo.FindStringSubmatch(url); m != nil {
-		secrets = append(secrets, strings.Split(m[2], ":")...)
+		user, password, _ := strings.Cut(m[2]+m[3], ":")
+		secrets = append(secrets, m[2]+m[3]+"@", user+"@", password)
 	}
 	for _, secret := range secrets {
 		if secret != "" {

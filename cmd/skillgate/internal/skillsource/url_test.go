@@ -13,6 +13,7 @@ func TestWithoutCredentials(t *testing.T) {
 		"https://example.com/a.git?token=hunter2": "https://example.com/a.git",
 		"ssh://git:hunter2@example.com/a.git":     "ssh://git@example.com/a.git",
 		"git@example.com:team/a.git":              "git@example.com:team/a.git",
+		"https://example.com:8443/@team/a.git":    "https://example.com:8443/@team/a.git",
 		"file:///srv/a@b":                         "file:///srv/a@b",
 	} {
 		if got := withoutCredentials(url); got != want || !gitURL.MatchString(url) {
