@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
@@ -74,7 +75,7 @@ func starter(name, language string) (files []File, step []string, err error) {
 	helper, test := "scripts/check"+l.extension, "tests/test_check"+l.extension
 	// YAML would read these names as a number, a boolean or null.
 	quoted := name
-	if name[0] <= '9' || strings.Contains(" y n yes no on off true false null ", " "+name+" ") {
+	if name[0] <= '9' || slices.Contains(strings.Fields("y n yes no on off true false null"), name) {
 		quoted = `"` + name + `"`
 	}
 	step = []string{
