@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"path"
 	"strings"
 
@@ -62,6 +63,9 @@ func (r *run) place(step *plan.Step, file, member string) (string, string) {
 	}
 	if file == "" {
 		return "", member
+	}
+	if u, err := url.Parse(file); err == nil && u.Scheme == "file" && u.Host == "" {
+		file = u.Path
 	}
 	if dir, rest := locate(r.inside, step.Cwd); !path.IsAbs(file) && (dir == r.inside.Volumes["source"] || dir == r.inside.Volumes["unpacked"]) {
 		file = path.Join(dir, rest, file)
