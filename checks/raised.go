@@ -108,7 +108,7 @@ func gateRules() []Rule {
 	}, {
 		ID: ruleid.HelperExit, Severity: Error,
 		Summary: "A helper exits with status 0",
-		Doc:     "The helper failed or was killed. That blocks whatever its report says.",
+		Doc:     "The helper was killed, exited with a code that is not in the step's `exit_codes`, exited with a listed code other than 0 and no finding, or says in its SARIF log that it did not finish. That blocks whatever else its report says.",
 		Fix:     "fix what the helper reports; its full output is in the evidence",
 	}, {
 		ID: ruleid.HelperTimeout, Severity: Error,
@@ -133,7 +133,7 @@ func gateRules() []Rule {
 	}, {
 		ID: ruleid.HelperControl, Severity: Error,
 		Summary: "A step rejects each of its controls",
-		Doc:     "A control is an input that is known to be bad. A step rejects it by an exit code from 1 to 125, by `valid: false`, or by an `expect` that does not hold. A step that passes it cannot fail, so its pass means nothing. A crash, an exhausted limit and an unreadable report do not count as a rejection.",
+		Doc:     "A control is an input that is known to be bad. A step rejects it by an exit code from 1 to 125, by `valid: false`, by an error in its findings that the candidate does not have, or by an `expect` that does not hold. A step that passes it cannot fail, so its pass means nothing. A crash, an exhausted limit and an unreadable report do not count as a rejection.",
 		Fix:     "make the helper fail on this input, or add an expect that does",
 	}, {
 		ID: ruleid.InstallSkipped, Severity: Warning,

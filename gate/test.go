@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
@@ -30,6 +31,8 @@ type TestOptions struct {
 	// Checkout is the top of a git checkout, or empty. Its commit under Tag, or
 	// else its HEAD, is {source} and {commit}.
 	Checkout string
+	// Now decides which waivers apply to a helper's findings. With no time, none does.
+	Now time.Time
 
 	Backends []sandbox.Backend
 	Environ  []string
@@ -54,10 +57,10 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 
 	c := candidate.Open(ctx, opts.Dist, nil)
 	defer c.Close()
-	e := examination{Input: decide.Input{Config: p.Config, NoCandidate: true}, steps: step.NotRun(p), paths: p.Paths(c.Paths())}
+	e := examination{Input: decide.Input{Config: p.Config, Now: opts.Now, NoCandidate: true}, steps: step.NotRun(p), paths: p.Paths(c.Paths())}
 	if c.Err == nil {
 		tag := cleanTag(opts.Tag)
-		runner := step.NewRunner(ctx, p, c, step.Options{Backends: opts.Backends, Environ: opts.Environ, Tag: tag, Checkout: git.Lazy(ctx, opts.Checkout, "", tag)})
+		runner := step.NewRunner(ctx, p, c, step.Options{Now: opts.Now, Backends: opts.Backends, Environ: opts.Environ, Tag: tag, Checkout: git.Lazy(ctx, opts.Checkout, "", tag)})
 		defer runner.Close()
 		scan := c.Files.Scan(ctx, dist.Options{})
 		e.steps = runner.Test(ctx, scan)

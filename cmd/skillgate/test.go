@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"time"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
@@ -34,7 +35,7 @@ func (c *testCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	result, err := gate.Test(ctx, gate.TestOptions{
-		Config: file, Step: c.Step, Dist: c.Dist, Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(),
+		Config: file, Step: c.Step, Dist: c.Dist, Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(), Now: time.Now(),
 	})
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/outdir"
+	"github.com/skillgate/skillgate/gate/internal/report"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -128,7 +129,7 @@ func (p *Predicate) allows(step Step) bool {
 		warned := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Severity == checks.Warning && checks.Integrity(f.Rule) })
 		return written.Level == string(checks.Warning) && warned && (cleaned || step.ExitCode == nil && step.Sandbox.Backend == "")
 	}
-	return step.Status == StepPassed && cleaned && step.ExitCode != nil && (*step.ExitCode == 0 || slices.Contains(written.ExitCodes, *step.ExitCode))
+	return step.Status == StepPassed && cleaned && step.ExitCode != nil && report.AllowsExit(written, *step.ExitCode)
 }
 
 // checkPolicy reports what the record's policy asks for and the check did not do.

@@ -13,6 +13,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/internal/report"
 	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
@@ -21,7 +22,7 @@ import (
 // rule. It returns a record that is not written anywhere, and the end of what
 // the step printed if it failed.
 func Run(ctx context.Context, dir, wheelhouse string, backends []sandbox.Backend) (record evidence.Record, output map[string]string, err error) {
-	install := config.Step{Name: "install", Skill: step.InstallSkill, Wheelhouse: wheelhouse}
+	install := config.Step{Name: "install", Skill: report.InstallSkill, Wheelhouse: wheelhouse}
 	p, err := plan.Load(&config.File{Config: config.Config{Version: 1, Bundled: new(false), Steps: []config.Step{install}}})
 	if err != nil {
 		return record, nil, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/report"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
@@ -16,9 +16,7 @@ import (
 func (s *Step) Warns() bool { return s.Level == string(checks.Warning) }
 
 // ListsFindings reports whether the step's report is a list of findings.
-func (s *Step) ListsFindings() bool {
-	return s.Report == config.ReportFindings || s.Report == config.ReportSARIF
-}
+func (s *Step) ListsFindings() bool { return report.FormatOf(s.Step).Read != nil }
 
 // OwnName is the step's name in the config, without what TestsOf adds.
 func (s *Step) OwnName() string {

@@ -71,7 +71,10 @@ var sarifCases = map[string]string{
 func TestFindings(t *testing.T) { test(t, Findings, findingsCases) }
 func TestSARIF(t *testing.T)    { test(t, SARIF, sarifCases) }
 func FuzzFindings(f *testing.F) { fuzz(f, Findings, findingsCases) }
-func FuzzSARIF(f *testing.F)    { fuzz(f, SARIF, sarifCases) }
+func FuzzInstall(f *testing.F) {
+	fuzz(f, install, map[string]string{`{"failed": [{"what": "import a"}], "skipped": [{"cause": "disk"}]}`: ""})
+}
+func FuzzSARIF(f *testing.F) { fuzz(f, SARIF, sarifCases) }
 
 func test(t *testing.T, read reader, cases map[string]string) {
 	t.Helper()

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/report"
@@ -26,11 +25,8 @@ const (
 // readFindings returns the findings that a report lists, as the gate shows
 // them, and the finding against the report if it is not whole.
 func (r *Runner) readFindings(j job, done *run, value any) (listed, faults []checks.Finding) {
-	read := report.Findings
-	if j.step.Report == config.ReportSARIF {
-		read = report.SARIF
-	}
-	listed, err := read(value)
+	format := report.FormatOf(j.step.Step)
+	listed, err := format.Read(value)
 	if errors.Is(err, report.ErrUnfinished) {
 		faults = append(faults, finding.Newf(ruleid.HelperExit, "", "%.*s", maxText, r.mask.text(err.Error())))
 	} else if err != nil {
@@ -50,6 +46,9 @@ func (r *Runner) readFindings(j job, done *run, value any) (listed, faults []che
 		}
 		if file != "" && (member != "" || f.Member == "") || member != "" {
 			listed[i].Line = f.Line
+		}
+		if id, ok := format.Builtin[f.Rule]; ok {
+			listed[i] = finding.Newf(id, listed[i].File, "step %s: %s", j.step.Name, listed[i].Message)
 		}
 	}
 	return listed, faults

@@ -61,6 +61,7 @@ func (r *Runner) listsNewError(o, other *outcome) bool {
 		}
 	}
 	return slices.ContainsFunc(o.listed, func(f checks.Finding) bool {
-		return (f.Blocks() || r.config.Rules[f.Rule] == string(checks.Error)) && !known[[2]string{f.Rule, f.Message}]
+		isError := f.Blocks() || r.config.Rules[f.Rule] == string(checks.Error)
+		return isError && ruleid.StepOf(f.Rule) != "" && !known[[2]string{f.Rule, f.Message}]
 	})
 }

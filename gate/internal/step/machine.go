@@ -16,7 +16,7 @@ import (
 // failure, and can at most turn a block into an unverified release.
 func (o *outcome) machineFault() error {
 	failed := slices.ContainsFunc(o.findings, func(f checks.Finding) bool {
-		return f.Blocks() && f.Rule != ruleid.GateIncomplete && ruleid.StepOf(f.Rule) == ""
+		return f.Blocks() && f.Rule != ruleid.GateIncomplete
 	})
 	if !failed || o.Exceeded != "" || o.backend == tempdir.UnaffectedBackend {
 		return nil

@@ -3,7 +3,6 @@ package step
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/expect"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/plan"
+	"github.com/skillgate/skillgate/gate/internal/report"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/strictjson"
@@ -71,7 +71,7 @@ func (r *Runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 		if j.step.Report != config.ReportNone && len(faults) == 0 {
 			r.judgeReport(ctx, j, o, value, unreadable, archives)
 		}
-		if done.ExitCode != 0 && len(o.findings)+len(o.listed) == 0 {
+		if done.ExitCode != 0 && len(o.findings) == 0 && !o.listsOwn() {
 			o.fail(r.exited(o, j.step, "but reported no finding"))
 			o.rejected = true
 		}
@@ -81,6 +81,11 @@ func (r *Runner) judge(ctx context.Context, j job, done *run, archives []*dist.A
 	}
 	o.add(o.listed...)
 	return o
+}
+
+// listsOwn reports whether the helper listed a finding under a rule of its own.
+func (o *outcome) listsOwn() bool {
+	return slices.ContainsFunc(o.listed, func(f checks.Finding) bool { return ruleid.StepOf(f.Rule) != "" })
 }
 
 func (o *outcome) fail(f checks.Finding) {
@@ -94,7 +99,7 @@ func (r *Runner) judgeEnd(step *plan.Step, o *outcome) {
 		o.fail(f)
 		return
 	}
-	switch listed := slices.Contains(step.ExitCodes, o.ExitCode); {
+	switch listed := report.AllowsExit(step.Step, o.ExitCode); {
 	case o.ExitCode == 0:
 	case listed && !o.isJSON && step.Report != config.ReportNone: // Python and Node crash with 1
 		o.fail(r.exited(o, step, "with no readable report"))
@@ -146,9 +151,7 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 				findings = masked
 			}
 		}
-	case j.step.Skill == InstallSkill:
-		findings = installSkips(o.report)
-	case len(j.step.Assertions)+len(o.listed) == 0 && saysInvalid(value):
+	case len(j.step.Assertions) == 0 && !o.listsOwn() && saysInvalid(value):
 		f := finding.Newf(ruleid.ReportMismatch, "", "the report says valid is false; expected true")
 		f.Hint = "fix what the report shows; if its `valid` is not a verdict, give the step an `expect` and lock again"
 		findings, o.rejected = append(findings, f), true
@@ -175,8 +178,8 @@ func (r *Runner) judgeReport(ctx context.Context, j job, o *outcome, value any, 
 	}
 }
 
-func saysInvalid(report any) bool {
-	object, ok := report.(strictjson.Object)
+func saysInvalid(value any) bool {
+	object, ok := value.(strictjson.Object)
 	if !ok {
 		return false
 	}
@@ -184,8 +187,8 @@ func saysInvalid(report any) bool {
 	return valid == false
 }
 
-func factsOf(report any, tag string, archives []*dist.Archive) expect.Facts {
-	facts := expect.Facts{Report: expect.NewReport(report), Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
+func factsOf(value any, tag string, archives []*dist.Archive) expect.Facts {
+	facts := expect.Facts{Report: expect.NewReport(value), Tag: tag, Packages: []map[string]string{}, Files: []map[string]any{}}
 	for _, pkg := range checks.Packages(archives) {
 		facts.Packages = append(facts.Packages, map[string]string{"package": pkg.Name, "version": pkg.Version})
 	}
@@ -238,24 +241,4 @@ func setOf(findings []checks.Finding) map[checks.Finding]bool {
 		set[f] = true
 	}
 	return set
-}
-
-// InstallSkill is the bundled skill that installs and imports the wheels.
-const InstallSkill = "builtin:install"
-
-// installSkips shows what the install step could not try, so that it is not
-// taken for a pass. A skip caused by a full disk leaves the check unverified.
-func installSkips(stdout []byte) (findings []checks.Finding) {
-	var report struct {
-		Skipped []struct{ File, What, Reason, Cause string }
-	}
-	_ = json.Unmarshal(stdout, &report) // an unreadable report is a finding already
-	for _, skip := range report.Skipped {
-		rule := ruleid.InstallSkipped
-		if skip.Cause == "disk" {
-			rule = ruleid.GateIncomplete
-		}
-		findings = append(findings, finding.Newf(rule, fmt.Sprintf("%.255s", skip.File), "%.200s was not tried: %.300s", skip.What, skip.Reason))
-	}
-	return findings
 }
