@@ -22,7 +22,7 @@ func (r *Runner) fails(step *plan.Step, findings []checks.Finding) bool {
 			return true
 		}
 	}
-	listed, _ = decide.Apply(r.config, r.opts.Now, listed)
+	listed, _ = decide.Apply(r.plan.Config, r.opts.Now, listed)
 	return finding.AnyBlocks(listed)
 }
 
@@ -61,7 +61,7 @@ func (r *Runner) listsNewError(o, other *outcome) bool {
 		}
 	}
 	return slices.ContainsFunc(o.listed, func(f checks.Finding) bool {
-		isError := f.Blocks() || r.config.Rules[f.Rule] == string(checks.Error)
+		isError := f.Blocks() || r.plan.Config.Rules[f.Rule] == string(checks.Error)
 		return isError && ruleid.StepOf(f.Rule) != "" && !known[[2]string{f.Rule, f.Message}]
 	})
 }
