@@ -10,6 +10,7 @@ inputs:
   dist: {description: "The folder of wheels and sdists. Default: dist. audit: a folder of downloaded files, to audit in place of the release."}
   artifacts: {description: "A pattern of artifact names to download into dist, such as build-*."}
   stage: {description: "An absent or empty folder that receives the accepted files."}
+  stage-assets: {description: "An absent or empty folder that receives the accepted assets."}
   tag: {description: "The release's tag. Default: the run's, if it has one."}
   source-sha: {description: "The commit that was built. Default: the run's."}
   evidence: {description: "The evidence folder. Default: skillgate-evidence."}
@@ -125,6 +126,7 @@ runs:
         SKILLGATE_IN_DIST: ${{ inputs.dist }}
         SKILLGATE_IN_ARTIFACTS: ${{ inputs.artifacts }}
         SKILLGATE_IN_STAGE: ${{ inputs.stage }}
+        SKILLGATE_IN_STAGE_ASSETS: ${{ inputs.stage-assets }}
         SKILLGATE_IN_TAG: ${{ inputs.tag }}
         SKILLGATE_IN_SOURCE_SHA: ${{ inputs.source-sha }}
         SKILLGATE_IN_EVIDENCE: ${{ inputs.evidence }}

@@ -27,7 +27,7 @@ func checksumRules() []Rule {
 	}, {
 		ID: "checksum-mismatch", Severity: Error,
 		Summary: "Each distribution has the checksum that the build wrote",
-		Doc:     "A distribution's bytes have changed since its checksum was written. Folders in a listed name are ignored, and so are lines for files that are not distributions.",
+		Doc:     "A distribution's bytes have changed since its checksum was written. Folders in a listed name are ignored, and so are lines for files that are neither distributions nor assets.",
 		Fix:     "find what changed the file after the build; if that was meant, write the checksums after it",
 		shared:  pass, skip: noFiles,
 	}, {
@@ -53,8 +53,9 @@ type checksumCheck struct {
 }
 
 func checkChecksums(r *release) []Finding {
-	c := checksumCheck{exact: byFileName(r.Archives), folded: map[string]*dist.Archive{}, covered: map[*dist.Archive]bool{}}
-	for _, a := range r.Archives {
+	files := allFiles(r)
+	c := checksumCheck{exact: byFileName(files), folded: map[string]*dist.Archive{}, covered: map[*dist.Archive]bool{}}
+	for _, a := range files {
 		c.folded[strings.ToLower(a.Name)] = a
 	}
 	overall := ""

@@ -7,6 +7,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/manifest"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 
@@ -17,6 +18,8 @@ type Input struct {
 	// Contents is what was seen in the members of Archives as they were read.
 	// Without it, the rules that need it are skipped.
 	Contents *Contents
+	// Assets are the release's other files, which only the gate can supply.
+	Assets []asset.File
 	// Manifest is the user's manifest, or nil if there is none.
 	Manifest *manifest.Manifest
 	// Checksums are the checksum files that the build wrote.

@@ -7,12 +7,12 @@ func candidateRules() []Rule {
 	return []Rule{{
 		ID: ruleid.CandidateEmpty, Severity: Error,
 		Summary: "There is something to release",
-		Doc:     "The folder of distributions is missing, or holds no `.whl` or `.tar.gz` file at any depth. An empty release is never a pass.",
+		Doc:     "The folder of distributions is missing, or holds no `.whl` or `.tar.gz` file at any depth. An empty release is never a pass. It also fires for a glob in `assets` that matches no file, and for assets alone if the config has no step of its own.",
 		Fix:     "build first, or download the build's artifacts, and check the folder's path",
 	}, {
 		ID: ruleid.CandidateDuplicate, Severity: Error,
 		Summary: "Files with one name have the same bytes",
-		Doc:     "Two folders hold different files under one name. Only one can be published, and the gate will not choose.",
+		Doc:     "Two folders hold different files under one name. Only one can be published, and the gate will not choose. It also fires for an asset whose name, in any letter case, is that of another file of the release or of its evidence.",
 		Fix:     "build each file in one job only",
 	}, {
 		ID: ruleid.CandidateUnreadable, Severity: Error,

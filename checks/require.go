@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/each"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -48,6 +49,9 @@ func requiredArchives(r *release, glob string) ([]*dist.Archive, []Finding) {
 
 func checkRequiredFiles(r *release) []Finding {
 	return each.FlatMap(r.RequireFiles, func(glob string) []Finding {
+		if slices.ContainsFunc(r.Assets, func(f asset.File) bool { return requireMatch(glob, f.Name) }) {
+			return nil
+		}
 		_, none := requiredArchives(r, glob)
 		return none
 	})

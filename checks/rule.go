@@ -113,14 +113,18 @@ type Outcome struct {
 // order. An empty candidate is for the caller to refuse.
 func Run(in Input) Outcome {
 	r := newRelease(in)
-	out := Outcome{Skipped: map[string]string{}, Changes: changesSinceBaseline(r)}
-	out.Source = sourceResult(r)
+	out := Outcome{Skipped: map[string]string{}, Findings: assetFaults(r), Source: sourcetree.Result{Reason: noDistribution}}
+	if !assetsAlone(r) {
+		out.Changes, out.Source = changesSinceBaseline(r), sourceResult(r)
+	}
 	var apply []Rule
 	for _, rule := range table() {
 		switch {
 		case rule.check == nil:
 		case in.Contents.isOff(rule.ID):
 			out.Skipped[rule.ID] = "the configuration turns it off"
+		case assetsAlone(r) && needsDistribution(rule.ID):
+			out.Skipped[rule.ID] = noDistribution
 		case rule.skip != nil && rule.skip(r) != "":
 			out.Skipped[rule.ID] = rule.skip(r)
 		default:

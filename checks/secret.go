@@ -8,11 +8,14 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/site"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 func secretRules() []Rule {
-	pass := derive(eachArchive(secretFindings), facts.Secrets)
+	pass := derive(func(r *release) []Finding {
+		return append(eachArchive(secretFindings)(r), each.FlatMap(r.Assets, assetSecretFindings)...)
+	}, facts.Secrets)
 	return []Rule{{
 		ID: "secret-token", Severity: Error,
 		Summary: "No member holds a live-looking token",
@@ -20,7 +23,7 @@ func secretRules() []Rule {
 			"Docker Hub, DigitalOcean or SendGrid, an AWS key ID with its secret key nearby, a Google service account key or " +
 			"OAuth secret, and a password in an index URL, wherever it lies. Placeholders and fillers pass, " +
 			"and so does a token's prefix inside a digest or other base64. No provider is asked.\n\n" +
-			"Every member is scanned to its end, binaries and UTF-16 text too. Not scanned: archives and compressed data " +
+			"Every member and every asset is scanned to its end, binaries and UTF-16 text too; an asset in zip, gzip or bzip2 form is unpacked. Not scanned: archives and compressed data " +
 			"inside a member, encoded or split tokens, UTF-16 strings inside a binary, and members' names.",
 		Fix:    "revoke the token now, remove it from the source or the build, and build again",
 		shared: pass,

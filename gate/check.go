@@ -22,6 +22,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/step"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/sourcetree"
 )
@@ -40,6 +41,8 @@ type Result struct {
 	Output map[string]string
 	// Staged is the folder of accepted files, or empty if none was made.
 	Staged string
+	// StagedAssets is the same for the assets.
+	StagedAssets string
 }
 
 // Check decides on a candidate and writes the evidence.
@@ -62,7 +65,7 @@ func Check(ctx context.Context, opts CheckOptions) (*Result, error) {
 	if folderErr != nil {
 		return notRecorded(notExamined(opts, p).decide(), opts, folderErr)
 	}
-	c := candidate.Open(ctx, opts.Dist, manifest)
+	c := candidate.Open(ctx, opts.Dist, manifest, p.Config.Assets...)
 	defer c.Close()
 	found := examine(ctx, opts, p, c)
 	result := found.decide()
@@ -88,10 +91,11 @@ func notExamined(opts CheckOptions, p *plan.Plan) examination {
 // other's findings, so that one run shows everything.
 func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.Candidate) examination {
 	toRun, approval, unapproved := checkApproval(ctx, opts.Approval, p)
+	toRun, unjudged := planForAssets(toRun, c)
 	e := notExamined(opts, toRun)
 	e.Approval, e.paths = approval, p.Paths(c.Paths())
-	e.Findings = slices.Concat(unapproved, p.Findings, c.Findings, finding.Incomplete(ctx, "the check", c.Err))
-	if len(c.Files) == 0 {
+	e.Findings = slices.Concat(unapproved, p.Findings, c.Findings, unjudged, finding.Incomplete(ctx, "the check", c.Err))
+	if c.Empty() {
 		return e
 	}
 
@@ -117,6 +121,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 
 	archives, changes, err := c.Confirm(ctx, scan)
 	e.Archives, e.Rules, e.Tree = archives, rules.outcome, rules.tree
+	e.addAssets(rules.assets, e.steps, contents)
 	e.Findings = slices.Concat(e.Findings, e.steps.Findings, rules.findings, changes,
 		finding.Incomplete(ctx, "the check", cmp.Or(err, rules.err, e.steps.Err)))
 	return e
@@ -132,6 +137,7 @@ type ruleResults struct {
 	// outcome is nil if the rules did not run.
 	outcome  *checks.Outcome
 	tree     *sourcetree.Tree
+	assets   []asset.File
 	findings []checks.Finding
 	err      error
 }
@@ -139,12 +145,16 @@ type ruleResults struct {
 // runRules waits for the scan, and applies the rules to what it read.
 func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *candidate.Candidate,
 	scan *candidate.Scan, contents *checks.Contents, checkout func() *git.Checkout) (r ruleResults) {
+	if r.assets, r.findings, r.err = c.ReadAssets(ctx); r.err != nil {
+		return r
+	}
 	archives, err := scan.Wait()
 	if err != nil {
 		return r // Candidate.Confirm reports it
 	}
 	in := checks.Input{
 		Archives:       archives,
+		Assets:         r.assets,
 		Contents:       contents,
 		Checksums:      c.Checksums,
 		Tag:            opts.Source.Tag,

@@ -46,8 +46,10 @@ func openEvidence(opts CheckOptions) (*outdir.Folder, error) {
 		}
 	}
 	folder, err := outdir.Create(dir, func(fingerprint string) {
-		if opts.Stage != "" && !fsx.Overlap(opts.Stage, opts.Dist) {
-			stage.Reclaim(opts.Stage, fingerprint)
+		for _, staged := range []string{opts.Stage, opts.StageAssets} {
+			if staged != "" && !fsx.Overlap(staged, opts.Dist) {
+				stage.Reclaim(staged, fingerprint)
+			}
 		}
 	})
 	if errors.Is(err, dirlock.ErrHeld) {
@@ -65,22 +67,20 @@ func commit(ctx context.Context, opts CheckOptions, folder *outdir.Folder, c *ca
 	p := &result.Record.Predicate
 	decide.Revoke(p, finding.Incomplete(ctx, "the check", attach(folder, files, p))...)
 
-	var staged *stage.Stage
-	if opts.Stage != "" && p.Decision == evidence.Accepted {
-		var faults []checks.Finding
-		staged, faults = stageFiles(ctx, opts, folder, c.Files, result.Record.Subject)
-		defer staged.Close()
+	staged := &staging{progress: progressOf(opts.Progress, "staging")}
+	defer staged.close()
+	if opts.Stage+opts.StageAssets != "" && p.Decision == evidence.Accepted {
+		faults, err := stageFiles(ctx, opts, folder, c, &result.Record, staged)
+		faults = append(faults, finding.Incomplete(ctx, "staging", err)...)
 		if decide.Revoke(p, faults...); len(faults) == 0 {
-			result.Staged = opts.Stage
+			result.Staged, result.StagedAssets = opts.Stage, opts.StageAssets
 		}
 	}
 
 	data, err := writeRecord(ctx, folder, &result.Record, opts.SignKey)
 	if err != nil {
-		if result.Staged != "" {
-			err, result.Staged = errors.Join(err, staged.Withdraw()), ""
-		}
-		return notRecorded(result, opts, err)
+		result.Staged, result.StagedAssets = "", ""
+		return notRecorded(result, opts, errors.Join(err, staged.withdraw()))
 	}
 	result.JSON, result.Digest = data, evidence.DigestOf(data)
 	return result, nil
@@ -109,30 +109,44 @@ func attach(folder *outdir.Folder, files []step.Attachment, p *evidence.Predicat
 	return first
 }
 
-// stageFiles copies the files. The stage appears only if every copy has the
+// stageFiles copies the files. The stages appear only if every copy has the
 // checksum that the record gives it, and then there are no findings.
-func stageFiles(ctx context.Context, opts CheckOptions, folder *outdir.Folder, files candidate.Files, subjects []evidence.Subject) (s *stage.Stage, faults []checks.Finding) {
-	s, err := stage.New(opts.Stage)
-	var sums []string
-	if err == nil {
-		sums, err = files.Hash(ctx, s.Draft, progressOf(opts.Progress, "staging"))
-	}
+func stageFiles(ctx context.Context, opts CheckOptions, folder *outdir.Folder, c *candidate.Candidate, record *evidence.Record, s *staging) (faults []checks.Finding, err error) {
+	made, err := stepAssets(record, opts.Evidence)
 	if err != nil {
-		return s, finding.Incomplete(ctx, "staging", err)
+		return nil, err
 	}
-	for i, subject := range subjects {
-		if sums[i] != subject.Digest.SHA256 {
-			faults = append(faults, finding.Changed(subject.Name))
+	for _, part := range []struct {
+		dir      string
+		files    candidate.Files
+		subjects []evidence.Subject
+	}{
+		{opts.Stage, c.Files, record.Subject[:len(c.Files)]},
+		{opts.StageAssets, slices.Concat(c.Assets, made), record.Subject[len(c.Files):]},
+	} {
+		if part.dir == "" {
+			continue
+		}
+		sums, err := s.hash(ctx, part.files, part.dir)
+		if err != nil {
+			return nil, err
+		}
+		for i, subject := range part.subjects {
+			if sums[i] != subject.Digest.SHA256 {
+				faults = append(faults, finding.Changed(subject.Name))
+			}
 		}
 	}
 	if len(faults) > 0 {
-		return s, faults
+		return faults, nil
 	}
-	// If this run is killed from here on, the next can tell the stage from a user's files.
-	if err = folder.NoteStage(stage.Fingerprint(s.Draft)); err == nil {
-		err = s.Commit()
+	// If this run is killed from here on, the next can tell the stages from a user's files.
+	for _, draft := range s.stages {
+		if err := folder.NoteStage(stage.Fingerprint(draft.Draft)); err != nil {
+			return nil, err
+		}
 	}
-	return s, finding.Incomplete(ctx, "staging", err)
+	return nil, s.commit()
 }
 
 // writeRecord masks the record, and writes it after the files that are made from it.

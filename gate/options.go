@@ -11,7 +11,6 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/candidate"
 	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
-	"github.com/skillgate/skillgate/gate/internal/stage"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/pep440"
@@ -25,6 +24,8 @@ type CheckOptions struct {
 	Evidence string
 	// Stage, if set, is an absent or empty folder for the accepted files.
 	Stage string
+	// StageAssets is the same for the assets, since Stage holds distributions only.
+	StageAssets string
 
 	// Config is the configuration, or nil for the default.
 	Config *config.File
@@ -124,7 +125,7 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 			return nil, nil, err
 		}
 	}
-	if err := stage.Validate(opts.Stage, opts.Dist, opts.Evidence); err != nil {
+	if err := validateStages(opts.Stage, opts.StageAssets, opts.Dist, opts.Evidence); err != nil {
 		return nil, nil, err
 	}
 	opts.Source.Tag = cleanTag(opts.Source.Tag)

@@ -63,7 +63,7 @@ func Replay(ctx context.Context, opts ReplayOptions) (*Result, error) {
 	}
 	again.replayed = recordedCommit(ctx, opts)
 
-	c := candidate.Open(ctx, opts.Dist, manifest)
+	c := candidate.Open(ctx, opts.Dist, manifest, recordedAssets(opts.Record, false)...)
 	defer c.Close()
 	found := examine(ctx, again, p, c)
 	found.Replay = true

@@ -55,7 +55,7 @@ func Test(ctx context.Context, opts TestOptions) (*Result, error) {
 	}
 	p = p.With(slices.Concat(p.Prerequisites(tested...), plan.TestsOf(tested)))
 
-	c := candidate.Open(ctx, opts.Dist, nil)
+	c := candidate.Open(ctx, opts.Dist, nil, p.Config.Assets...)
 	defer c.Close()
 	e := examination{Input: decide.Input{Config: p.Config, Now: opts.Now, NoCandidate: true}, steps: step.NotRun(p), paths: p.Paths(c.Paths())}
 	if c.Err == nil {

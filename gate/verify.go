@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
@@ -16,8 +18,8 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/envelope"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/git"
-	"github.com/skillgate/skillgate/gate/internal/stage"
 	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -29,6 +31,8 @@ type VerifyOptions struct {
 	Evidence string
 	// Stage, if set, is an absent or empty folder for the verified files.
 	Stage string
+	// StageAssets is the same for the assets, since Stage holds distributions only.
+	StageAssets string
 
 	// Digest, if set, is the record's digest, received separately, such as in a job output.
 	Digest string
@@ -65,6 +69,8 @@ type Verification struct {
 	Paths map[string]string
 	// Staged is the folder of verified files, or empty if none was made.
 	Staged string
+	// StagedAssets is the same for the assets.
+	StagedAssets string
 }
 
 // Verify proves that Dist holds exactly the files of an accepted record. A
@@ -73,20 +79,25 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	if err := opts.clean(); err != nil {
 		return nil, err
 	}
-	found, err := candidate.OpenFiles(ctx, opts.Dist)
+	v := &Verification{Paths: map[string]string{}}
+	v.readRecord(ctx, opts)
+	var globs []string
+	if v.Record != nil {
+		// The config's own globs find an asset that was added after the check.
+		globs = slices.Concat(recordedAssets(v.Record, true), v.Record.Predicate.Config.Assets)
+	}
+	found, err := candidate.OpenFiles(ctx, opts.Dist, globs...)
 	if err != nil {
 		return nil, err
 	}
 	defer found.Close()
-	files := found.Files
-
-	v := &Verification{Paths: found.Paths()}
-	v.readRecord(ctx, opts)
-	if v.Record == nil {
+	paths := found.Paths()
+	maps.Copy(paths, v.Paths)
+	if v.Paths = paths; v.Record == nil {
 		return v, nil
 	}
 	// A path in a record is opened only if the record is trusted and has files to match.
-	if !v.refused() && len(files) > 0 {
+	if !v.refused() && !found.Empty() {
 		v.checkOriginal(found)
 	}
 	v.checkSource(opts)
@@ -95,31 +106,18 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 		return nil, err
 	}
 
-	var staging *stage.Stage
-	var copyDir string
-	if opts.Stage != "" && !v.refused() {
-		if staging, err = stage.New(opts.Stage); err != nil {
-			return nil, err
-		}
-		defer staging.Close()
-		copyDir = staging.Draft
-	}
-	sums, err := files.Hash(ctx, copyDir, progressOf(opts.Progress, "verifying"))
-	if err != nil {
+	staged := &staging{progress: progressOf(opts.Progress, "verifying")}
+	defer staged.close()
+	if err := v.hashFiles(ctx, opts, found, staged); err != nil {
 		return nil, err
-	}
-	if len(files) > 0 {
-		v.checkFiles(files, sums)
 	}
 	if v.refused() {
 		return v, nil
 	}
-	if staging != nil {
-		if err := staging.Commit(); err != nil {
-			return nil, err
-		}
-		v.Staged = opts.Stage
+	if err := staged.commit(); err != nil {
+		return nil, err
 	}
+	v.Staged, v.StagedAssets = opts.Stage, opts.StageAssets
 	v.Proof = Consistent
 	if opts.Digest != "" || opts.Key != nil {
 		v.Proof = Authentic
@@ -141,7 +139,7 @@ func (opts *VerifyOptions) clean() (err error) {
 	if opts.Commit, err = git.CleanCommit(opts.Commit); err != nil {
 		return err
 	}
-	return stage.Validate(opts.Stage, opts.Dist, opts.Evidence)
+	return validateStages(opts.Stage, opts.StageAssets, opts.Dist, opts.Evidence)
 }
 
 func (v *Verification) report(rule, file, format string, args ...any) {
@@ -210,6 +208,7 @@ func (v *Verification) checkSource(opts VerifyOptions) {
 	}
 	switch {
 	case opts.Tag == "" || opts.Tag == p.Source.Tag:
+	case p.Source.Tag == "" && len(p.Packages) == 0: // assets alone have no version to compare
 	case p.Source.Tag == "":
 		findings, _ := decide.Apply(decide.Recorded(p), p.Time, checks.TagFindings(opts.Tag, p.Packages))
 		if p.Strict {
@@ -255,21 +254,58 @@ func (v *Verification) checkOriginal(found *candidate.Candidate) {
 	}
 }
 
-func (v *Verification) checkFiles(files candidate.Files, sums []string) {
-	recorded := map[string]string{}
+// hashFiles compares the distributions and the assets with the record, and
+// copies them to their stages on the way.
+func (v *Verification) hashFiles(ctx context.Context, opts VerifyOptions, found *candidate.Candidate, staged *staging) (err error) {
+	if found.Empty() {
+		return nil // which is a finding already
+	}
+	var made candidate.Files
+	if v.refused() {
+		opts.Stage, opts.StageAssets = "", ""
+	} else if made, err = stepAssets(v.Record, opts.Evidence); err != nil {
+		return err
+	}
+	// A downloaded release has the evidence's files beside the rest, and the steps'
+	// assets too. If those are in DIST, they are the copies that must match.
+	assets := slices.DeleteFunc(slices.Clone(found.Assets), func(f *candidate.File) bool { return asset.Reserved(f.Name()) })
+	for _, f := range made {
+		if !slices.ContainsFunc(assets, func(other *candidate.File) bool { return other.Name() == f.Name() }) {
+			assets, v.Paths[f.Name()] = append(assets, f), f.Path
+		}
+	}
+	sums, err := staged.hash(ctx, found.Files, opts.Stage)
+	if err != nil {
+		return err
+	}
+	assetSums, err := staged.hash(ctx, assets, opts.StageAssets)
+	if err == nil {
+		v.checkFiles(slices.Concat(found.Files, assets), slices.Concat(sums, assetSums), len(found.Files))
+	}
+	return err
+}
+
+// checkFiles takes so many distributions, and then the assets.
+func (v *Verification) checkFiles(files candidate.Files, sums []string, distributions int) {
+	recorded, described := map[string]string{}, map[string]evidence.Distribution{}
 	for _, subject := range v.Record.Subject {
 		recorded[subject.Name] = subject.Digest.SHA256
+	}
+	for _, file := range v.Record.Predicate.Files {
+		described[file.Name] = file
 	}
 	for i, f := range files {
 		if want, ok := recorded[f.Name()]; !ok {
 			v.report(ruleid.CandidateChanged, f.Name(), "it was added after the check: the record does not list it")
 		} else if sums[i] != want || want == candidate.Replaced {
 			v.report(ruleid.CandidateChanged, f.Name(), "it has changed since the check: its SHA-256 is %s, but the record says %.64s", sums[i], want)
+		} else if described[f.Name()].Asset != (i >= distributions) && !v.refused() {
+			v.report(ruleid.CandidateChanged, f.Name(), "the record is wrong about whether it is a distribution or an asset")
 		}
 		delete(recorded, f.Name())
 	}
 	for _, subject := range v.Record.Subject {
-		if _, missing := recorded[subject.Name]; missing {
+		if _, missing := recorded[subject.Name]; missing && described[subject.Name].From == "" {
 			v.report(ruleid.CandidateChanged, subject.Name, "it is missing: the record lists it, but DIST does not hold it")
 		}
 	}

@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/skillgate/skillgate/internal/archivelimit"
 )
 
 // The limits of the reader. Past one, an archive gets a [Limit] fault.
 const (
 	// maxMembers is the most members in one archive.
-	maxMembers = 250_000
+	maxMembers = archivelimit.Members
 	// maxUnpackedSize is the most bytes that one archive may unpack to.
-	maxUnpackedSize int64 = 16 << 30
+	maxUnpackedSize = archivelimit.Size
 	// maxRatio is the most times its own size that an archive may unpack to,
 	// once that is more than ratioFloor bytes.
-	maxRatio = 100
+	maxRatio = archivelimit.Ratio
 	// ratioFloor is the unpacked size up to which any ratio is allowed.
-	ratioFloor = 256 << 20
+	ratioFloor = archivelimit.RatioFloor
 	// MaxNameLength is the most bytes in a member's name or a link's target.
 	MaxNameLength = 4096
 	// maxTarHeaderSize is the most bytes of tar headers before one member.
@@ -43,7 +45,7 @@ const (
 
 // unpackedLimit returns the most that a file of this size may unpack to.
 func unpackedLimit(size int64) int64 {
-	return min(maxUnpackedSize, max(ratioFloor, min(size, maxUnpackedSize)*maxRatio))
+	return archivelimit.Unpacked(size)
 }
 
 func tooLarge(size int64) *Fault {

@@ -24,12 +24,13 @@ type checkCommand struct {
 	Checkout       string `placeholder:"DIR|none" help:"The git checkout whose commit the files are compared with. By default the one around the working directory or the config."`
 	ReleaseVersion string `placeholder:"VERSION" help:"The version to expect, where no tag gives it."`
 	sandboxFlags
-	Evidence   string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
-	Stage      string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
-	ReportOnly bool   `help:"Show the findings and exit 0, accepting nothing."`
-	Trial      bool   `help:"Nothing will be published, as on a pull request: do not judge local and placeholder versions or the tag. Accepts and stages nothing."`
-	Strict     bool   `help:"Make warnings block."`
-	RulesOnly  bool   `help:"Run no helper, so need no Python and no sandbox."`
+	Evidence    string `default:"skillgate-evidence" placeholder:"DIR" help:"Where to write the record (default: skillgate-evidence)."`
+	Stage       string `placeholder:"DIR" help:"Copy the accepted files into this new folder."`
+	StageAssets string `placeholder:"DIR" help:"Copy the accepted assets into this new folder."`
+	ReportOnly  bool   `help:"Show the findings and exit 0, accepting nothing."`
+	Trial       bool   `help:"Nothing will be published, as on a pull request: do not judge local and placeholder versions or the tag. Accepts and stages nothing."`
+	Strict      bool   `help:"Make warnings block."`
+	RulesOnly   bool   `help:"Run no helper, so need no Python and no sandbox."`
 	approvalFlags
 
 	SignKey  string `placeholder:"FILE" help:"Sign the record with this Ed25519 or ECDSA private key (PEM)."`
@@ -51,6 +52,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		Dist:           c.Dist,
 		Evidence:       c.Evidence,
 		Stage:          c.Stage,
+		StageAssets:    c.StageAssets,
 		Manifest:       c.Manifest,
 		ReleaseVersion: c.ReleaseVersion,
 		ReportOnly:     c.ReportOnly,

@@ -19,7 +19,7 @@ type publishCommand struct {
 	Draft        bool   `help:"Leave the release as a draft."`
 	Title        string `placeholder:"TEXT" help:"The title of a new release (default: the tag)."`
 	NotesFile    string `placeholder:"FILE" help:"A file with the text of a new release."`
-	EvidenceOnly bool   `help:"Attach the evidence, but not the distributions."`
+	EvidenceOnly bool   `help:"Attach the evidence and the assets, but not the distributions."`
 }
 
 func (c *publishCommand) Help() string {

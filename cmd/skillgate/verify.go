@@ -17,7 +17,8 @@ type verifyCommand struct {
 	Evidence string `default:"skillgate-evidence" placeholder:"DIR" help:"The folder that check wrote (default: skillgate-evidence)."`
 	trustFlags
 	sourceFlags
-	Stage string `placeholder:"DIR" help:"Copy the verified files into this new folder."`
+	Stage       string `placeholder:"DIR" help:"Copy the verified files into this new folder."`
+	StageAssets string `placeholder:"DIR" help:"Copy the verified assets into this new folder."`
 }
 
 func (c *verifyCommand) Help() string {
@@ -41,7 +42,7 @@ func (c *verifyCommand) Run(ctx context.Context, con *console) error {
 }
 
 func (c *verifyCommand) options(ctx context.Context, con *console) (opts gate.VerifyOptions, err error) {
-	opts = gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage}
+	opts = gate.VerifyOptions{Dist: c.Dist, Evidence: c.Evidence, Stage: c.Stage, StageAssets: c.StageAssets}
 	if opts.Digest, opts.Key, err = c.trust(); err != nil {
 		return opts, err
 	}
@@ -68,8 +69,8 @@ func (c *verifyCommand) show(con *console, v *gate.Verification) {
 	} else {
 		con.say("verified, consistent: the accepted record matches %s (--digest or --key would also prove whose record it is)", files)
 	}
-	if v.Staged != "" {
-		con.say("staged %s in %s", files, v.Staged)
+	for _, staged := range render.Staged(&v.Record.Predicate, v.Staged, v.StagedAssets) {
+		con.say("staged %s", staged)
 	}
 }
 

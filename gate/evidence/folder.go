@@ -39,7 +39,7 @@ func Marshal(record *Record) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Checksums lists the distributions as sha256sum does.
+// Checksums lists the subjects as sha256sum does.
 func (r *Record) Checksums() (list []byte) {
 	for _, subject := range r.Subject {
 		list = fmt.Appendf(list, "%s  %s\n", subject.Digest.SHA256, subject.Name)

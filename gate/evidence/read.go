@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/outdir"
 	"github.com/skillgate/skillgate/gate/internal/report"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -80,7 +82,7 @@ func (r *Record) Contradiction() error {
 		return errors.New("neither a helper nor a rule ran")
 	case p.Config.Strict && !p.Strict:
 		return errors.New("its configuration is strict, and its check was not")
-	case len(p.Packages) == 0:
+	case len(p.Packages) == 0 && (len(p.Steps) == 0 || slices.ContainsFunc(p.Files, func(f Distribution) bool { return !f.Asset })):
 		return errors.New("it lists no packages")
 	case p.Manifest.Path == "":
 		return errors.New("it names no manifest")
@@ -111,7 +113,24 @@ func (r *Record) Contradiction() error {
 		}
 		seen[name] = true
 	}
-	return r.checkPackages()
+	return cmp.Or(r.checkAssets(), r.checkPackages())
+}
+
+// checkAssets refuses an asset that is a wheel, or that no step left where the record says.
+func (r *Record) checkAssets() error {
+	attached := map[File]bool{}
+	for _, file := range r.Attachments() {
+		attached[file] = true
+	}
+	for i, f := range r.Predicate.Files {
+		if f.Asset && (asset.NamedAsBuilt(f.Name) || asset.Reserved(f.Name) || f.Name == "." || f.Name == "..") {
+			return fmt.Errorf("no asset can have the name %.100q", f.Name)
+		}
+		if f.From != "" && (!f.Asset || !attached[File{Path: f.From, Size: f.Size, SHA256: r.Subject[i].Digest.SHA256}]) {
+			return fmt.Errorf("its asset %.100q is not among its steps' files", f.Name)
+		}
+	}
+	return nil
 }
 
 // allows reports whether a step ended in a way that its configuration accepts.
@@ -157,9 +176,10 @@ func (r *Record) checkPackages() error {
 		return nil
 	}
 	var named []*dist.Archive
-	for _, subject := range r.Subject {
-		_, project, version := dist.ParseName(subject.Name)
-		named = append(named, &dist.Archive{Project: project, Version: version})
+	for _, file := range p.Files {
+		if _, project, version := dist.ParseName(file.Name); !file.Asset {
+			named = append(named, &dist.Archive{Project: project, Version: version})
+		}
 	}
 	want := len(checks.Packages(named))
 	for _, pkg := range p.Packages {

@@ -25,7 +25,7 @@ type Record struct {
 	Predicate     Predicate `json:"predicate"`
 }
 
-// A Subject is one distribution.
+// A Subject is one distribution or asset.
 type Subject struct {
 	Name   string `json:"name"`
 	Digest Digest `json:"digest"`
@@ -163,6 +163,10 @@ type Distribution struct {
 	Size    int64  `json:"size"`
 	Package string `json:"package,omitempty"`
 	Version string `json:"version,omitempty"`
+	// Asset says that the file is no Python distribution.
+	Asset bool `json:"asset,omitempty"`
+	// From is the path in the evidence folder of an asset that a step made.
+	From string `json:"from,omitempty"`
 }
 
 // Manifest describes the two-column manifest that the helpers were given.

@@ -190,11 +190,22 @@ func (a *audit) runSandboxed(ctx context.Context) {
 	case !slices.ContainsFunc(a.record.Subject, func(s evidence.Subject) bool { return strings.HasSuffix(s.Name, ".whl") }):
 		a.add("install", AuditSkipped, "the release has no wheel")
 	default:
+		a.removeAssets()
 		record, output, err := install.Run(ctx, a.path(auditDist), a.opts.Wheelhouse, a.opts.Backends)
 		result := &gate.Result{Record: record, Output: output}
 		row := a.addRun("install", result, err, "installed and imported in the sandbox", "a wheel does not install or import")
 		if row.Status == AuditPassed && slices.ContainsFunc(row.Findings, func(f checks.Finding) bool { return f.Rule == ruleid.InstallSkipped }) {
 			row.Status, row.Detail = AuditSkipped, "nothing failed, but not everything could be tried"
+		}
+	}
+}
+
+// removeAssets leaves only distributions for the installation, which could take
+// an asset for an sdist. One that stays can only make it fail.
+func (a *audit) removeAssets() {
+	for _, file := range a.record.Predicate.Files {
+		if file.Asset {
+			_ = os.Remove(a.path(auditDist, file.Name))
 		}
 	}
 }

@@ -69,16 +69,21 @@ func (a *audit) listFolder() {
 
 // checkAssets compares the release's own files with the record.
 func (a *audit) checkAssets(ctx context.Context) {
-	others, attached := maps.Clone(a.assets), map[string]auditFile{}
+	others, attached, assets := maps.Clone(a.assets), map[string]auditFile{}, map[string]auditFile{}
 	for _, name := range []string{evidence.RecordName, checksumsName, archiveName} {
 		delete(others, name)
 	}
 	var renamed []checks.Finding
-	for _, subject := range a.record.Subject {
+	recordedAssets := 0
+	for i, subject := range a.record.Subject {
+		into := attached
+		if a.record.Predicate.Files[i].Asset {
+			into, recordedAssets = assets, recordedAssets+1
+		}
 		// If a file is there under both names, the second is an extra one.
 		for _, name := range []string{subject.Name, assetName(subject.Name)} {
 			if file, ok := others[name]; ok {
-				attached[subject.Name] = file
+				into[subject.Name] = file
 				delete(others, name)
 				if name != subject.Name {
 					renamed = append(renamed, auditFinding(ruleid.StrayFile, name, "GitHub has renamed it; call it %s again before installing it", subject.Name))
@@ -88,15 +93,24 @@ func (a *audit) checkAssets(ctx context.Context) {
 		}
 	}
 
-	if len(attached) == 0 && a.index != nil {
+	switch {
+	case recordedAssets == len(a.record.Subject):
+		a.addResult("files", renamed, nil, "the record lists no distribution", "")
+	case len(attached) == 0 && a.index != nil && recordedAssets > 0:
+		a.add("files", AuditSkipped, "the release contains only the assets and the evidence")
+	case len(attached) == 0 && a.index != nil:
 		a.add("files", AuditSkipped, "the release contains only the evidence")
-	} else {
+	default:
 		failDetail := "they are not the recorded distributions"
 		if len(attached) == 0 {
 			failDetail = "no recorded distribution is here; if they are on a package index, give --index-url"
 		}
-		findings, err := a.compare(ctx, attached, "the release", a.index == nil)
+		findings, err := a.compare(ctx, attached, "the release", a.index == nil, false)
 		a.addResult("files", append(findings, renamed...), err, words.Count(len(attached), "distribution")+", byte for byte as recorded", failDetail)
+	}
+	if recordedAssets > 0 {
+		findings, err := a.compare(ctx, assets, "the release", a.opts.Replay, true)
+		a.addResult("assets", findings, err, words.Count(recordedAssets, "asset")+", byte for byte as recorded", "they are not the recorded assets")
 	}
 
 	var findings []checks.Finding
@@ -135,16 +149,20 @@ func (a *audit) nestedDistributions() (findings []checks.Finding, err error) {
 	return findings, err
 }
 
-// compare fetches each recorded distribution from files, which is keyed by
+// compare fetches each recorded distribution, or else each asset, from files, which is keyed by
 // their recorded names. With keep, they are what a replay or an install gets.
-func (a *audit) compare(ctx context.Context, files map[string]auditFile, where string, keep bool) ([]checks.Finding, error) {
+func (a *audit) compare(ctx context.Context, files map[string]auditFile, where string, keep, assets bool) ([]checks.Finding, error) {
 	keep = keep && (a.opts.Replay || !a.opts.NoInstall)
 	problems := make([]string, len(a.record.Subject))
 	// After one failure no more is started, but what is under way may yet show a fault.
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i, subject := range a.record.Subject {
-		file, size := files[subject.Name], a.record.Predicate.Files[i].Size
+		described := a.record.Predicate.Files[i]
+		if described.Asset != assets {
+			continue
+		}
+		file, size := files[subject.Name], described.Size
 		if file == nil {
 			problems[i] = "the record lists it, but " + where + " does not hold it"
 			continue
@@ -154,7 +172,7 @@ func (a *audit) compare(ctx context.Context, files map[string]auditFile, where s
 				return err
 			}
 			var to string
-			if keep {
+			if keep && described.From == "" { // a step makes its own again
 				to = a.path(auditDist, subject.Name)
 			}
 			sum, err := file(ctx, size, to)

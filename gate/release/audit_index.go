@@ -42,7 +42,7 @@ func (a *audit) checkIndex(ctx context.Context) {
 		}
 		findings = append(findings, a.readPage(page, pkg, files)...)
 	}
-	changed, err := a.compare(ctx, files, "the index", true)
+	changed, err := a.compare(ctx, files, "the index", true, false)
 	passDetail := fmt.Sprintf("%s on %s, byte for byte as recorded, and no other", words.Count(len(files), "distribution"), a.index.URL.Host)
 	a.addResult("index", append(findings, changed...), err, passDetail, failDetail)
 }

@@ -180,8 +180,8 @@ func unsafeSubjects(record *evidence.Record) []checks.Finding {
 	}
 	left := int64(maxAuditBytes)
 	for _, file := range record.Predicate.Files {
-		if kind, _, _ := dist.ParseName(file.Name); kind == "" || len(file.Name) > 255 || !filepath.IsLocal(file.Name) || strings.ContainsRune(file.Name, 0) {
-			return refuse("its subject %.100q is not the name of a wheel or an sdist", file.Name)
+		if kind, _, _ := dist.ParseName(file.Name); kind == "" && !file.Asset || len(file.Name) > 255 || !filepath.IsLocal(file.Name) || strings.ContainsRune(file.Name, 0) {
+			return refuse("its subject %.100q is not the name of a wheel, an sdist or an asset", file.Name)
 		}
 		if file.Size < 0 || file.Size > left {
 			return refuse("the sizes of its files are negative, or pass the limit of %d GiB in all", maxAuditBytes>>30)

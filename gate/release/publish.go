@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
@@ -33,7 +34,7 @@ type PublishOptions struct {
 	Prerelease *bool
 	// Draft leaves the release unpublished.
 	Draft bool
-	// EvidenceOnly leaves the distributions out.
+	// EvidenceOnly leaves the distributions out. Assets are attached all the same.
 	EvidenceOnly bool
 
 	// Progress, if set, is called as an upload advances, never concurrently.
@@ -106,7 +107,7 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 	case utf8.RuneCountInString(opts.Notes) > maxNotes:
 		return nil, fault.Usagef("the notes are longer than GitHub's limit of %d characters", maxNotes)
 	}
-	stageExisted := fsx.Exists(opts.Verify.Stage)
+	stageExisted, assetStageExisted := fsx.Exists(opts.Verify.Stage), fsx.Exists(opts.Verify.StageAssets)
 	v, err := gate.Verify(ctx, opts.Verify)
 	if err != nil {
 		return nil, err
@@ -115,8 +116,10 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 		return &Publication{Verification: v}, nil
 	}
 	defer func() {
-		if v.Staged != "" && (out == nil || !out.Complete) {
-			unstage(v, stageExisted)
+		if out == nil || !out.Complete {
+			unstage(v.Record, v.Staged, stageExisted)
+			unstage(v.Record, v.StagedAssets, assetStageExisted)
+			v.Staged, v.StagedAssets = "", ""
 		}
 	}()
 
@@ -147,14 +150,16 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 
 // unstage removes what Verify staged, since a second run needs the folder empty.
 // If that fails, the second run says so.
-func unstage(v *gate.Verification, keepFolder bool) {
-	for _, subject := range v.Record.Subject {
-		_ = os.Remove(filepath.Join(v.Staged, subject.Name))
+func unstage(record *evidence.Record, dir string, keepFolder bool) {
+	if dir == "" {
+		return
+	}
+	for _, subject := range record.Subject {
+		_ = os.Remove(filepath.Join(dir, subject.Name))
 	}
 	if !keepFolder {
-		_ = os.Remove(v.Staged)
+		_ = os.Remove(dir)
 	}
-	v.Staged = ""
 }
 
 // isTagName follows git check-ref-format. GitHub would object only at the very end.

@@ -30,16 +30,22 @@ type localAsset struct {
 	sha256     string
 	// indexOnly marks a distribution that is published elsewhere.
 	indexOnly bool
+	// isAsset marks a subject that is no distribution, and so has no index to go to.
+	isAsset bool
 }
 
 func (s *assetSet) collect(ctx context.Context, v *gate.Verification, opts PublishOptions) (err error) {
 	for i, subject := range s.record.Subject {
-		local := &localAsset{
-			name: subject.Name, path: v.Paths[subject.Name], size: s.record.Predicate.Files[i].Size,
-			sha256: subject.Digest.SHA256, indexOnly: opts.EvidenceOnly,
+		file, staged := s.record.Predicate.Files[i], v.Staged
+		if file.Asset {
+			staged = v.StagedAssets
 		}
-		if v.Staged != "" {
-			local.path = filepath.Join(v.Staged, local.name)
+		local := &localAsset{
+			name: subject.Name, path: v.Paths[subject.Name], size: file.Size,
+			sha256: subject.Digest.SHA256, indexOnly: opts.EvidenceOnly && !file.Asset, isAsset: file.Asset,
+		}
+		if staged != "" {
+			local.path = filepath.Join(staged, local.name)
 		}
 		s.assets = append(s.assets, local)
 	}
@@ -91,6 +97,10 @@ func (s *assetSet) check() error {
 	for _, local := range s.assets {
 		if local.indexOnly {
 			continue
+		}
+		instead := instead
+		if local.isAsset {
+			instead = "change the file or leave it out of `assets`, and check again"
 		}
 		if stored := assetName(local.name); stored != local.name {
 			problems.addf("%s: GitHub would rename it to %s, which is not the name that was accepted; %s", local.name, stored, instead)

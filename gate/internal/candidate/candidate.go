@@ -22,6 +22,8 @@ import (
 type Candidate struct {
 	// Files are the distributions, sorted by name, with no name twice.
 	Files Files
+	// Assets are the other files that a glob names, in the same order.
+	Assets Files
 	// Manifests are the manifests in DIST. Manifest is the one in use, or nil.
 	Manifests []Entry
 	Manifest  *Manifest
@@ -34,38 +36,49 @@ type Candidate struct {
 
 	dir                              string
 	distributions, checksums, strays []Entry
+	assets                           []Entry
+	globs                            []string
+	matched                          map[string]bool // the globs that name an asset
 	entries                          int
 	looked                           int64    // bytes, of maxLookTotal
 	evidenceLooked                   int64    // bytes, of maxEvidenceLook
 	published                        []string // the folders that have an evidence archive
 }
 
-// OpenFiles opens the distributions in dir, and reads nothing else. The error is the candidate's Err.
-func OpenFiles(ctx context.Context, dir string) (*Candidate, error) {
-	c, err := find(ctx, dir)
+// OpenFiles opens the distributions in dir, and the assets that the globs name.
+// The error is the candidate's Err.
+func OpenFiles(ctx context.Context, dir string, assets ...string) (*Candidate, error) {
+	c, err := find(ctx, dir, assets)
 	if err != nil {
 		return &Candidate{Err: err}, err
 	}
-	for _, e := range c.distributions {
+	c.Files = c.open(c.distributions, maxKeptOpen)
+	c.Assets = c.open(c.assets, maxKeptOpen-len(c.Files))
+	return c.emptyIfFailed(), c.Err
+}
+
+func (c *Candidate) open(entries []Entry, keepOpen int) (files Files) {
+	for _, e := range entries {
 		if file, info, err := fsx.Open(e.Path); err != nil {
 			c.unreadable(e.Name(), err)
-		} else if len(c.Files) < maxKeptOpen {
-			c.Files = append(c.Files, &File{Entry: e, file: file, info: info})
+		} else if len(files) < keepOpen {
+			files = append(files, &File{Entry: e, file: file, info: info})
 		} else {
 			file.Close()
-			c.Files = append(c.Files, &File{Entry: e, info: info})
+			files = append(files, &File{Entry: e, info: info})
 		}
 	}
-	return c.emptyIfFailed(), c.Err
+	return files
 }
 
 // Open is OpenFiles, and also reads the manifest and the checksum files. A
 // manifest that the user named replaces the one in dir.
-func Open(ctx context.Context, dir string, named *Manifest) *Candidate {
-	c, err := OpenFiles(ctx, dir)
+func Open(ctx context.Context, dir string, named *Manifest, assets ...string) *Candidate {
+	c, err := OpenFiles(ctx, dir, assets...)
 	if err != nil {
 		return c
 	}
+	c.reportUnmatchedGlobs()
 	if c.Manifest = named; named == nil && len(c.Manifests) > 0 {
 		first := c.Manifests[0]
 		for _, other := range c.Manifests[1:] {
@@ -98,9 +111,9 @@ func (c *Candidate) emptyIfFailed() *Candidate {
 	return c
 }
 
-// Close closes the distributions.
+// Close closes the files.
 func (c *Candidate) Close() {
-	for _, f := range c.Files {
+	for _, f := range slices.Concat(c.Files, c.Assets) {
 		if f.file != nil {
 			f.file.Close()
 		}
@@ -118,7 +131,7 @@ func (c *Candidate) Paths() map[string]string {
 	for _, e := range slices.Concat(c.Manifests, c.checksums, c.strays) {
 		paths[e.Rel] = e.Path
 	}
-	for _, e := range c.distributions {
+	for _, e := range slices.Concat(c.distributions, c.assets) {
 		paths[e.Name()] = e.Path
 	}
 	if c.Manifest != nil {
@@ -139,19 +152,24 @@ func (c *Candidate) Confirm(ctx context.Context, scan *Scan) ([]*dist.Archive, [
 		return nil, nil, err
 	}
 	var findings []checks.Finding
-	for i, f := range c.Files {
-		if changed, err := f.changed(ctx, archives[i].SHA256); err != nil {
+	for i, f := range slices.Concat(c.Files, c.Assets) {
+		sum := f.sum
+		if i < len(archives) {
+			sum = archives[i].SHA256
+		}
+		if changed, err := f.changed(ctx, sum); err != nil {
 			return archives, nil, err
 		} else if changed {
 			findings = append(findings, finding.Changed(f.Name()))
 		}
 	}
-	now, err := find(ctx, c.dir)
+	now, err := find(ctx, c.dir, c.globs)
 	if err != nil {
 		return archives, nil, err
 	}
-	for _, e := range now.distributions {
-		if _, known := slices.BinarySearchFunc(c.distributions, e, byName); !known {
+	before := slices.SortedFunc(slices.Values(slices.Concat(c.distributions, c.assets)), byName)
+	for _, e := range slices.Concat(now.distributions, now.assets) {
+		if _, known := slices.BinarySearchFunc(before, e, byName); !known {
 			findings = append(findings, finding.Newf(ruleid.CandidateChanged, e.Name(), "it appeared while the gate was running, and was not checked"))
 		}
 	}

@@ -21,11 +21,12 @@ import (
 // each read, which is slower, so that any release fits a limit of 256 open files.
 const maxKeptOpen = 32
 
-// A File is a distribution. Every reading of it is of the same file, or fails.
+// A File is a distribution or an asset. Every reading of it is of the same file, or fails.
 type File struct {
 	Entry
 	file *os.File // nil if it is not kept open
 	info fs.FileInfo
+	sum  string // of an asset, once it has been read
 }
 
 // A replacedError says that a file is no longer the one that was first opened.

@@ -37,8 +37,8 @@ func byName(a, b Entry) int { return cmp.Compare(a.Name(), b.Name()) }
 
 // find walks DIST. Whatever is wrong with it is a finding; the error
 // is ctx's or the machine's.
-func find(ctx context.Context, dir string) (*Candidate, error) {
-	c := &Candidate{dir: dir}
+func find(ctx context.Context, dir string, globs []string) (*Candidate, error) {
+	c := &Candidate{dir: dir, globs: globs, matched: map[string]bool{}}
 	switch info, err := os.Stat(dir); {
 	case errors.Is(err, fs.ErrNotExist):
 		c.report(ruleid.CandidateEmpty, "", "the folder %q does not exist", filepath.Base(dir))
@@ -48,17 +48,21 @@ func find(ctx context.Context, dir string) (*Candidate, error) {
 		return c, nil
 	}
 
-	c.walk(".")
+	c.walk(ctx, ".")
 	c.dropPublishedRecords()
 	switch {
 	case c.entries > maxEntries:
 		c.refuse("DIST holds more than %d files and folders, which is the limit", maxEntries)
 	case len(c.distributions) > maxDistributions:
 		c.refuse("DIST holds %d distributions; the limit is %d", len(c.distributions), maxDistributions)
-	case len(c.distributions) == 0 && len(c.Findings) == 0 && c.Err == nil:
+	case len(c.distributions)+len(c.assets) > maxDistributions:
+		c.refuse("DIST holds %d distributions and assets; the limit is %d", len(c.distributions)+len(c.assets), maxDistributions)
+	case len(c.distributions)+len(c.assets) == 0 && len(c.Findings) == 0 && c.Err == nil && len(globs) > 0:
+		c.report(ruleid.CandidateEmpty, "", "the folder %q holds no *.whl or *.tar.gz file, and no asset that matches %.200q", filepath.Base(dir), globs[0])
+	case len(c.distributions)+len(c.assets) == 0 && len(c.Findings) == 0 && c.Err == nil:
 		c.report(ruleid.CandidateEmpty, "", "the folder %q holds no *.whl or *.tar.gz file", filepath.Base(dir))
 	}
-	c.distributions = c.distinct(ctx, c.distributions)
+	c.distributions, c.assets = c.distinct(ctx, c.distributions), c.distinct(ctx, c.assets)
 	return c, cmp.Or(ctx.Err(), c.Err)
 }
 
@@ -79,7 +83,7 @@ func (c *Candidate) unreadable(file string, err error) {
 }
 
 func (c *Candidate) refuse(format string, args ...any) {
-	*c = Candidate{dir: c.dir}
+	*c = Candidate{dir: c.dir, globs: c.globs}
 	c.report(ruleid.CandidateLimit, "", format, args...)
 }
 
@@ -87,7 +91,7 @@ func (c *Candidate) entry(rel string) Entry {
 	return Entry{Rel: rel, Path: filepath.Join(c.dir, filepath.FromSlash(rel))}
 }
 
-func (c *Candidate) walk(rel string) {
+func (c *Candidate) walk(ctx context.Context, rel string) {
 	children, err := os.ReadDir(c.entry(rel).Path)
 	if err != nil {
 		c.unreadable(rel, err)
@@ -97,14 +101,14 @@ func (c *Candidate) walk(rel string) {
 			return
 		}
 		if e := c.entry(path.Join(rel, child.Name())); child.IsDir() {
-			c.walk(e.Rel)
+			c.walk(ctx, e.Rel)
 		} else {
-			c.add(e)
+			c.add(ctx, e)
 		}
 	}
 }
 
-func (c *Candidate) add(e Entry) {
+func (c *Candidate) add(ctx context.Context, e Entry) {
 	info, err := os.Stat(e.Path)
 	name := e.Name()
 	switch {
@@ -116,17 +120,26 @@ func (c *Candidate) add(e Entry) {
 		c.report(ruleid.CandidateUnreadable, e.Rel, "it is a link to a folder, which the gate does not follow")
 	case c.isEvidenceArchive(e):
 		c.published = append(c.published, path.Dir(e.Rel))
+	case c.isAsset(ctx, e):
+		if c.assets = append(c.assets, e); isChecksumFile(name) {
+			c.checksums = append(c.checksums, e)
+		}
 	case hasSuffix(name, ".whl"), hasSuffix(name, ".tar.gz") && distributionName.MatchString(strings.ToLower(name)):
 		c.distributions = append(c.distributions, e)
 	case hasSuffix(strings.ToLower(name), ".whl", ".tar.gz", ".zip", ".egg", ".tgz", ".tar.bz2", ".tar.xz"):
 		c.addArchive(e)
 	case strings.EqualFold(name, evidence.ManifestName):
 		c.Manifests = append(c.Manifests, e)
-	case hasSuffix(strings.ToLower(name), ".sha256") || slices.Contains([]string{"sha256sums", "sha256sums.txt"}, strings.ToLower(name)):
+	case isChecksumFile(name):
 		c.checksums = append(c.checksums, e)
 	case name != ".gitignore" && !hasSuffix(name, ".asc", ".sigstore.json", ".sigstore", ".publish.attestation"):
 		c.strays = append(c.strays, e)
 	}
+}
+
+func isChecksumFile(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ".sha256") || name == "sha256sums" || name == "sha256sums.txt"
 }
 
 func hasSuffix(name string, suffixes ...string) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/secrets"
 	"github.com/skillgate/skillgate/internal/sourcetree"
@@ -47,6 +48,7 @@ type Input struct {
 	Approval *evidence.Approval
 	Manifest evidence.Manifest
 	Archives []*dist.Archive
+	Assets   []asset.File
 	Steps    []evidence.Step
 	// Tree is the commit that the rules were given, if they ran.
 	Tree *sourcetree.Tree
@@ -99,7 +101,7 @@ func decision(in Input, findings []checks.Finding) evidence.Decision {
 		return evidence.ReportOnly
 	case blocked:
 		return evidence.Blocked
-	case unavailable || incomplete || !passed || len(in.Archives) == 0 && !in.NoCandidate:
+	case unavailable || incomplete || !passed || len(in.Archives)+len(in.Assets) == 0 && !in.NoCandidate:
 		return evidence.Unverified
 	case in.Trial:
 		return evidence.Trial
@@ -180,6 +182,10 @@ func describe(in Input) evidence.Record {
 			file.Package, file.Version = pkg.Name, pkg.Version
 		}
 		p.Files = append(p.Files, file)
+	}
+	for _, a := range in.Assets {
+		record.Subject = append(record.Subject, evidence.Subject{Name: a.Name, Digest: evidence.Digest{SHA256: a.SHA256}})
+		p.Files = append(p.Files, evidence.Distribution{Name: a.Name, Size: a.Size, Asset: true, From: a.From})
 	}
 	switch version := checks.ExpectedVersion(in.Source.Tag, in.ReleaseVersion, p.Packages); {
 	case version == "", in.Trial && in.ReleaseVersion == "":

@@ -76,12 +76,12 @@ func Run(ctx context.Context, opts Options) (*Lesson, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := candidate.Open(ctx, opts.Dist, manifest)
+	c := candidate.Open(ctx, opts.Dist, manifest, l.earlier.Config.Assets...)
 	if c.Err != nil {
 		return nil, c.Err
 	}
 	defer c.Close()
-	if len(c.Files) == 0 && (l.traced.ReadsCandidate() || c.Manifest == nil && slices.Contains(l.traced.Placeholders(), "manifest")) {
+	if c.Empty() && (l.traced.ReadsCandidate() || c.Manifest == nil && slices.Contains(l.traced.Placeholders(), "manifest")) {
 		return nil, fault.Usagef("step %s needs a candidate, and there is none in %s; build one, or name it with --dist", l.Step, l.Dist)
 	}
 	commands := [][]string{l.traced.Run}

@@ -66,7 +66,7 @@ type Folder struct {
 // the record first, then the files that the record lists, and nothing else.
 // While another run has the folder, it touches nothing and returns dirlock.ErrHeld.
 //
-// If the earlier run died after NoteStage, reclaim, unless nil, gets what it noted.
+// If the earlier run died after NoteStage, reclaim, unless nil, gets each note.
 func Create(dir string, reclaim func(fingerprint string)) (*Folder, error) {
 	f, err := lock(dir)
 	if err != nil {
@@ -77,9 +77,10 @@ func Create(dir string, reclaim func(fingerprint string)) (*Folder, error) {
 		return nil, err
 	}
 	journal, _ := fsx.ReadIn(f.root, journalName, MaxRecordSize) // a run that ended left none
-	if _, note, found := strings.Cut("\n"+string(journal), "\n"+stageNote); found && reclaim != nil {
-		fingerprint, _, _ := strings.Cut(note, "\n")
-		reclaim(fingerprint)
+	for line := range strings.SplitSeq(string(journal), "\n") {
+		if fingerprint, found := strings.CutPrefix(line, stageNote); found && reclaim != nil {
+			reclaim(fingerprint)
+		}
 	}
 	if err := f.clear(); err != nil {
 		f.root.Close()

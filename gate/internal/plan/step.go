@@ -91,10 +91,13 @@ func (s *Step) Needs() (names []string) {
 	return names
 }
 
-// ReadsCandidate reports whether the step is given the distributions.
+// ReadsCandidate reports whether the step is given the distributions or the assets.
 func (s *Step) ReadsCandidate() bool {
-	return slices.ContainsFunc(s.Placeholders(), func(name string) bool { return name == "dist" || name == "files" || name == "unpacked" })
+	return s.ReadsAssets() || slices.ContainsFunc(s.Placeholders(), func(name string) bool { return name == "dist" || name == "files" || name == "unpacked" })
 }
+
+// ReadsAssets reports whether the step is given the assets.
+func (s *Step) ReadsAssets() bool { return slices.Contains(s.Placeholders(), "assets") }
 
 // Record returns what is known of the step before it runs.
 func (s *Step) Record() evidence.Step {

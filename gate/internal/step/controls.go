@@ -123,7 +123,7 @@ func (t *stepRun) controlInputs(ctx context.Context, control config.Control) (in
 		csv = given.CSV()
 	}
 	if control.Dist == "" {
-		if len(t.job.inputs.files) == 0 && t.job.step.ReadsCandidate() {
+		if t.job.inputs.empty() && t.job.step.ReadsCandidate() {
 			return nil, nil, inputError{errors.New("the step reads the distributions, and there are none; build them, or give the control a dist")}
 		}
 		shared := *t.job.inputs
@@ -131,17 +131,20 @@ func (t *stepRun) controlInputs(ctx context.Context, control config.Control) (in
 		return &shared, func() {}, err
 	}
 
-	c, err := candidate.OpenFiles(ctx, t.config.Locate(control.Dist))
+	c, err := candidate.OpenFiles(ctx, t.config.Locate(control.Dist), t.config.Assets...)
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(c.Files) == 0 {
+	if c.Empty() {
 		return nil, nil, inputError{errors.New("its dist holds no distribution that can be read")}
 	}
 	if csv == nil {
 		csv = c.Files.ManifestCSV()
 	}
-	if in, err = t.workspace.layOut(ctx, c.Files, csv); err != nil {
+	if in, err = t.workspace.layOut(ctx, c.Files, csv); err == nil {
+		err = t.layOutAssets(ctx, in, c.Assets)
+	}
+	if err != nil {
 		c.Close()
 		return nil, nil, err
 	}
@@ -156,7 +159,7 @@ func (t *stepRun) testControls(ctx context.Context) (err error) {
 	if t.testing = true; len(t.job.step.Controls) == 0 {
 		return t.run(ctx)
 	}
-	if len(t.job.inputs.files) > 0 {
+	if !t.job.inputs.empty() {
 		if err := t.run(ctx); err != nil {
 			return err
 		}

@@ -76,6 +76,8 @@ func (r *Runner) volume(ctx context.Context, j job, placeholder string) (dir str
 		return j.inputs.distDir, nil
 	case "manifest":
 		return j.inputs.manifestDir, nil
+	case "assets":
+		return j.inputs.assetsDir, nil
 	case "wheelhouse":
 		return r.wheelhouse(ctx, j.step.Wheelhouse)
 	case "source":

@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/git"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/secrets"
 )
 
@@ -45,6 +46,9 @@ type Results struct {
 	Manifest evidence.Manifest
 	// Attachments are the masked files that Steps and Manifest list.
 	Attachments []Attachment
+	// Assets are the attachments that are published, and AssetFindings say why others cannot be.
+	Assets        []asset.File
+	AssetFindings []checks.Finding
 	// Output has the end of what each failed step printed, by step.
 	Output map[string]string
 	// Err is the fault of the machine, or the interruption, that ended the run.
@@ -85,6 +89,9 @@ func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts O
 	if r.workspace, r.err = newWorkspace(); r.err == nil {
 		r.inputs, r.err = r.workspace.layOut(ctx, c.Files, c.ManifestCSV())
 	}
+	if r.err == nil {
+		r.err = r.layOutAssets(ctx, r.inputs, c.Assets)
+	}
 	return r
 }
 
@@ -121,7 +128,9 @@ func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*st
 		step := &r.plan.Steps[i]
 		r.config = r.plan.ConfigOf(step)
 		t := &stepRun{Runner: r, results: &results, job: job{step, r.inputs}, record: step.Record()}
-		results.Err = t.runStep(ctx, work)
+		if results.Err = t.runStep(ctx, work); results.Err == nil {
+			results.Err = t.keepAssets(ctx)
+		}
 		t.record.Given, t.record.Installed = r.given[step.Name], r.installed(step, t.record.Sandbox.Backend)
 		results.Steps[i], results.Findings = t.record, append(results.Findings, t.found...)
 	}

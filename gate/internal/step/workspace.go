@@ -43,6 +43,8 @@ type inputs struct {
 	scan        *candidate.Scan // of files
 	members     int             // in all files; 0 until the scan has been waited for
 	distDir     string
+	assets      candidate.Files
+	assetsDir   string
 	manifestDir string
 	unpackedDir string // empty until a step asks for it
 }

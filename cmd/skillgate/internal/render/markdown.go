@@ -35,6 +35,7 @@ func Markdown(r *gate.Result) string {
 	m.fact("Approved", approvals(p.Approval, code))
 	m.fact("Digest", code(r.Digest))
 	m.fact("Staged in", code(r.Staged))
+	m.fact("Assets staged in", code(r.StagedAssets))
 	m.findings(groups(p.Findings, p.Omitted, perRule))
 	m.whatChanged(p.Changes)
 	if len(p.Steps) > 0 {
@@ -165,6 +166,7 @@ func (v Verified) Markdown() string {
 	m.fact("Commit", code(p.Source.Commit))
 	m.fact("Digest", code(v.Digest))
 	m.fact("Staged in", code(v.Staged))
+	m.fact("Assets staged in", code(v.StagedAssets))
 	if len(v.Refusals) > 0 {
 		m.printf("\n### Why the release was refused\n\n")
 		each(m, v.Refusals, "reason", func(reason string) { m.printf("- %s\n", prose(reason)) })

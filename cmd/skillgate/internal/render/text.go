@@ -46,10 +46,27 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	} else {
 		t.fact("evidence", "none was written")
 	}
-	if r.Staged != "" {
-		t.fact("staged", words.Count(len(p.Files), "file")+" in "+Plain(r.Staged))
+	for _, staged := range Staged(p, r.Staged, r.StagedAssets) {
+		t.fact("staged", Plain(staged))
 	}
 	fmt.Fprint(w, t.String())
+}
+
+// Staged says what went into each stage folder that was made.
+func Staged(p *evidence.Predicate, stage, assetStage string) (lines []string) {
+	assets := 0
+	for _, file := range p.Files {
+		if file.Asset {
+			assets++
+		}
+	}
+	if stage != "" {
+		lines = append(lines, words.Count(len(p.Files)-assets, "file")+" in "+stage)
+	}
+	if assetStage != "" {
+		lines = append(lines, words.Count(assets, "asset")+" in "+assetStage)
+	}
+	return lines
 }
 
 // Steps is Text without the decision.
