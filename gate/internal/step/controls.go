@@ -90,13 +90,14 @@ func (t *stepRun) attemptControl(ctx context.Context, name string, in *inputs) (
 func (t *stepRun) notRejected(name string, control config.Control, o *outcome) checks.Finding {
 	verdict, hint := "the helper passed it, so it cannot be trusted to fail", ""
 	readsManifest := func(s plan.Step) bool { return slices.Contains(s.Placeholders(), "manifest") }
-	if o.failure != nil {
+	switch {
+	case o.failure != nil:
 		verdict, hint = o.failure.Message+", which does not count as a rejection", cmp.Or(o.limitHint(), "choose a control that the helper can read to the end, and reject within its limits")
-	} else if !o.whole && t.job.step.Report != config.ReportNone {
+	case !o.whole && t.job.step.Report != config.ReportNone:
 		verdict = fmt.Sprintf("the helper exited %d with no readable report, which does not count as a rejection", o.ExitCode)
-	} else if len(o.listed) > 0 {
+	case len(o.listed) > 0:
 		verdict, hint = "the helper reported no error that it does not report of the candidate too", "give the control a fault of its own, which the helper reports as an error"
-	} else if control.Dist == "" && !slices.ContainsFunc(append(t.plan.Prerequisites(*t.job.step), *t.job.step), readsManifest) {
+	case control.Dist == "" && !slices.ContainsFunc(append(t.plan.Prerequisites(*t.job.step), *t.job.step), readsManifest):
 		hint = "the step does not name {manifest}, so it never sees this control; give the control a dist"
 	}
 	f := finding.Newf(ruleid.HelperControl, "", "step %s must reject %s, but %s", t.record.Name, name, verdict)

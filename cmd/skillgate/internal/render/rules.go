@@ -34,9 +34,10 @@ func StepRule(id string) (rule checks.Rule, ok bool) {
 // Rule documents one rule, in Markdown that also reads as plain text.
 func Rule(rule checks.Rule) string {
 	level := "It blocks"
-	if rule.Severity == checks.Warning {
+	switch rule.Severity {
+	case checks.Warning:
 		level = "It warns"
-	} else if rule.Severity == "" {
+	case "":
 		level = "The helper says whether it blocks"
 	}
 	if checks.Integrity(rule.ID) {
