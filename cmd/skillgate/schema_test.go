@@ -103,7 +103,7 @@ func sameFields(t *testing.T, where string, typ reflect.Type, schema *jsonschema
 		sameFields(t, where, typ.Elem(), schema.Items2020)
 	case isMap:
 		sameFields(t, where, typ.Elem(), values)
-	case typ.Kind() == reflect.Struct && where != "predicate.config" && where != "predicate.time":
+	case typ.Kind() == reflect.Struct && where != "predicate.config" && where != "predicate.policy.config" && where != "predicate.time":
 		left := maps.Clone(schema.Properties)
 		for _, field := range slices.DeleteFunc(reflect.VisibleFields(typ), func(f reflect.StructField) bool { return f.Anonymous }) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
