@@ -62,6 +62,10 @@ func TestReplay(t *testing.T) {
 			want: "accepted version-tag:waived", runs: 2,
 		},
 		"permissions that the checkout gives": {settings: ", permissions: {network: true}", want: "accepted version-tag:waived", runs: 2},
+		"loopback that only the record gives": {
+			edit: func(_ *project, r *evidence.Predicate) { r.Config.Steps[0].Permissions.Loopback = true },
+			want: "unverified gate-incomplete:error version-tag:waived", runs: 1,
+		},
 		"permissions that only the record gives": {
 			edit: func(_ *project, r *evidence.Predicate) { r.Config.Steps[0].Permissions.Network = true },
 			want: "unverified gate-incomplete:error version-tag:waived", runs: 1,

@@ -63,6 +63,29 @@ socket.socket(socket.AF_UNIX).connect_ex(%q)
 	u.paste()
 }
 
+func TestLearnLoopback(t *testing.T) {
+	t.Parallel()
+	const own = `import socket
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(("localhost", server.getsockname()[1]))
+`
+	u := learner(t, own)
+	mustContain(t, u.run(0, "learn", "probe", "--yes"), "network loopback: helper (")
+	mustContain(t, u.read("skillgate.learn.yml"), "\npermissions:\n  network: loopback\n", "- network: loopback\n")
+	u.paste()
+
+	// A port that it failed to bind is someone else's.
+	_, port, _ := net.SplitHostPort(listen(t, "tcp", "127.0.0.1:0").String())
+	u.write("probe/probe.py", own+fmt.Sprintf(`address = ("127.0.0.1", %s)
+try:
+    socket.create_server(address)
+except OSError:
+    socket.create_connection(address)
+`, port))
+	mustContain(t, u.run(0, "learn", "probe", "--yes"), "network: helper (")
+	mustContain(t, u.read("skillgate.learn.yml"), "\npermissions:\n  network: true\n\n")
+}
+
 func TestLearnOddNames(t *testing.T) {
 	t.Parallel()
 	u := learner(t, "")

@@ -79,6 +79,10 @@ type Spec struct {
 	Read []string
 	// Network lets the command open IP connections.
 	Network bool
+	// Loopback gives a command without Network a loopback interface of its own,
+	// on which none of the host's listeners are. A back end that cannot confine
+	// a command to one returns ErrUnsupported.
+	Loopback bool
 
 	Limits Limits
 }

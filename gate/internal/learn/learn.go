@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/plan"
@@ -26,7 +25,8 @@ const (
 
 // A Candidate is one grant that a run would have needed. Package gate exports it as LearnedGrant.
 type Candidate struct {
-	// Key is read, env or network, and Name is the path or the variable.
+	// Key is read, env or network, and Name is the path or the variable. For
+	// network it is "loopback" if that is enough, and otherwise empty.
 	Key, Name string
 	// Class is helper, test runner, test data, shared or unclear.
 	Class string
@@ -92,6 +92,8 @@ type study struct {
 	observation
 	Lesson
 	paths, variables, network uses
+	// helpers says which processes are the helper's own.
+	helpers map[*trace.Process]bool
 	// started and imported say how the tests reached the helper.
 	started, imported bool
 }
@@ -133,10 +135,10 @@ func accessesOf(run trace.Result) map[trace.Access]bool {
 
 func (s *study) gather() {
 	bare, noTests := accessesOf(s.Bare), accessesOf(s.NoTests)
-	helpers := map[*trace.Process]bool{}
+	s.helpers = map[*trace.Process]bool{}
 	for _, p := range s.Run.Processes {
-		own := !s.Tests || helpers[p.Parent] || s.skill.isHelper(p, s.SkillDir)
-		helpers[p], s.started = own, s.started || own
+		own := !s.Tests || s.helpers[p.Parent] || s.skill.isHelper(p, s.SkillDir)
+		s.helpers[p], s.started = own, s.started || own
 		files := s.skill.readBy(p, s.SkillDir)
 		imports := !own && s.skill.importedBy(p, s.SkillDir)
 		if s.imported = s.imported || imports; s.Partial && !own && !imports {
@@ -198,18 +200,6 @@ func (s *study) proposeVariables() {
 			s.propose(c, s.variables[name])
 		}
 	}
-}
-
-func (s *study) proposeNetwork() {
-	u := s.network[""]
-	if u == nil {
-		return
-	}
-	// Libraries bind a socket, and no more, to see whether there is IPv6.
-	firm := slices.ContainsFunc(slices.Collect(maps.Keys(u.access)), func(how string) bool { return !strings.HasPrefix(how, "bind ") })
-	c := s.candidate("network", "", u, s.skill.find(usesNetwork), firm)
-	c.Granted = s.grants(c.Class).Network
-	s.propose(c, u)
 }
 
 // propose keeps a candidate, unless only the helper's are wanted and it is the tests' own.

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ func (r Lesson) asYAML(step config.Step, traced string) []byte {
 	for _, c := range r.Candidates {
 		value := quote(c.Name)
 		if c.Key == "network" {
-			value = "true"
+			value = cmp.Or(c.Name, "true")
 		}
 		fmt.Fprintf(w, "\n  - %s: %s\n    class: %s\n    access: [%s]", c.Key, value, c.Class, strings.Join(each.Map(c.Access, quote), ", "))
 		if c.Code != "" {
@@ -58,6 +59,8 @@ func (r Lesson) extend(grants config.Permissions, classes ...string) config.Perm
 			grants.Read = append(grants.Read, c.Name)
 		case c.Key == "env":
 			grants.Env = append(grants.Env, c.Name)
+		case c.Name == loopback:
+			grants.Loopback = true
 		default:
 			grants.Network = true
 		}
@@ -66,7 +69,7 @@ func (r Lesson) extend(grants config.Permissions, classes ...string) config.Perm
 }
 
 func writeGrants(w *strings.Builder, indent string, grants config.Permissions) {
-	if w.WriteString(indent + "permissions:"); len(grants.Read)+len(grants.Env) == 0 && !grants.Network {
+	if w.WriteString(indent + "permissions:"); len(grants.Read)+len(grants.Env) == 0 && !grants.Network && !grants.Loopback {
 		w.WriteString(" {}")
 	}
 	w.WriteString("\n")
@@ -74,6 +77,8 @@ func writeGrants(w *strings.Builder, indent string, grants config.Permissions) {
 	writeList(w, indent+"  ", "env", grants.Env)
 	if grants.Network {
 		w.WriteString(indent + "  network: true\n")
+	} else if grants.Loopback {
+		w.WriteString(indent + "  network: loopback\n")
 	}
 }
 

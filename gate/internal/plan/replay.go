@@ -77,7 +77,7 @@ func revalidate(recorded config.Config) (*config.File, error) {
 func (s *Step) prepareReplay(recorded []evidence.Step) {
 	i := slices.IndexFunc(recorded, func(step evidence.Step) bool { return step.Name == s.Name })
 	grants := s.Permissions
-	hasGrants := len(grants.Read)+len(grants.Env) > 0 || grants.Network || s.Environment != ""
+	hasGrants := len(grants.Read)+len(grants.Env) > 0 || grants.Network || grants.Loopback || s.Environment != ""
 	switch {
 	case s.TreeErr != nil:
 		s.unreplayable = fmt.Errorf("its skill %s is not here; run in a checkout of the recorded commit", s.Skill)

@@ -173,5 +173,9 @@ func (s Step) AsTest() Step {
 // they have its permissions as well as theirs.
 func TestPermissions(step config.Step) config.Permissions {
 	own, test := step.Permissions, step.Test.Permissions
-	return config.Permissions{Read: slices.Concat(own.Read, test.Read), Env: slices.Concat(own.Env, test.Env), Network: own.Network || test.Network}
+	network := own.Network || test.Network
+	return config.Permissions{
+		Read: slices.Concat(own.Read, test.Read), Env: slices.Concat(own.Env, test.Env),
+		Network: network, Loopback: !network && (own.Loopback || test.Loopback),
+	}
 }

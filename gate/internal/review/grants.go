@@ -21,7 +21,7 @@ func (r *reviewer) rateGrant(c *Change, a config.Step, b *reviewedStep) (Risk, s
 	if forTests {
 		who = "the tests, though never a check,"
 	}
-	if !slices.Contains([]string{"permissions.read", "permissions.env", "permissions.network"}, key) {
+	if !slices.Contains([]string{"permissions.read", "permissions.env", "permissions.network", "permissions.loopback"}, key) {
 		return RiskHigh, unratedReason
 	}
 	if c.Action == actionRemoved {
@@ -40,6 +40,8 @@ func (r *reviewer) rateGrant(c *Change, a config.Step, b *reviewedStep) (Risk, s
 		}
 	case "permissions.env":
 		c.Code, broad, may = code.namingVariable(c.New), broadVariable(c.New), "read this variable"
+	case "permissions.loopback":
+		c.Code, may = code.usingLoopback(), "use a loopback interface that reaches nothing outside the sandbox"
 	default:
 		c.Code, may = code.usingNetwork(), "reach the network"
 		if exposed := r.broadGrants(has); len(exposed) > 0 {
@@ -60,6 +62,10 @@ func (r *reviewer) rateGrant(c *Change, a config.Step, b *reviewedStep) (Risk, s
 	switch reason := who + " may now " + may; {
 	case key == "permissions.read" && slices.ContainsFunc(had.Read, func(old string) bool { return r.covers(old, c.New) }):
 		return RiskLow, "the path lies within one that was already granted"
+	case key == "permissions.loopback" && (forTests || had.Network):
+		return RiskLow, reason
+	case key == "permissions.loopback":
+		return RiskMedium, reason
 	case tooBroad, !forTests && (len(c.Flags) > 0 || has.Network):
 		return RiskHigh, reason
 	default:
@@ -223,6 +229,11 @@ func (code stepCode) usingNetwork() []CodeLine {
 	return code.matching(regexp.MustCompile(`\b(urlopen|urlretrieve|urllib\.request|urllib3|http\.client|httpx|aiohttp|smtplib|ftplib|curl|wget)\b|` +
 		`\b(import|from) (requests|socket)\b|\b(requests|socket)\.\w+\(|\bfetch\(|\bgit\W+(clone|fetch|ls-remote)\b|` +
 		`\bpip3?\W+(install|download)\b|(^|\s)https?://`))
+}
+
+func (code stepCode) usingLoopback() []CodeLine {
+	return code.matching(regexp.MustCompile(`\b(localhost|127\.0\.0\.1|socketserver|http\.server|create_server|createServer|start_server)\b|` +
+		`::1\b|\.(bind|listen)\(`))
 }
 
 // namingPath returns the lines that name a path, or something in it. If all of

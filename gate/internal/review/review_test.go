@@ -58,6 +58,8 @@ func TestTighteningIsLowAndLooseningIsNot(t *testing.T) {
 		{"  timeout: 10s", "  timeout: 1m", RiskMedium},
 		{"", "  memory: 1GiB", RiskMedium},
 		{"", "  permissions: {network: true}", RiskHigh},
+		{"", "  permissions: {network: loopback}", RiskMedium},
+		{"  permissions: {network: loopback}", "  permissions: {network: true}", RiskHigh},
 		{"  permissions: {read: [/opt/arg/x]}", "  permissions: {read: [/opt/arg]}", RiskMedium},
 		{"  test: {run: [t]}", "", RiskMedium},
 		{"  test: {run: [t]}", "  test: {run: [t], permissions: {env: [LANG]}}", RiskMedium},
@@ -123,6 +125,7 @@ func TestGrantsAreExplainedOrFlagged(t *testing.T) {
 		{"env: [LANG]", `os.environ["LANGUAGE"]`, "to use it"},
 		{"env: [TOKENIZERS_MONKEY]", `echo $TOKENIZERS_MONKEY`, "s/h.py:1"},
 		{"env: [PYPI_TOKEN]", `getenv("PYPI_TOKEN")`, "of a credential s/h.py:1"},
+		{"network: loopback", "\ns.bind(a)", "s/h.py:2"},
 		{"network: true", "\nurlopen(u)", "s/h.py:2"},
 		{"network: true, env: [API_KEY]", "urlopen(u)", "can send away API_KEY"},
 	} {

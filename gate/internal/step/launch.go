@@ -120,10 +120,11 @@ func (r *Runner) spec(ctx context.Context, j job) (sandbox.Spec, evidence.Given,
 	host, err := r.folders(ctx, j)
 	size := j.inputs.files.Size()
 	return sandbox.Spec{
-		Host:    host,
-		Python:  r.config.Locate(j.step.Runtime.Python),
-		Image:   j.step.Runtime.Image,
-		Network: j.step.Permissions.Network,
+		Host:     host,
+		Python:   r.config.Locate(j.step.Runtime.Python),
+		Image:    j.step.Runtime.Image,
+		Network:  j.step.Permissions.Network,
+		Loopback: j.step.Permissions.Loopback,
 		Limits: sandbox.Limits{
 			Time:      j.timeout(),
 			Memory:    cmp.Or(int64(j.step.Memory), defaultMemory),

@@ -57,9 +57,10 @@ func (t *tracer) called(k *task) {
 	case errno != 0:
 		t.end(fmt.Errorf("ptrace: %w; it takes Linux 5.3 or later", errno))
 	case info.op == unix.PTRACE_SYSCALL_INFO_ENTRY:
-		k.pending = nil
+		k.pending, k.ownAddress = nil, 0
 		call{t, k, info.args}.enter(info.number)
 	case info.number >= 0:
+		call{tracer: t, task: k}.notePort()
 		t.succeeded(k)
 	case info.number == -int64(unix.ENOENT):
 		t.notFound(k)
@@ -109,6 +110,9 @@ func (c call) enter(number int64) {
 		c.address("connect to", c.args[1], c.args[2])
 	case unix.SYS_BIND:
 		c.address("bind to", c.args[1], c.args[2])
+		c.task.ownAddress = c.args[1]
+	case unix.SYS_GETSOCKNAME: // how a server learns the port that the kernel chose
+		c.task.ownAddress = c.args[1]
 	case unix.SYS_SENDTO:
 		c.address("send to", c.args[4], c.args[5])
 	case unix.SYS_SENDMSG, unix.SYS_SENDMMSG:
@@ -184,6 +188,17 @@ func (c call) address(verb string, pointer, size uint64) {
 		c.task.pending = []request{{kind: Socket, name: name}}
 	case kind == Socket:
 		c.task.pending = []request{{kind: Socket, name: absolute(c.task.link("cwd"), name)}}
+	}
+}
+
+// notePort notes the port that a call has bound or asked for.
+func (c call) notePort() {
+	_, name := parseAddress(c.memory(c.task.ownAddress, unix.SizeofSockaddrInet6))
+	if address, err := netip.ParseAddrPort(name); err == nil {
+		if c.task.process.Ports == nil {
+			c.task.process.Ports = map[uint16]bool{}
+		}
+		c.task.process.Ports[address.Port()] = true
 	}
 }
 

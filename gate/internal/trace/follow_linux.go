@@ -41,6 +41,8 @@ type task struct {
 	started bool
 	// pending is what the call under way reaches, if it succeeds.
 	pending []request
+	// ownAddress points to one of its own sockets' address, if the call succeeds.
+	ownAddress uint64
 }
 
 // follow starts cmd, and returns when it and all that it started are gone.

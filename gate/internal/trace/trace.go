@@ -63,6 +63,8 @@ type Process struct {
 	Missing []Access
 	// Inputs are the files that it read in the volumes.
 	Inputs []string
+	// Ports are those that its own IP sockets had.
+	Ports map[uint16]bool
 	// Hooked says that it reported the variables that it looked up.
 	Hooked bool
 
@@ -84,7 +86,7 @@ type Result struct {
 var hooks embed.FS
 
 // Run runs the command as the user whose environment is environ. Every process
-// that it starts ends with it. The spec's Read and Network limit nothing.
+// that it starts ends with it. The spec's Read, Network and Loopback limit nothing.
 func Run(ctx context.Context, spec sandbox.Spec, environ []string) (Result, error) {
 	if err := Supported(); err != nil {
 		return Result{}, err

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestConformance(t *testing.T) {
-	sandboxtest.Run(t, sandboxtest.Options{New: func(environ []string) sandbox.Backend {
+	sandboxtest.Run(t, sandboxtest.Options{Loopback: true, New: func(environ []string) sandbox.Backend {
 		return bwrap.New(bwrap.Options{Environ: environ})
 	}})
 	sandboxtest.RunAsUser(t)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
 )
 
 // cgroupFiles hold a container's limits and counters, in cgroup v2 and then v1.
@@ -57,7 +58,9 @@ func (c *container) enforced(g cgroup) map[string]string {
 		"output":     "counted",
 		"disk":       "sampled",
 	}
-	if !c.spec.Network {
+	if launch.OnlyLoopback(c.spec) {
+		how["network"] = launch.LoopbackEnforced
+	} else if !c.spec.Network {
 		how["network"] = "network namespace and seccomp"
 	}
 	switch memory := c.spec.Limits.Memory; {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/gate/sandbox/internal/launch"
+	"github.com/skillgate/skillgate/internal/fsx"
 )
 
 // spareTasks is added to the process limit, for the init process, the shell that
@@ -35,10 +36,10 @@ func (c *container) tasks() int64 { return int64(min(c.spec.Limits.Processes, 1<
 // flags returns the options of "docker run". It keeps files in private.
 func (c *container) flags(ctx context.Context, private string) ([]string, error) {
 	profile := filepath.Join(private, "seccomp.json")
-	if err := os.WriteFile(profile, seccompProfile(c.spec.Network), 0o600); err != nil {
+	if err := os.WriteFile(profile, seccompProfile(c.spec.Network || c.spec.Loopback), 0o600); err != nil {
 		return nil, err
 	}
-	network := "none"
+	network := "none" // which has a loopback interface
 	if c.spec.Network {
 		network = "host"
 	}
@@ -55,6 +56,11 @@ func (c *container) flags(ctx context.Context, private string) ([]string, error)
 	}
 	if c.engine.CPUCfsQuota { // an engine without it refuses the flag
 		flags = append(flags, "--cpus="+strconv.FormatFloat(c.cpu, 'f', 3, 64))
+	}
+	// Older engines turn IPv6 off in the container's namespace, even on loopback.
+	// The setting exists only in a kernel that has IPv6.
+	if launch.OnlyLoopback(c.spec) && fsx.Exists("/proc/sys/net/ipv6") {
+		flags = append(flags, "--sysctl=net.ipv6.conf.lo.disable_ipv6=0")
 	}
 	if c.engine.has("userns") { // remapped users could not use the gate's folders
 		flags = append(flags, "--userns=host")

@@ -28,6 +28,7 @@ func TestConformance(t *testing.T) {
 		},
 		Enforces: []sandbox.Limit{sandbox.LimitMemory, sandbox.LimitProcesses, sandbox.LimitDisk},
 		Image:    true,
+		Loopback: true,
 	})
 }
 

@@ -114,6 +114,9 @@ func (b *Backend) check(spec sandbox.Spec) error {
 		return fmt.Errorf("the CPU limit is %v, but must be from 0.01 to 1024 cores", cpu)
 	case max(l.Memory, l.Disk, l.Output) > maxBytes || l.Time > 365*24*time.Hour:
 		return fmt.Errorf("no limit may exceed 1 PiB or a year, but they are %+v", l)
+	case launch.OnlyLoopback(spec):
+		return launch.Unsupportedf("the server's agent and egress sidecar listen on a sandbox's loopback, so `network: loopback` cannot be confined there; " +
+			"use the native, bwrap or docker sandbox")
 	case len(spec.Read) > 0:
 		return errors.New("an OpenSandbox server cannot read this machine's paths; pass the files as inputs, or use a local sandbox")
 	case spec.Python != "" && spec.Image == "":

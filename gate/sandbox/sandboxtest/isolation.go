@@ -88,17 +88,24 @@ func (s *suite) validatedAttempts(t *testing.T) []string {
 
 func (s *suite) isolation(t *testing.T) {
 	names := s.validatedAttempts(t)
-	t.Run("nothing granted", func(t *testing.T) { s.confine(t, names, false, false) })
-	t.Run("read granted", func(t *testing.T) { s.confine(t, names, true, false) })
-	t.Run("network granted", func(t *testing.T) { s.confine(t, names, false, true) })
+	t.Run("nothing granted", func(t *testing.T) { s.confine(t, names, grants{}) })
+	t.Run("read granted", func(t *testing.T) { s.confine(t, names, grants{read: true}) })
+	t.Run("network granted", func(t *testing.T) { s.confine(t, names, grants{network: true}) })
+	t.Run("loopback granted", func(t *testing.T) {
+		if s.acceptsLoopback(t) {
+			s.confine(t, names, grants{loopback: true})
+		}
+	})
 }
 
+type grants struct{ read, network, loopback bool }
+
 // confine makes every attempt from inside a sandbox.
-func (s *suite) confine(t *testing.T, names []string, read, network bool) {
+func (s *suite) confine(t *testing.T, names []string, g grants) {
 	f := s.fixture(t)
 	spec := f.spec()
-	spec.Network = network
-	if read {
+	spec.Network, spec.Loopback = g.network, g.loopback
+	if g.read {
 		spec.Read = []string{f.path("granted")}
 		if s.remote() && f.refuses(spec) {
 			return
@@ -112,12 +119,12 @@ func (s *suite) confine(t *testing.T, names []string, read, network bool) {
 	hasMounts := f.inside.Work != f.host.Work
 	for _, name := range names {
 		place, way, _ := strings.Cut(name, "/")
-		input := place == "volume" || place == "granted" && read
+		input := place == "volume" || place == "granted" && g.read
 		if way == "watch" && input || way == "stat" && !input && !hasMounts {
 			continue // promised neither way
 		}
 		want := input && (strings.HasPrefix(way, "read") || way == "list" || way == "stat") ||
-			network && (name == "socket/tcp" || name == "socket/udp")
+			g.network && (name == "socket/tcp" || name == "socket/udp")
 		switch got, tried := all[name]; {
 		case !tried:
 			t.Errorf("%s was not tried", name)

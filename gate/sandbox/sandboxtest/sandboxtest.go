@@ -36,6 +36,10 @@ type Options struct {
 	// HostIP is this machine's IPv4 address for a command that has
 	// Spec.Network. The suite listens there. Empty means 127.0.0.1.
 	HostIP string
+
+	// Loopback says that the back end provides Spec.Loopback. Any other must
+	// refuse it with sandbox.ErrUnsupported, or give the command no network.
+	Loopback bool
 }
 
 // Run checks that a back end keeps every promise of package sandbox.
@@ -55,6 +59,7 @@ func Run(t *testing.T, opts Options) {
 	t.Run("folders", s.folders)
 	t.Run("refusals", s.refusals)
 	t.Run("isolation", s.isolation)
+	t.Run("loopback", s.loopback)
 	t.Run("python", s.pythonWork)
 	t.Run("shell", s.shellWork)
 	t.Run("node", s.nodeWork)

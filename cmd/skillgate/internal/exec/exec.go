@@ -33,6 +33,7 @@ type Options struct {
 	Env         []string `sep:"none" placeholder:"NAME" help:"Pass on a variable, or set one with NAME=VALUE."`
 	Environment string   `placeholder:"NAME" help:"An environment of skillgate.yml."`
 	Stdin       bool     `help:"Pass on standard input."`
+	Network     string   `default:"none" enum:"none,loopback" placeholder:"none|loopback" help:"With loopback, the command can talk to a server that it starts."`
 
 	Timeout   config.Duration `default:"30s" placeholder:"D" help:"Stop the command after this long (default: 30s)."`
 	Memory    config.Size     `default:"1GiB" placeholder:"SIZE" help:"Its memory (default: 1GiB)."`

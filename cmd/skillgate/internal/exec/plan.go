@@ -23,7 +23,7 @@ const maxStream = 64 << 20
 
 // plan checks the options, and fills in all of the spec that needs no scratch folder.
 func (j *job) plan() (err error) {
-	j.spec.Env = map[string]string{}
+	j.spec.Env, j.spec.Loopback = map[string]string{}, j.Network == "loopback"
 	j.spec.Limits = sandbox.Limits{Time: time.Duration(j.Timeout), Memory: int64(j.Memory), Output: maxStream, Processes: 256, Disk: 4 << 30}
 	if j.Timeout <= 0 || j.Memory <= 0 {
 		return fault.Usagef("--timeout and --memory must be more than zero")

@@ -53,7 +53,28 @@ func (p *Plan) enterNamespaces() error {
 	if err := unix.Sethostname([]byte("sandbox")); err != nil {
 		return unsupported("naming the host", err)
 	}
+	if p.Loopback {
+		if err := raiseLoopback(); err != nil {
+			return unsupported("bringing up the loopback interface", err)
+		}
+	}
 	return protectInit()
+}
+
+// raiseLoopback brings up the namespace's interface, to which the kernel then
+// gives 127.0.0.1 and, if it has IPv6, ::1.
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer closeFD(socket)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 // copyTree returns a detached mount of a share and of the mounts below it.

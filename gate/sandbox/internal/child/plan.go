@@ -37,6 +37,9 @@ type Plan struct {
 	// Bubblewrap is the path of bwrap, if that makes the namespaces and the root.
 	Bubblewrap string
 	Filter     seccomp.Policy
+	// Loopback says that the IP sockets which Filter allows are in a network
+	// namespace of the sandbox's own.
+	Loopback bool
 
 	// Shares are all that the command can reach, the scratch folder first.
 	Shares []Share

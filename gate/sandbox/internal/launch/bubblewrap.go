@@ -39,8 +39,8 @@ func namespaceArgs(plan *child.Plan) []string {
 		// Only with --as-pid-1 does bubblewrap wait until the namespace is empty.
 		"--unshare-pid", "--as-pid-1", "--new-session", "--die-with-parent",
 	}
-	if !plan.Filter.Network {
-		args = append(args, "--unshare-net")
+	if !plan.Filter.Network || plan.Loopback {
+		args = append(args, "--unshare-net") // bubblewrap brings its loopback up
 	}
 	return args
 }

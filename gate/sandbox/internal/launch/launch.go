@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/skillgate/skillgate/gate/internal/host/program"
@@ -38,6 +39,10 @@ func (l Launcher) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 	}
 	if spec.Image != "" && spec.Python == "" {
 		return NoSandbox(), Unsupportedf("the environment has only an image, which this sandbox cannot run")
+	}
+	if l.Landlock && OnlyLoopback(spec) {
+		return NoSandbox(), Unsupportedf("Landlock has no network namespace, so it cannot keep `network: loopback` apart from the host's; " +
+			"use the native, bwrap or docker sandbox")
 	}
 	return l.run(ctx, spec)
 }
@@ -81,6 +86,15 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 			return NoSandbox(), Unsupportedf("bwrap is not in PATH; install the package bubblewrap, 0.8 or later")
 		}
 	}
+	var hosts string
+	if OnlyLoopback(spec) {
+		dir, err := tempdir.New("hosts")
+		if err != nil {
+			return NoSandbox(), err
+		}
+		defer dir.Remove() //nolint:errcheck // the command's own result matters more
+		hosts = filepath.Join(dir.Path, "hosts")
+	}
 	var found program.Program
 	var plan *child.Plan
 	result, err := l.execute(ctx, spec, func() (_ *child.Plan, err error) {
@@ -93,6 +107,11 @@ func (l Launcher) run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, e
 		}
 		if plan, err = newPlan(spec, inside, found, abi); err != nil {
 			return nil, err
+		}
+		if plan.Loopback {
+			if err := shareHosts(plan, hosts); err != nil {
+				return nil, err
+			}
 		}
 		// Bubblewrap cannot mount a device read-only, and root owns the host's.
 		plan.Bubblewrap, plan.Filter.Metadata = bwrap, l.Bubblewrap && os.Geteuid() == 0
@@ -132,7 +151,9 @@ func enforced(plan *child.Plan) map[string]string {
 	if plan.Filter.Signals {
 		how["signals"] = "seccomp supervisor"
 	}
-	if plan.Filter.Network {
+	if plan.Loopback {
+		how["network"] = LoopbackEnforced
+	} else if plan.Filter.Network {
 		delete(how, "network")
 	}
 	return how

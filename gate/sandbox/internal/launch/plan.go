@@ -25,7 +25,8 @@ const scopedABI = 6
 func newPlan(spec sandbox.Spec, inside sandbox.Dirs, found program.Program, abi int) (*child.Plan, error) {
 	plan := &child.Plan{
 		LandlockABI: abi,
-		Filter:      seccomp.Policy{Network: spec.Network, UnixSockets: true, SharedHost: abi > 0, Signals: abi > 0 && abi < scopedABI},
+		Filter:      seccomp.Policy{Network: spec.Network || spec.Loopback, UnixSockets: true, SharedHost: abi > 0, Signals: abi > 0 && abi < scopedABI},
+		Loopback:    OnlyLoopback(spec),
 		Temp:        path.Join(inside.Work, sandbox.TempDir),
 		Path:        found.Path,
 		Env:         system.Environ(inside.Work, found.Bin, found.Env, spec.Env),

@@ -80,6 +80,9 @@ func (l Launcher) childCommand(spec sandbox.Spec, planned planner, control *os.F
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SETPCAP}
+		if OnlyLoopback(spec) {
+			attr.AmbientCaps = append(attr.AmbientCaps, unix.CAP_NET_ADMIN)
+		}
 	}
 	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{child.Name}, ExtraFiles: []*os.File{control}, SysProcAttr: attr}, nil
 }

@@ -25,7 +25,8 @@ func CanConnect() bool {
 
 // connect connects the caller's socket for it. A unix socket may reach only a
 // listener in the writable folders, as multiprocessing's fork server is. An IP
-// socket exists only if the command was granted the network.
+// socket exists only if the command was granted the network or a loopback, and
+// stays in the namespace in which it was made.
 func (c *call) connect() error {
 	if err := dropCapabilities(); err != nil {
 		return err
