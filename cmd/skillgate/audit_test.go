@@ -128,6 +128,7 @@ func TestAudit(t *testing.T) {
 		before := len(a.github.Requests())
 		out := a.audit(0, "release=passed record=passed evidence=passed source=passed files=passed extras=passed checksums=passed replay=passed install=passed", "--replay")
 		mustContain(t, out, `"proof": "consistent"`, `"type": "https://github.com/skillgate/skillgate/audit/v1"`, digest, auditedCommit)
+		mustContain(t, out, "; at the check, not compared: there is no checkout")
 		asked := 0
 		for _, r := range a.github.Requests()[before:] {
 			if r.Token != "" || r.Method != "GET" {

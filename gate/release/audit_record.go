@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -212,10 +213,17 @@ func (a *audit) checkSource(findings []checks.Finding) {
 		passDetail += "; the record names no repository"
 	}
 	a.addResult("source", findings, nil, passDetail, "the record is of another tag, commit or repository")
-	if row := &a.Checks[len(a.Checks)-1]; a.opts.Dir != "" && row.Status == AuditPassed {
+	row := &a.Checks[len(a.Checks)-1]
+	if row.Status != AuditPassed {
+		return
+	}
+	if a.opts.Dir != "" {
 		row.Status, row.Detail = AuditSkipped, "where the tag points cannot be seen offline"
 		if recorded.Commit != "" {
 			row.Detail += fmt.Sprintf("; the record says %.64s", recorded.Commit)
 		}
 	}
+	// A tag at the right commit does not show that the files came from it.
+	comparison := cmp.Or(a.record.Predicate.Comparison.Summary(), "not compared: the gate that made the record did not compare files with the commit")
+	row.Detail += fmt.Sprintf("; at the check, %.300s", comparison)
 }

@@ -31,7 +31,7 @@ func Markdown(r *gate.Result) string {
 	m.fact("Tag", code(p.Source.Tag))
 	m.fact("Expected version", expected)
 	m.fact("Commit", code(p.Source.Commit))
-	m.fact("Source", prose(comparison(p.Comparison)))
+	m.fact("Source", prose(p.Comparison.Summary()))
 	m.fact("Approved", approvals(p.Approval, code))
 	m.fact("Digest", code(r.Digest))
 	m.fact("Staged in", code(r.Staged))

@@ -38,7 +38,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	t.fact("mode", modes(p))
 	t.fact("policy", policyName(p, field))
 	t.fact("packages", packages(p.Packages, field))
-	t.fact("source", field(comparison(p.Comparison)))
+	t.fact("source", field(p.Comparison.Summary()))
 	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {
 		t.fact("evidence", Plain(t.Evidence))

@@ -1,13 +1,10 @@
-package render
+package evidence
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/skillgate/skillgate/gate/evidence"
-)
-
-// comparison says in one line how the files compare with the commit.
-func comparison(c *evidence.Comparison) string {
+// Summary says in one line, for people, how the files compare with the commit.
+// It is empty for nil.
+func (c *Comparison) Summary() string {
 	if c == nil {
 		return ""
 	}
