@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/internal/secrets"
@@ -43,7 +44,7 @@ func (c *learnCommand) Run(ctx context.Context, con *console) error {
 	}
 	learned, err := gate.Learn(ctx, gate.LearnOptions{
 		Config: file, Step: c.Step, Tests: c.Tests, Partial: c.Partial, Dist: c.Dist, Manifest: c.Manifest,
-		Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(),
+		Tag: c.Tag, Checkout: checkout, Backends: backends, Environ: os.Environ(), Now: time.Now(),
 		Approve: func(skill string, commands [][]string) error { return c.approve(ctx, con, skill, commands) },
 	})
 	if err != nil {

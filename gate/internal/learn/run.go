@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
@@ -51,6 +52,8 @@ type Options struct {
 	Backends []sandbox.Backend
 	// Environ is the environment, which the traced commands get.
 	Environ []string
+	// Now decides which waivers apply to the earlier steps' findings. With no time, none does.
+	Now time.Time
 }
 
 // A learner is one call of Run.
@@ -92,7 +95,7 @@ func Run(ctx context.Context, opts Options) (*Lesson, error) {
 		return nil, err
 	}
 	r := step.NewRunner(ctx, l.earlier, c, step.Options{
-		Backends: opts.Backends, Environ: opts.Environ, Tag: opts.Tag, Checkout: git.Lazy(ctx, opts.Checkout, "", opts.Tag),
+		Now: opts.Now, Backends: opts.Backends, Environ: opts.Environ, Tag: opts.Tag, Checkout: git.Lazy(ctx, opts.Checkout, "", opts.Tag),
 	})
 	defer r.Close()
 	if err := l.runEarlier(ctx, r, c); err != nil {
