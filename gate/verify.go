@@ -83,8 +83,8 @@ func Verify(ctx context.Context, opts VerifyOptions) (*Verification, error) {
 	v.readRecord(ctx, opts)
 	var globs []string
 	if v.Record != nil {
-		// The config's own globs find an asset that was added after the check.
-		globs = slices.Concat(recordedAssets(v.Record, true), v.Record.Predicate.Config.Assets)
+		// The globs of the config and the policy find an asset that was added after the check.
+		globs = slices.Concat(recordedAssets(v.Record, true), decide.Recorded(&v.Record.Predicate).Assets)
 	}
 	found, err := candidate.OpenFiles(ctx, opts.Dist, globs...)
 	if err != nil {

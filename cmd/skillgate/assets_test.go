@@ -165,3 +165,10 @@ func TestAssetsOfAStepThatBlock(t *testing.T) {
 		u.blockedBy(c.rule)
 	}
 }
+
+func TestAssetsOfAStepThatOnlyWarns(t *testing.T) {
+	t.Parallel()
+	u := newRelease(t)
+	u.addHelper("import os\nopen('a', 'w').write(os.urandom(8).hex())", "report: none", `cwd: "{out}"`, "assets: [a]", "repeat: 2", "level: warning")
+	mustContain(t, u.run(1, "check"), "helper-unstable", "it did not pass, so its assets cannot be published")
+}

@@ -82,12 +82,12 @@ var errSdist = errors.New("it is an sdist")
 // archive counts. A file with an sdist's name must be shown to be something else.
 func IsDistribution(ctx context.Context, name string, data io.ReaderAt, size int64) bool {
 	name = strings.ToLower(name)
-	if !slices.Contains([]string{".gz", ".tgz", ".bz2", ".zip"}, path.Ext(name)) {
+	if !slices.Contains([]string{".gz", ".tgz", ".bz2", ".tbz", ".tar", ".zip"}, path.Ext(name)) {
 		return NamedAsBuilt(name)
 	}
-	stem, isTar := strings.CutSuffix(name, ".tar.gz")
+	stem, isTarGz := strings.CutSuffix(name, ".tar.gz")
 	dash := strings.LastIndexByte(stem, '-')
-	named, members := isTar && dash > 0 && pep440.Valid(stem[dash+1:]), 0
+	named, members := isTarGz && dash > 0 && pep440.Valid(stem[dash+1:]), 0
 	err := unpack(ctx, name, data, size, func(member string, _ io.Reader) error {
 		members++
 		member = path.Clean(strings.ToLower(strings.ReplaceAll(member, `\`, "/")))

@@ -1,6 +1,7 @@
 package asset
 
 import (
+	"archive/tar"
 	"bytes"
 	"errors"
 	"io"
@@ -16,10 +17,21 @@ func zipOf(name, content string) []byte {
 	return disttest.Zip(disttest.ZipEntry{Name: name, Content: content})
 }
 
+func tarOf(name, content string) []byte {
+	var data bytes.Buffer
+	w := tar.NewWriter(&data)
+	_ = w.WriteHeader(&tar.Header{Name: name, Size: int64(len(content))})
+	_, _ = io.WriteString(w, content)
+	_ = w.Close()
+	return data.Bytes()
+}
+
 func TestReadFindsASecretOnce(t *testing.T) {
 	for member, data := range map[string][]byte{
 		"a.gz":           []byte(token),
 		"a":              disttest.Gzip([]byte(token)),
+		".pypirc":        tarOf(".pypirc", "[pypi]\npassword = hunter2hunter2\n"),
+		"tarred":         tarOf("tarred", " "+token+" "),
 		"packed":         zipOf("packed", token),
 		"stored":         disttest.Zip(disttest.ZipEntry{Name: "stored", Content: " " + token + " ", Stored: true}),
 		"launched":       append([]byte("#!/bin/sh\n"), zipOf("launched", token)...),
@@ -53,6 +65,7 @@ func TestIsDistribution(t *testing.T) {
 		{"renamed.tgz", disttest.Sdist{}.Bytes(), true},
 		{"a-1.0.tar.gz", []byte("damaged"), true},
 		{"a-1.0.tar.gz", disttest.Sdist{}.Bytes()[:40], true},
+		{"a-1.0.tar", tarOf("a-1.0/PKG-INFO", ""), true},
 		{"a-1.0.zip", zipOf("a-1.0/PKG-INFO", ""), true},
 		{"a-1.0.zip", zipOf("six-1.0.dist-info/METADATA", ""), false},
 		{"a-1.0.zip", zipOf("six.egg-info/PKG-INFO", ""), false},

@@ -29,23 +29,29 @@ type walk struct {
 	content, stream meter
 }
 
-// unpack calls visit for each member of a zip or a compressed tar, and for the
+// unpack calls visit for each member of a zip or a tar, and for the
 // content of any other gzip or bzip2 file. It goes by the bytes, not by the
 // name, and does nothing with a file that is none of these.
 func unpack(ctx context.Context, name string, data io.ReaderAt, size int64, visit func(string, io.Reader) error) error {
 	limit := meter{stop: ctx.Err, limit: archivelimit.Unpacked(size)}
 	w := &walk{visit: visit, content: limit, stream: limit}
 	packed := bufio.NewReader(io.NewSectionReader(data, 0, size))
-	magic, _ := packed.Peek(10) // a shorter file is no archive
+	block, _ := packed.Peek(512) // a short file gives less
+	magic := bytes.Clone(block[:min(len(block), 10)])
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b\x08")):
 		stream, err := gzip.NewReader(packed)
 		if err != nil {
 			return err
 		}
-		return w.compressed(name, stream)
+		return w.plain(name, stream)
 	case bytes.HasPrefix(magic, []byte("BZh")) && bytes.HasSuffix(magic, []byte("1AY&SY")):
-		return w.compressed(name, bzip2.NewReader(packed))
+		return w.plain(name, bzip2.NewReader(packed))
+	}
+	if isTar(block) {
+		if err := w.plain(name, packed); err != nil {
+			return err
+		}
 	}
 	// A zip may follow a launcher, as in a .pyz.
 	archive, err := zip.NewReader(data, size)
@@ -77,13 +83,18 @@ func (w *walk) zip(archive *zip.Reader) error {
 	return nil
 }
 
-func (w *walk) compressed(name string, inflated io.Reader) error {
+func isTar(block []byte) bool {
+	return len(block) == 512 && bytes.HasPrefix(block[257:], []byte("ustar"))
+}
+
+// plain visits a stream that is not, or is no longer, compressed.
+func (w *walk) plain(name string, inflated io.Reader) error {
 	stream := bufio.NewReader(io.TeeReader(inflated, &w.stream))
 	block, err := stream.Peek(512)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if len(block) == 512 && bytes.HasPrefix(block[257:], []byte("ustar")) {
+	if isTar(block) {
 		for archive := tar.NewReader(stream); ; {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {

@@ -2,15 +2,20 @@ package decide
 
 import (
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/policy"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
@@ -37,7 +42,7 @@ func applyWithPolicy(in Input, notJudged []string) (kept, stale []checks.Finding
 	if in.Policy == nil {
 		return Apply(in.Config, in.Now, in.Findings, notJudged...)
 	}
-	findings := slices.Concat(in.Findings, overriddenTag(in), missingComparison(in))
+	findings := slices.Concat(in.Findings, overriddenTag(in), missingComparison(in), standIns(in))
 	own := *in.Config
 	own.Waivers = in.Repository.Waivers
 	kept, _ = Apply(in.Config, in.Now, findings)
@@ -60,7 +65,14 @@ func overriddenTag(in Input) (findings []checks.Finding) {
 	if why == "" || in.ReleaseVersion == "" || in.Trial || in.Rules == nil {
 		return nil
 	}
-	for _, f := range checks.TagFindings(in.Source.Tag, checks.Packages(in.Archives)) {
+	found := checks.TagFindings(in.Source.Tag, checks.Packages(in.Archives))
+	if len(in.Archives) == 0 { // with assets alone, the flag is the {version} that the policy's steps get
+		found = nil
+		if tagged := checks.ExpectedVersion(in.Source.Tag, "", nil); tagged != "" && checks.CompareVersions(tagged, in.ReleaseVersion) != 0 {
+			found = append(found, finding.Newf("version-tag", "", "--release-version is %s, but the tag %s says %s", in.ReleaseVersion, in.Source.Tag, tagged))
+		}
+	}
+	for _, f := range found {
 		if f.Blocks() { // a tag with no version only warns, and is what the flag is for
 			f.Hint = "make the tag and the version agree: " + why + ", so --release-version cannot override the tag"
 			findings = append(findings, f)
@@ -86,4 +98,24 @@ func missingComparison(in Input) []checks.Finding {
 		}
 	}
 	return nil
+}
+
+// standIns keeps a file that only the repository calls an asset from meeting the
+// policy's require.files: any file named x.tar.gz would pass for an sdist.
+func standIns(in Input) (findings []checks.Finding) {
+	for _, glob := range in.Policy.Require.Files {
+		matches := func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }
+		required := func(a asset.File) bool { return a.From == "" && matches(a.Name) }
+		ofPolicy := func(a asset.File) bool {
+			return required(a) && slices.ContainsFunc(in.Policy.Assets, func(own string) bool { return doublestar.MatchUnvalidated(path.Base(own), a.Name) })
+		}
+		i := slices.IndexFunc(in.Assets, required)
+		if i < 0 || slices.ContainsFunc(in.Assets, ofPolicy) || slices.ContainsFunc(in.Archives, func(a *dist.Archive) bool { return matches(a.Name) }) {
+			continue
+		}
+		f := finding.Newf("require-files", in.Assets[i].Name, "the policy requires %.200q, but this file is no distribution, and the policy's `assets` do not name it", glob)
+		f.Hint = "build the distribution, or have the file's glob added to the policy's `assets`"
+		findings = append(findings, f)
+	}
+	return findings
 }

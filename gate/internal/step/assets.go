@@ -26,7 +26,7 @@ func (r *Runner) layOutAssets(ctx context.Context, in *inputs, assets candidate.
 
 func (in *inputs) empty() bool { return len(in.files)+len(in.assets) == 0 }
 
-// keepAssets reads the files in {out} that a finished step publishes. A fault
+// keepAssets reads the files in {out} that a passed step publishes. A fault
 // in them is the release's, so it blocks whatever the step's level is.
 func (t *stepRun) keepAssets(ctx context.Context) error {
 	step := t.job.step
@@ -35,12 +35,11 @@ func (t *stepRun) keepAssets(ctx context.Context) error {
 		f.Message, f.Hint = t.mask.text(f.Message), hint
 		t.results.AssetFindings = append(t.results.AssetFindings, f)
 	}
-	if len(step.Assets) == 0 || t.record.Status != evidence.StepPassed && step.Level != "warning" {
-		return nil
+	if len(step.Assets) > 0 && t.record.Status == evidence.StepWarned {
+		refuse("fix the step, or take `assets` out of it and lock again", "it did not pass, so its assets cannot be published")
 	}
-	if code := t.record.ExitCode; code == nil || *code != 0 && !slices.Contains(step.ExitCodes, *code) {
-		refuse("fix the step, or take `assets` out of it and lock again", "it did not finish, so its assets cannot be published")
-		return nil
+	if t.record.Status != evidence.StepPassed {
+		return nil // any other status blocks already
 	}
 	for _, glob := range step.Assets {
 		if !slices.ContainsFunc(t.files, func(f outFile) bool { return candidate.Matches(glob, f.name) }) {
