@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/policy"
 	"github.com/skillgate/skillgate/internal/asset"
+	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
@@ -68,7 +69,7 @@ func overriddenTag(in Input) (findings []checks.Finding) {
 	found := checks.TagFindings(in.Source.Tag, checks.Packages(in.Archives))
 	if len(in.Archives) == 0 { // with assets alone, the flag is the {version} that the policy's steps get
 		found = nil
-		if tagged := checks.ExpectedVersion(in.Source.Tag, "", nil); tagged != "" && checks.CompareVersions(tagged, in.ReleaseVersion) != 0 {
+		if tagged := checks.ExpectedVersion(in.Source.Tag, "", nil); tagged != "" && pep440.Compare(tagged, in.ReleaseVersion) != 0 {
 			found = append(found, finding.Newf("version-tag", "", "--release-version is %s, but the tag %s says %s", in.ReleaseVersion, in.Source.Tag, tagged))
 		}
 	}
