@@ -30,8 +30,9 @@ var allowed = map[string][]string{
 	"gate/internal/git":    {"gate/config", "internal"},
 	"gate/skill":           {"gate/config", "gate/internal/git", "skills", "internal"},
 	"gate/internal/outdir": {"internal"},
-	"gate/evidence":        {"checks", "gate/config", "gate/internal/outdir", "internal"},
-	"gate":                 {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/outdir", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
+	"gate/internal/report": {"checks", "gate/config", "internal"},
+	"gate/evidence":        {"checks", "gate/config", "gate/internal/outdir", "gate/internal/report", "internal"},
+	"gate":                 {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/outdir", "gate/internal/report", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
 	"gate/release":         {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal"},
 	"cmd":                  {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
 }
