@@ -14,11 +14,11 @@ import (
 // SARIF reads the results of a SARIF 2.1.0 log, as Findings does. A note is a
 // warning. Results that are suppressed, or that report no problem, are left out.
 func SARIF(document any) (findings []checks.Finding, err error) {
-	log := root(document, &err)
-	log.need("version").oneOf("2.1.0")
+	top := root(document, &err)
+	top.need("version").oneOf("2.1.0")
 	var failure error
 	runs := 0
-	for n := range log.need("runs").items() {
+	for n := range top.need("runs").items() {
 		runs++
 		run := readRun(n)
 		if failure = cmp.Or(failure, run.failure); run.failure != nil && n.get("results").value == nil {
@@ -32,7 +32,7 @@ func SARIF(document any) (findings []checks.Finding, err error) {
 		}
 	}
 	if runs == 0 {
-		log.get("runs").fail("is empty, so no tool ran")
+		top.get("runs").fail("is empty, so no tool ran")
 	}
 	return findings, cmp.Or(err, failure)
 }
