@@ -63,7 +63,7 @@ func lostCodeCases() []ruleCase {
 		{rule: rule, name: "sdists alone", files: files{sdist{Files: texts{"setup.py": ""}, Meta: helper}}, baseline: files{sdist{Version: "1.0", Meta: helper}}, fires: fires("error")},
 		{rule: rule, name: "moved to a new dependency", files: bare(helper + "Requires-Dist: other"), baseline: had, also: []string{"baseline-modules", "baseline-dependencies"}},
 		{rule: rule, name: "always a metapackage", files: bare(helper), baseline: lastWheel(wheel{Files: texts{}, Meta: helper})},
-		{rule: rule, name: "left to wheel-empty", files: bare(""), baseline: lastWheel(wheel{}), also: []string{"wheel-empty"}},
+		{rule: rule, name: "left to wheel-empty", files: bare(""), baseline: lastWheel(wheel{}), also: []string{"wheel-empty"}, defers: true},
 	}
 }
 

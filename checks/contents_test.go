@@ -21,7 +21,12 @@ func allRulesBut(id string) (ids []string) {
 func TestEachRuleWorksWithTheOthersOff(t *testing.T) {
 	for _, c := range allCases() {
 		t.Run(c.rule+"/"+c.name, func(t *testing.T) {
-			c.in.Contents = NewContents(allRulesBut(c.rule)...)
+			if c.in.Contents = NewContents(allRulesBut(c.rule)...); c.in.Source != nil {
+				c.in.Contents.CompareWith(c.in.Source)
+			}
+			if c.defers {
+				c.fires = fires(c.rule)
+			}
 			out := Run(c.input(t))
 			for _, id := range out.Ran {
 				if id != c.rule && !Integrity(id) {

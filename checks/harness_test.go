@@ -64,9 +64,11 @@ type ruleCase struct {
 
 	// fires has, for each finding in order, a part of what describe gives.
 	// It is empty in a case where the rule must not fire.
-	fires   []string
-	also    []string // other rules that may fire
-	skipped bool     // the rule must be skipped; otherwise it must run
+	fires []string
+	also  []string // other rules that may fire
+	// defers says that the rule is quiet only because another reports the fault.
+	defers  bool
+	skipped bool // the rule must be skipped; otherwise it must run
 }
 
 type (

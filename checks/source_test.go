@@ -125,6 +125,7 @@ func sourceCases() []ruleCase {
 	}
 	page := texts{"pkg/templates/page.html": "<p>"}
 	lostSinceBaseline := c{committed: page}.as("source-missing", "reported by baseline-files")
+	lostSinceBaseline.defers = true
 	lostSinceBaseline.baseline = files{wheel{Version: "1.2.2", Add: texts{"pkg/__init__.py": "a = 1\n", "pkg/templates/page.html": "<p>"}}}
 	return []ruleCase{
 		trial, foreign, lostSinceBaseline,
