@@ -9,6 +9,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -108,16 +109,24 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	}
 	runner := step.NewRunner(ctx, toRun, c, stepOptions)
 	defer runner.Close()
+	deeper := startDeep(ctx, &opts, p.Config, c, environ)
+	defer deeper.Close()
 	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
 	pending := make(chan ruleResults, 1)
-	go func() { pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout) }()
+	go func() {
+		pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout, deeper.Baseline(opts.Baseline))
+	}()
+	deepResults := deeper.Run(ctx, scan)
 	e.steps = runner.Run(ctx, scan)
 	p.AddSourcePaths(e.paths, e.steps.Findings, opts.Checkout)
-	rules := <-pending
+	rules, deepFound := <-pending, <-deepResults
+	e.Deep = deepFound.Record
+	maps.Copy(e.steps.Output, deepFound.Output)
 
 	archives, changes, err := c.Confirm(ctx, scan)
 	e.Archives, e.Rules, e.Tree = archives, rules.outcome, rules.tree
-	e.Findings = slices.Concat(e.Findings, e.steps.Findings, rules.findings, changes,
+	e.Findings = slices.Concat(e.Findings, e.steps.Findings, rules.findings, deepFound.Findings, changes,
+		finding.Incomplete(ctx, "the deep check", deepFound.Err),
 		finding.Incomplete(ctx, "the check", cmp.Or(err, rules.err, e.steps.Err)))
 	return e
 }
@@ -138,7 +147,7 @@ type ruleResults struct {
 
 // runRules waits for the scan, and applies the rules to what it read.
 func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *candidate.Candidate,
-	scan *candidate.Scan, contents *checks.Contents, checkout func() *git.Checkout) (r ruleResults) {
+	scan *candidate.Scan, contents *checks.Contents, checkout func() *git.Checkout, baseline string) (r ruleResults) {
 	archives, err := scan.Wait()
 	if err != nil {
 		return r // Candidate.Confirm reports it
@@ -167,7 +176,7 @@ func runRules(ctx context.Context, opts CheckOptions, file *config.File, c *cand
 		r.findings, r.err = append(r.findings, unread...), cmp.Or(r.err, err)
 		return reference
 	}
-	if in.Baseline, in.Rebuild = read("baseline", opts.Baseline, contents.InspectBaseline), read("rebuild", opts.Rebuild, nil); r.err == nil {
+	if in.Baseline, in.Rebuild = read("baseline", baseline, contents.InspectBaseline), read("rebuild", opts.Rebuild, nil); r.err == nil {
 		outcome := checks.Run(in)
 		if err := checkout().Err(); err != nil {
 			decide.DropComparison(&outcome)

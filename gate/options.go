@@ -55,6 +55,9 @@ type CheckOptions struct {
 	Strict bool
 	// RulesOnly runs no helper. The config and the policy must then have no step of their own.
 	RulesOnly bool
+	// Deep, if set, also asks the index, builds each sdist, installs each
+	// package and renders each description.
+	Deep *DeepOptions
 	// Approval, if set, must show that the config and the lock were approved.
 	Approval *Approval
 
@@ -140,7 +143,7 @@ func planCheck(ctx context.Context, opts *CheckOptions) (p *plan.Plan, manifest 
 	if p, err = plan.LoadWithPolicy(opts.Config, opts.Policy); err == nil && opts.RulesOnly {
 		err = p.DropBundledStep()
 	}
-	return p, manifest, errors.Join(err,
+	return p, manifest, errors.Join(err, opts.Deep.validate(opts.RulesOnly),
 		candidate.ValidateReference("baseline", opts.Baseline, opts.Dist),
 		candidate.ValidateReference("rebuild", opts.Rebuild, opts.Dist))
 }

@@ -30,6 +30,7 @@ type checkCommand struct {
 	Trial      bool   `help:"Nothing will be published, as on a pull request: do not judge local and placeholder versions or the tag. Accepts and stages nothing."`
 	Strict     bool   `help:"Make warnings block."`
 	RulesOnly  bool   `help:"Run no helper, so need no Python and no sandbox."`
+	deepFlags
 	approvalFlags
 
 	SignKey  string `placeholder:"FILE" help:"Sign the record with this Ed25519 or ECDSA private key (PEM)."`
@@ -130,6 +131,9 @@ func (c *checkCommand) prepare(ctx context.Context, con *console, opts *gate.Che
 		return err
 	}
 	if opts.Policy, err = c.loadPolicy(); err != nil {
+		return err
+	}
+	if opts.Deep, err = c.deep(opts.Config, opts.Policy); err != nil {
 		return err
 	}
 	if c.SignKey != "" {

@@ -167,7 +167,10 @@ func (l *progressLine) work(p gate.Progress) {
 	if l == nil || time.Now().Before(l.from) {
 		return
 	}
-	text := fmt.Sprintf("%s %3d%%", p.Task, p.Done*100/max(p.Total, 1))
+	text := render.Plain(p.Task)
+	if p.Total > 0 {
+		text += fmt.Sprintf(" %3d%%", p.Done*100/p.Total)
+	}
 	if p.File != "" {
 		text += " " + render.Plain(p.File)
 	}

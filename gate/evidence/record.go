@@ -65,6 +65,8 @@ type Predicate struct {
 
 	// Comparison says how the files compare with the commit. Older records have none.
 	Comparison *Comparison `json:"comparison,omitempty"`
+	// Deep is there if the check was made with --deep.
+	Deep *Deep `json:"deep,omitempty"`
 
 	Time     time.Time        `json:"time"`
 	Gate     Gate             `json:"gate"`

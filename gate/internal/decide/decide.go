@@ -48,6 +48,8 @@ type Input struct {
 	Manifest evidence.Manifest
 	Archives []*dist.Archive
 	Steps    []evidence.Step
+	// Deep is nil unless the check was deep.
+	Deep *evidence.Deep
 	// Tree is the commit that the rules were given, if they ran.
 	Tree *sourcetree.Tree
 	// Rules says which rules ran. It is nil if none did.
@@ -168,7 +170,7 @@ func describe(in Input) evidence.Record {
 	if in.Policy != nil {
 		p.Config, p.Policy = in.Repository.Config, describePolicy(in.Policy)
 	}
-	p.Comparison = comparison(in.Tree, in.Rules)
+	p.Comparison, p.Deep = comparison(in.Tree, in.Rules), in.Deep
 	p.Trial, p.Strict, p.RulesOnly = in.Trial, in.Strict || in.Config.Strict, in.RulesOnly
 	if in.Rules != nil {
 		p.Changes = in.Rules.Changes

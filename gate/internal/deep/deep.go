@@ -52,6 +52,8 @@ type Results struct {
 	Output map[string]string
 	// Err is a fault of the machine or of the index. It leaves the check unverified.
 	Err error
+	// Record describes the whole stage. Only Run sets it.
+	Record *evidence.Deep
 }
 
 func (r *Results) add(other Results) {
@@ -77,7 +79,7 @@ func together(tasks ...func() Results) (all Results) {
 	return all
 }
 
-// A Stage is the deep part of one check. Its methods are safe for concurrent use.
+// A Stage is the deep part of one check. A nil Stage does nothing.
 type Stage struct {
 	opts  Options
 	files candidate.Files
@@ -108,20 +110,35 @@ func Start(ctx context.Context, files candidate.Files, opts Options) *Stage {
 	return s
 }
 
-// Baseline waits for the folder of the last release, which is empty for a first release.
-func (s *Stage) Baseline() string { return cmp.Or(s.opts.Baseline, s.index().baseline) }
-
-// Run does the work that needs the scan, and describes the whole stage for the record.
-func (s *Stage) Run(ctx context.Context, scan *candidate.Scan) (Results, *evidence.Deep) {
-	results := Results{Err: s.err}
-	if archives, err := scan.Wait(); err == nil && s.err == nil { // Candidate.Confirm reports a failed scan
-		results = together(
-			func() Results { return s.judgeIndex(ctx, archives) },
-			func() Results { return s.buildAndInstall(ctx, archives) },
-			func() Results { return s.render(ctx, archives) },
-		)
+// Baseline returns given or else, once it is downloaded, the folder of the last
+// release. That is empty for a first release.
+func (s *Stage) Baseline(given string) string {
+	if s == nil || given != "" {
+		return given
 	}
-	return results, &evidence.Deep{Index: withoutCredentials(s.opts.IndexURL), Checks: results.Checks, Fetched: s.fetches.listed()}
+	return s.index().baseline
+}
+
+// Run starts the work that needs the scan. The channel gets the results.
+func (s *Stage) Run(ctx context.Context, scan *candidate.Scan) <-chan Results {
+	pending := make(chan Results, 1)
+	if s == nil {
+		close(pending)
+		return pending
+	}
+	go func() {
+		results := Results{Err: s.err}
+		if archives, err := scan.Wait(); err == nil && s.err == nil { // Candidate.Confirm reports a failed scan
+			results = together(
+				func() Results { return s.judgeIndex(ctx, archives) },
+				func() Results { return s.buildAndInstall(ctx, archives) },
+				func() Results { return s.render(ctx, archives) },
+			)
+		}
+		results.Record = &evidence.Deep{Index: withoutCredentials(s.opts.IndexURL), Checks: results.Checks, Fetched: s.fetches.listed()}
+		pending <- results
+	}()
+	return pending
 }
 
 // buildAndInstall installs the candidate's wheels while the sdists build, and
@@ -147,8 +164,10 @@ type builtWheel struct {
 
 // Close removes the stage's temporary folder.
 func (s *Stage) Close() {
-	s.index()
-	if s.temp != nil {
+	if s == nil {
+		return
+	}
+	if s.index(); s.temp != nil {
 		_ = s.temp.Remove() // the run's own result matters more than this
 	}
 }

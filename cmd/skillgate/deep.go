@@ -1,0 +1,34 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/fault"
+)
+
+const defaultIndex = "https://pypi.org/simple/"
+
+type deepFlags struct {
+	Deep       bool   `help:"Also ask the index, compare with the last release, build each sdist, install each package and render each description."`
+	IndexURL   string `name:"index-url" placeholder:"URL|none" help:"With --deep: the package index. By default PyPI's, unless the config says index: private."`
+	Wheelhouse string `placeholder:"DIR" help:"With --deep: wheels to use before the index's."`
+}
+
+// deep returns nil without --deep. Either config may be nil.
+func (f deepFlags) deep(configs ...*config.File) (*gate.DeepOptions, error) {
+	private := slices.ContainsFunc(configs, func(file *config.File) bool { return file != nil && file.Index == "private" })
+	switch {
+	case !f.Deep && f.IndexURL+f.Wheelhouse != "":
+		return nil, fault.Usagef("--index-url and --wheelhouse do nothing without --deep")
+	case !f.Deep:
+		return nil, nil
+	case f.IndexURL == "none":
+		return &gate.DeepOptions{Wheelhouse: f.Wheelhouse}, nil
+	case f.IndexURL == "" && private:
+		return nil, fault.Usagef("the config says index: private, so --deep has no default index; give --index-url, or --index-url none")
+	}
+	return &gate.DeepOptions{IndexURL: cmp.Or(f.IndexURL, defaultIndex), Wheelhouse: f.Wheelhouse}, nil
+}
