@@ -57,6 +57,14 @@ func DebianWheels(t testing.TB) []string {
 	return Files(t, "debian/usr/share/python-wheels/*.whl")
 }
 
+// Wheelhouse returns a folder of real wheels: setuptools, wheel, hatchling,
+// flit-core, readme_renderer and what they require. One of them is compiled, for
+// the Python that Tool(t, "python3") returns.
+func Wheelhouse(t testing.TB) string {
+	t.Helper()
+	return filepath.Dir(Files(t, "wheelhouse/readme_renderer-*.whl")[0])
+}
+
 // Docker returns the variables that lead the docker CLI to the engine that
 // .ci/docker started, and the image there. They go after the test's own, and
 // always set DOCKER_HOST, so that no test uses a default socket. Their PATH has
