@@ -9,7 +9,8 @@ import (
 	"github.com/skillgate/skillgate/internal/fault"
 )
 
-const defaultIndex = "https://pypi.org/simple/"
+// defaultIndex is a variable so that tests, and the binary that they build, can have none.
+var defaultIndex = "https://pypi.org/simple/"
 
 type deepFlags struct {
 	Deep       bool   `help:"Also ask the index, compare with the last release, build each sdist, install each package and render each description."`

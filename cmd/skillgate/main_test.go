@@ -21,6 +21,7 @@ var binary string
 func TestMain(m *testing.M) {
 	sandbox.Init()
 	refuse.Init()
+	defaultIndex = "" // no test may reach it
 	os.Exit(buildAndRun(m))
 }
 
@@ -33,7 +34,7 @@ func buildAndRun(m *testing.M) int {
 	defer os.RemoveAll(dir) //nolint:errcheck // a leftover must not fail the tests
 
 	binary = filepath.Join(dir, "skillgate")
-	build := exec.Command("go", "build", "-o", binary, ".")
+	build := exec.Command("go", "build", "-ldflags=-w -X main.defaultIndex=", "-o", binary, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, err := build.CombinedOutput()
 	if err = errors.Join(err, os.Chmod(dir, 0o755)); err != nil {

@@ -52,6 +52,7 @@ func TestScripts(t *testing.T) {
 			"digest":  digest,
 			"replace": replace,
 			"ls":      list,
+			"index":   startIndex,
 		},
 	})
 }
