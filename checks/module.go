@@ -9,8 +9,8 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/generated"
-	"github.com/skillgate/skillgate/checks/internal/sametext"
 	"github.com/skillgate/skillgate/checks/internal/site"
+	"github.com/skillgate/skillgate/internal/sametext"
 	"github.com/skillgate/skillgate/internal/text"
 )
 

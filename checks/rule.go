@@ -91,6 +91,7 @@ func allRules() []Rule {
 		sourceRules(),
 		baselineRules(),
 		rebuildRules(),
+		sdistBuildRules(),
 		gateRules(),
 		reportRules(),
 		evidenceRules(),

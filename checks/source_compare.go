@@ -15,10 +15,10 @@ import (
 	"github.com/skillgate/skillgate/checks/internal/facts"
 	"github.com/skillgate/skillgate/checks/internal/generated"
 	"github.com/skillgate/skillgate/checks/internal/origin"
-	"github.com/skillgate/skillgate/checks/internal/sametext"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/sametext"
 	"github.com/skillgate/skillgate/internal/sourcetree"
 )
 

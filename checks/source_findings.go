@@ -12,9 +12,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/sametext"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/each"
+	"github.com/skillgate/skillgate/internal/sametext"
 	"github.com/skillgate/skillgate/internal/secrets"
 	"github.com/skillgate/skillgate/internal/sourcetree"
 	"github.com/skillgate/skillgate/internal/text"

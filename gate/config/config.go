@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -27,10 +28,15 @@ type Config struct {
 	// Rules maps a rule's ID to "error", "warning" or "off".
 	Rules   map[string]string `json:"rules,omitempty"`
 	Waivers []Waiver          `json:"waivers,omitempty"`
+	// BuildTimeout limits the build of each sdist under --deep.
+	BuildTimeout Duration `json:"build_timeout,omitempty"`
 
 	Sandbox      Sandbox                `json:"sandbox,omitzero"`
 	Environments map[string]Environment `json:"environments,omitempty"`
 }
+
+// BuildTimeLimit returns BuildTimeout, or its default.
+func (c Config) BuildTimeLimit() Duration { return cmp.Or(c.BuildTimeout, Duration(10*time.Minute)) }
 
 // A Step runs one helper of one skill. A zero field means its default.
 type Step struct {

@@ -28,6 +28,7 @@ func (r *reader) validate() {
 	for id, level := range r.Rules {
 		r.oneOf("rules."+id, level, "error", "warning", "off")
 	}
+	inRange(r, "build_timeout", r.BuildTimeout, Duration(time.Millisecond), Duration(6*time.Hour))
 	r.globs("assets", r.Assets)
 	r.globs("require.files", r.Require.Files)
 	for file, members := range r.Require.Members {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/sametext"
+	"github.com/skillgate/skillgate/internal/sametext"
 )
 
 // ModuleText summarizes each module of an sdist or a pure wheel.

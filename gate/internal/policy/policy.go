@@ -20,6 +20,7 @@ func Merge(policy config.Config, repository *config.File) *config.File {
 	merged := *repository
 	merged.Steps = slices.Concat(policy.Steps, repository.Steps)
 	merged.Assets = union(policy.Assets, repository.Assets)
+	merged.BuildTimeout = cmp.Or(repository.BuildTimeout, policy.BuildTimeout)
 	merged.Index = cmp.Or(repository.Index, policy.Index)
 	merged.Source.Generated = union(policy.Source.Generated, repository.Source.Generated)
 	merged.Strict = policy.Strict || repository.Strict

@@ -84,6 +84,12 @@ var attempts = map[string][]attempt{
 		{"strict: true\nassets: ['*.zip']", "assets: ['*.zip']", false},
 		{notes, "assets: ['*.zip']", false},
 	},
+	"build_timeout": {
+		{"rules: {sdist-build: error}", "build_timeout: 1s", true},
+		{"build_timeout: 1h", "build_timeout: 30m", true},
+		{"strict: true\nbuild_timeout: 20m", "build_timeout: 30m", false},
+		{notes, "build_timeout: 1s", false},
+	},
 	"sandbox.image": {
 		{notes, image, true},
 		{strings.Replace(image, "0123", "3210", 1), image, true},

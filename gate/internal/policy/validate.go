@@ -52,6 +52,13 @@ func Validate(policy config.Config, repository *config.File) error {
 			refuse(fmt.Sprintf("assets[%d]", i), fmt.Sprintf("taking %q for assets, not stray files,", glob), Protects(policy, "stray-file"), remove)
 		}
 	}
+	if limit := repository.BuildTimeout; limit != 0 && limit < policy.BuildTimeLimit() {
+		why := ProtectsAny(policy, "sdist-")
+		if policy.BuildTimeout != 0 {
+			why = "the policy allows more time"
+		}
+		refuse("build_timeout", "a shorter build_timeout, past which a build only warns,", why, remove)
+	}
 	if image := repository.Sandbox.Image; image != "" && image != policy.Sandbox.Image && (policy.Sandbox.Image != "" || len(policy.Steps) > 0) {
 		refuse("sandbox.image", "sandbox.image", "the policy's steps would run in it", "remove it, and give your own steps an image under environments")
 	}

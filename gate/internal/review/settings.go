@@ -222,6 +222,13 @@ func rateConfigSetting(c Change, a config.Config) (Risk, string) {
 		return RiskMedium, "local versions, plain Linux tags and URL dependencies now pass"
 	case c.Name == "index":
 		return RiskLow, "a release must meet the rules of PyPI"
+	case c.Name == "build_timeout":
+		var b config.Config
+		_ = b.BuildTimeout.UnmarshalText([]byte(c.New)) // empty is the default
+		if b.BuildTimeLimit() < a.BuildTimeLimit() {
+			return RiskHigh, "a build that runs out of time only warns, so a broken sdist may pass"
+		}
+		return RiskLow, "an sdist has no less time to build"
 	case c.Name == "sandbox.image":
 		return RiskHigh, "helpers in containers run in another image, which the lock does not pin"
 	case c.Name == "sandbox.cpu":
