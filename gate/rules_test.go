@@ -135,6 +135,9 @@ func TestRaisedRulesFire(t *testing.T) {
 		if slices.Contains(pure.Ran, rule.ID) || pure.Skipped[rule.ID] != "" {
 			continue // package checks tests these
 		}
+		if strings.HasPrefix(rule.ID, "sdist-") {
+			continue // they need real builds: see deep_build.txtar
+		}
 		t.Run(rule.ID, func(t *testing.T) {
 			setUp := cases[rule.ID]
 			if setUp == nil {

@@ -26,7 +26,11 @@ def lacking(error: BaseException) -> str:
     raised_in = Path(frames[-1].filename).name if frames else ""
     if isinstance(error, ImportError):
         name = error.name or ""
-        if name == "pip" or name.startswith("_") and name in getattr(sys, "stdlib_module_names", ()):
+        if (
+            name == "pip"
+            or name.startswith("_")
+            and name in getattr(sys, "stdlib_module_names", ())
+        ):
             return f"the module {name}"
         return "a system library" if "cannot open shared object" in str(error) else ""
     if isinstance(error, MemoryError):
@@ -50,8 +54,13 @@ def describe(error: BaseException) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         text = f"SyntaxError: {error}"
     answer = {"error": text.removeprefix("SystemExit: "), "certain": isinstance(error, CERTAIN)}
+    caller = ""
     for frame in traceback.extract_tb(error.__traceback__):
-        path = SOURCE / frame.filename
+        # setuptools runs setup.py as a string with no file name.
+        path = SOURCE / (
+            "setup.py" if caller == "run_setup" and frame.name == "<module>" else frame.filename
+        )
+        caller = frame.name
         if path.is_relative_to(SOURCE) and path.is_file():
             answer.update(member=str(path.relative_to(SOURCE)), line=frame.lineno)
     cause: BaseException | None = error
