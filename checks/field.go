@@ -29,7 +29,7 @@ func fieldRules() []Rule {
 		Summary: "Metadata fields have the form that the standard gives them",
 		Doc: "A single-use field or a `Project-URL` label must not be repeated. `Summary` is one line. `Description-Content-Type`, `Dynamic`, `Import-Name` and " +
 			"`Import-Namespace` must be valid. A misspelt field blocks; one that is merely unknown warns. As on PyPI, an empty value or `UNKNOWN` counts as absent. " +
-			"Whether a reStructuredText description renders is not checked, because that needs docutils: `twine check` does it.",
+			"Whether a reStructuredText description renders is checked only with `--deep`, by `description-render`.",
 		Fix:   "correct the field in the project's metadata, and build again",
 		check: eachArchive(checkFieldForms),
 	}, {

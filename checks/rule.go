@@ -73,6 +73,7 @@ func allRules() []Rule {
 		memberRules(),
 		metadataRules(),
 		fieldRules(),
+		descriptionRules(),
 		dependencyRules(),
 		recordRules(),
 		versionRules(),

@@ -132,6 +132,9 @@ func raised() map[string]func(*project) {
 func TestRaisedRulesFire(t *testing.T) {
 	cases, pure := raised(), checks.Run(checks.Input{})
 	for _, rule := range checks.Rules() {
+		if strings.HasPrefix(rule.ID, "description-") {
+			continue // package deep tests these
+		}
 		if slices.Contains(pure.Ran, rule.ID) || pure.Skipped[rule.ID] != "" {
 			continue // package checks tests these
 		}

@@ -63,7 +63,7 @@ func (c *checkCommand) Run(ctx context.Context, con *console) error {
 		Environ:        os.Environ(),
 		Now:            time.Now(),
 		Version:        version(),
-		Progress:       line.work,
+		Progress:       c.progress(con, line),
 		Prepare:        func(ctx context.Context, opts *gate.CheckOptions) error { return c.prepare(ctx, con, opts) },
 	})
 	line.clear()

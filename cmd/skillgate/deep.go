@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/internal/fault"
@@ -16,6 +18,19 @@ type deepFlags struct {
 	Deep       bool   `help:"Also ask the index, compare with the last release, build each sdist, install each package and render each description."`
 	IndexURL   string `name:"index-url" placeholder:"URL|none" help:"With --deep: the package index. By default PyPI's, unless the config says index: private."`
 	Wheelhouse string `placeholder:"DIR" help:"With --deep: wheels to use before the index's."`
+}
+
+// progress gives each deep task a line of its own, with or without a terminal,
+// since they run side by side and can take minutes.
+func (f deepFlags) progress(con *console, line *progressLine) func(gate.Progress) {
+	return func(p gate.Progress) {
+		if !f.Deep || p.Total > 0 {
+			line.work(p)
+			return
+		}
+		line.clear()
+		fmt.Fprintf(con.stderr, "%s ...\n", render.Plain(p.Task))
+	}
 }
 
 // deep returns nil without --deep. Either config may be nil.

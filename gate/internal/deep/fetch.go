@@ -75,7 +75,7 @@ func (s *Stage) fetch(ctx context.Context, what string, requirements []string, l
 		}
 		// The index's address may have credentials, so it is in no argument and no variable.
 		return map[string]any{
-			"requirements": wanted, "folders": folders, "wheelhouse": s.opts.Wheelhouse != "",
+			"requirements": wanted, "folders": folders, "wheelhouse": inside.Volumes["wheelhouse"],
 			"index": s.opts.IndexURL, "out": inside.Out, "environ": settings,
 		}
 	}
@@ -86,14 +86,18 @@ func (s *Stage) fetch(ctx context.Context, what string, requirements []string, l
 		return fetched{}, err
 	}
 	if err := r.answer(&answer); err != nil || answer.Fault != "" {
-		return fetched{}, fmt.Errorf("%s: %s", j.task, s.maskCredentials(r.portable(cmp.Or(answer.Fault, fmt.Sprint(err)))))
+		return fetched{}, fmt.Errorf("%s: %s", j.task, r.portable(s.maskCredentials(cmp.Or(answer.Fault, fmt.Sprint(err)))))
 	}
-	return fetched{dir: r.host.Out, missing: s.maskCredentials(r.portable(answer.Missing))}, s.noteFetched(ctx, r.host.Out, local)
+	return fetched{dir: r.host.Out, missing: r.portable(s.maskCredentials(answer.Missing))}, s.noteFetched(ctx, r.host.Out, local)
 }
 
 func (s *Stage) noteFetched(ctx context.Context, dir, local string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
+		// Jobs that run the candidate's code read this folder, and pip knew the index's password.
+		if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".whl" {
+			return fmt.Errorf("pip fetched %.200q, which is not a wheel", s.maskCredentials(entry.Name()))
+		}
 		sum, err := fsx.SumFile(ctx, filepath.Join(dir, entry.Name()))
 		if err != nil {
 			return err

@@ -45,6 +45,11 @@ func (b bench) report(w io.Writer) error {
 			return err
 		}
 	}
+	if b.only.MatchString("deep") {
+		if err := b.deepRow(w); err != nil {
+			return err
+		}
+	}
 	if b.only.MatchString("stage") {
 		return b.stageRow(w)
 	}

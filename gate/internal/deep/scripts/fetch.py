@@ -16,7 +16,11 @@ from pathlib import Path
 STARTS = ("subprocess.Popen", "os.exec", "os.posix_spawn", "os.spawn", "os.system", "os.fork")
 REFUSAL = "only wheels are fetched, and this requirement would have to be built"
 # pip takes a page that it cannot get for a project with no files, and says so only in its log.
-PAGE_FAULT = re.compile(r"Could not fetch URL \S+: (?!404 )(.*)|(Skipping page .* Content-Type.*)")
+PAGE_FAULT = re.compile(
+    r"Could not fetch URL \S+: (?!404 )(.*)"
+    r"|(Skipping page .* Content-Type.*|The repository .* is not a trusted or secure host)"
+)
+ADDRESS = re.compile(r"[^;]*[@/]")
 UNSATISFIED = re.compile(
     r"ERROR: (No matching distribution.*|Cannot install .*|Package .* requires a different .*"
     r"|Invalid requirement.*|.* is not a supported wheel.*|.*[Ww]heel .* is invalid.*)"
@@ -28,12 +32,40 @@ def refuse_programs(event: str, _: tuple[object, ...]) -> None:
         raise PermissionError(REFUSAL)
 
 
-def find_pip() -> bool:
-    """Makes pip importable, from the wheel that ensurepip uses if need be."""
+def refuse_addresses() -> None:
+    """Stops pip before it follows a `name @ URL` in any wheel's requirements."""
+    constructors = importlib.import_module("pip._internal.req.constructors")
+    original = constructors.install_req_from_req_string
+
+    def checked(requirement: str, *args: object, **options: object) -> object:
+        if ADDRESS.match(requirement):
+            name = re.split(r"[\s@]", requirement)[0]
+            raise PermissionError(f"{name} is required by its address, which is never followed")
+        return original(requirement, *args, **options)
+
+    vars(constructors)[original.__name__] = checked
+
+
+def normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def foreign_page(logged: str) -> str | None:
+    """Names a project whose page has none of its files, as a proxy's page would."""
+    files = {normal(name) for name in re.findall(r"([^/\s]+)(?:#\S*)? \(from http", logged)}
+    for project in re.findall(r"Fetched page http\S*/([^/\s]+)/ as text/html", logged):
+        if not any(name.startswith(f"{normal(project)}-") for name in files):
+            return str(project)
+    return None
+
+
+def find_pip(wheelhouse: str) -> bool:
+    """Makes pip importable, if need be from ensurepip's wheel or the wheelhouse's."""
     if importlib.util.find_spec("pip"):
         return True
     bundled = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
-    for place in (bundled, sysconfig.get_config_var("WHEEL_PKG_DIR"), "/usr/share/python-wheels"):
+    system = sysconfig.get_config_var("WHEEL_PKG_DIR")
+    for place in (bundled, system, "/usr/share/python-wheels", wheelhouse):
         for wheel in Path(place).glob("pip-*.whl") if place else ():
             sys.path.insert(0, str(wheel))
             return True
@@ -58,6 +90,12 @@ def download(arguments: list[str]) -> dict[str, str]:
         return {"fault": f"the index did not answer: {fault[1] or fault[2]:.300}"}
     if code == 0:
         return {}
+    if project := foreign_page(logged):
+        return {
+            "fault": f"the index's page for {project} lists none of its files; is it a proxy's?"
+        }
+    if address := re.search(r"PermissionError: (.* is required by its address.*)", logged):
+        return {"missing": address[1][-300:]}
     if REFUSAL in logged or "Cannot find command" in logged:
         return {"missing": REFUSAL}
     if unsatisfied := UNSATISFIED.search(logged):
@@ -66,25 +104,41 @@ def download(arguments: list[str]) -> dict[str, str]:
     return {"fault": f"pip failed: {' '.join(errors):.300}"}
 
 
+def wheelhouse_pins(wheelhouse: str) -> str:
+    """Returns constraints that prefer each project of which the wheelhouse has one version."""
+    versions: dict[str, set[str]] = {}
+    for name in os.listdir(wheelhouse):
+        if wheel := re.fullmatch(r"(\w[\w.]*)-(\d[\w.!+]*)-.*\.whl", name):
+            versions.setdefault(normal(wheel[1]), set()).add(wheel[2])
+    return "".join(f"{name}=={min(found)}\n" for name, found in versions.items() if len(found) == 1)
+
+
 def fetch(
-    requirements: list[str], folders: list[str], index: str, out: str, wheelhouse: bool
+    requirements: list[str], folders: list[str], index: str, out: str, wheelhouse: str
 ) -> dict[str, str]:
     for requirement in requirements:
         # An address could lead anywhere, and pip would read a leading dash as an option.
         local = os.path.dirname(requirement) in folders
-        if not local and re.match(r"\s*-|[^;]*[@/]", requirement):
+        if not local and (requirement.lstrip().startswith("-") or ADDRESS.match(requirement)):
             return {"missing": f"{requirement:.200} is not a requirement on a package index"}
     if not requirements:
         return {}
-    if not find_pip():
-        return {"fault": "this Python has neither pip nor ensurepip"}
+    if not find_pip(wheelhouse):
+        return {"fault": "the sandbox's Python has no pip; install it, or add it to a wheelhouse"}
+    refuse_addresses()
     common = [f"--dest={out}", *(f"--find-links={folder}" for folder in folders)]
     # pip prefers the newest version wherever it is, so a wheelhouse gets a try of its own.
     if not index or wheelhouse:
         answer = download([*common, "--no-index", "--", *requirements])
         if not index or not answer:
             return answer
-    return download([*common, f"--index-url={index}", "--", *requirements])
+    common.append(f"--index-url={index}")
+    if pins := wheelhouse and wheelhouse_pins(wheelhouse):
+        Path("pins.txt").write_text(pins)
+        answer = download([*common, "--constraint=pins.txt", "--", *requirements])
+        if "missing" not in answer:
+            return answer
+    return download([*common, "--", *requirements])
 
 
 def main() -> None:
