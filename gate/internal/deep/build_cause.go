@@ -58,8 +58,8 @@ func buildCause(answer buildAnswer, log string, sdist *dist.Archive, buildFiles 
 		m := all[len(all)-1] // an earlier one may be a probe's
 		return missingFileCause(m[2]+m[3]+m[4], m[5] == `"`, sdist, buildFiles), m[1]
 	}
-	// A traceback quotes source code, which is not what happened.
-	said := regexp.MustCompile(`(?m)^  File ".*\n(    .*\n)*`).ReplaceAllString(log+"\n", "")
+	// A traceback quotes source code, which is not what happened. An sdist must build without git.
+	said := regexp.MustCompile(`(?m)^  File ".*\n(    .*\n)*|^.*\bgit\b.*not found.*\n`).ReplaceAllString(log+"\n", "")
 	said = lastLines(said, 60) + "\n" + answer.Error
 	if compiler := regexp.MustCompile(`(?m)^\S+:\d+:(\d+:)? (fatal )?error: .*`).FindAllString(log, 2); compiler != nil && !strings.Contains(compiler[0], "#error") {
 		answer.Error = strings.Join(append(compiler, answer.Error), "\n")
