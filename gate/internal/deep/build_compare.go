@@ -26,11 +26,11 @@ import (
 )
 
 // notForBuiltWheels are the rules about uploading a wheel or moving it to
-// another machine, and one about modules that a build is free to generate.
+// another machine, and two about the modules and metadata that a build is free to generate.
 var notForBuiltWheels = []string{
 	"archive-policy", "filename-policy", "filename-platform", "upload-size", "upload-duplicate", "name-reserved",
 	"field-version", "field-policy", "field-classifier", "license-expression", "license-file",
-	"native-libc", "native-linux-library", "module-not-in-sdist",
+	"native-libc", "native-linux-library", "module-not-in-sdist", "dependency-mismatch",
 }
 
 // judge applies the rules to the wheel that the backend left in out, and compares it with the candidate.
