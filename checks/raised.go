@@ -138,7 +138,7 @@ func gateRules() []Rule {
 	}, {
 		ID: ruleid.InstallSkipped, Severity: Warning,
 		Summary: "The install step tries everything",
-		Doc:     "The bundled `install` step could not try a wheel, a module or an entry point, because it is for another platform or needs a dependency that is not there. That is neither a pass nor a fault.",
+		Doc:     "`--deep` or the bundled `install` step could not try a wheel, a module or an entry point, because it is for another platform or needs a dependency that is not there. That is neither a pass nor a fault.",
 		Fix:     "give the step a wheelhouse with the dependencies, or run it on that platform",
 	}, {
 		ID: ruleid.SandboxCleanup, Severity: Error,

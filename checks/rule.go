@@ -93,6 +93,7 @@ func allRules() []Rule {
 		baselineRules(),
 		rebuildRules(),
 		sdistBuildRules(),
+		deepInstallRules(),
 		gateRules(),
 		reportRules(),
 		evidenceRules(),

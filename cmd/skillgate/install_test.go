@@ -163,6 +163,65 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 	})
 }
 
+func TestInstallFindsDeadCommandsAndLostLibraries(t *testing.T) {
+	type files = map[string]string
+	u := newInstaller(t, "python3")
+	u.addWheels("dist", disttest.Wheel{
+		Name: "lacking", Meta: "Requires-Dist: far\n",
+		Files: files{
+			"lacking/__init__.py": "import far\n",
+			"lacking/cli.py":      "def main(): pass\n",
+			"lacking/star.py":     "from far import *\n",
+		},
+		Info: files{"entry_points.txt": "[console_scripts]\nok = lacking.cli:main\ndead = lacking.cli:run\nstar = lacking.star:main\n"},
+	}, disttest.Wheel{
+		Name: "lazy",
+		Files: files{
+			"lazy/__init__.py": "def dead():\n    'Runs.'\n    from .gone import run\n\ndef alive():\n    import json\n    raise SystemExit(1)\n    import gone\n",
+			"own/__init__.py":  "import ctypes\nctypes.CDLL(__path__[0] + '/libown.so')\n",
+			"grafted.py":       "import ctypes\nctypes.CDLL('libz-0123abcd.so.1')\n",
+			"system.py":        "import ctypes\nctypes.CDLL('libabsent.so')\n",
+			"forgets.py":       "import undeclared\n",
+		},
+		Info: files{"entry_points.txt": "[console_scripts]\ndead = lazy:dead\nalive = lazy:alive\n"},
+	})
+	out := u.run(1, "check")
+	mustContain(t, out, "hint: declare the package that provides undeclared")
+	if n := strings.Count(out, "it needs far") + strings.Count(out, "given for far"); n != 1 {
+		t.Errorf("%d warnings for one missing dependency:\n%s", n, out)
+	}
+	u.wantOutcomes(map[string]string{
+		"lacking: installing every dependency":      "skipped",
+		"lacking: import lacking":                   "skipped",
+		"lacking: entry point console_scripts:ok":   "skipped",
+		"lacking: entry point console_scripts:star": "skipped",
+		"lacking: entry point console_scripts:dead": "failed: lacking.cli does not define run",
+		"lazy: import lazy":                         "passed",
+		"lazy: entry point console_scripts:alive":   "passed",
+		"lazy: entry point console_scripts:dead":    "failed: ModuleNotFoundError: No module named 'lazy.gone'",
+		"lazy: import own":                          "failed: OSError: own/libown.so",
+		"lazy: import grafted":                      "failed: OSError: libz-0123abcd.so.1",
+		"lazy: import system":                       "skipped: this machine has no libabsent.so",
+		"lazy: import forgets":                      "failed: ModuleNotFoundError",
+	})
+}
+
+// testdata/install.lock pins the skill's files as they were first released.
+func TestInstallKeepsItsEarlierLocks(t *testing.T) {
+	u := newInstaller(t, "python3")
+	u.addWheels("dist", disttest.Wheel{})
+	lock, err := os.ReadFile("testdata/install.lock")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const config = "version: 1\nsteps: [{name: install, skill: 'builtin:install', env: {A: b}}]\n"
+	u.write("skillgate.yml", config)
+	u.write("skillgate.lock", string(lock))
+	u.run(0, "check")
+	u.write("skillgate.yml", strings.Replace(config, "A: b", "A: c", 1))
+	mustContain(t, u.run(1, "check"), "skill-unreviewed")
+}
+
 func TestInstallDoesNotBlameAWheelForAFullDisk(t *testing.T) {
 	u := newInstaller(t, "python3")
 	u.addWheels("dist", disttest.Wheel{Files: map[string]string{"demo/__init__.py": "with open('/dev/full', 'w') as f: f.write('x')\n"}})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/internal/skilltree"
 )
 
 // A Change is one difference between a step as it was locked and as it is.
@@ -67,12 +68,15 @@ func (c Change) String() string {
 }
 
 // Check compares a step with its entry. The result is empty only if the entry
-// exists and is identical.
+// exists and is identical, or differs only in the release of a bundled skill.
 func (l *Lock) Check(step config.Step, env config.Environment, tree *Tree) []Change {
 	now := Pin(step, env, tree)
 	locked, ok := l.byName()[step.Name]
 	if !ok {
 		return []Change{{Step: step.Name, Kind: StepAdded, New: now.Digest}}
+	}
+	if skilltree.WasReleased(step.Skill, locked.Digest) {
+		now.Digest, now.Files = locked.Digest, locked.Files
 	}
 	return diffEntries(locked, now)
 }

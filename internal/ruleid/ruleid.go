@@ -21,6 +21,7 @@ const (
 	HelperLimit          = "helper-limit"
 	HelperUnstable       = "helper-unstable"
 	HelperControl        = "helper-control"
+	InstallFailed        = "install-failed"
 	InstallSkipped       = "install-skipped"
 	SandboxCleanup       = "sandbox-cleanup"
 	SandboxUnavailable   = "sandbox-unavailable"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/skilltree"
 )
 
 // ForReplay makes the plan of a recorded check. The recorded skills are looked
@@ -81,7 +82,7 @@ func (s *Step) prepareReplay(recorded []evidence.Step) {
 	switch {
 	case s.TreeErr != nil:
 		s.unreplayable = fmt.Errorf("its skill %s is not here; run in a checkout of the recorded commit", s.Skill)
-	case i < 0 || recorded[i].Skill.Digest != s.Tree.Digest():
+	case i < 0 || recorded[i].Skill.Digest != s.Tree.Digest() && !skilltree.WasReleased(s.Skill, recorded[i].Skill.Digest):
 		s.unreplayable = fmt.Errorf("the skill %s here is not the recorded one; use the recorded commit, and the recorded version of skillgate", s.Skill)
 	case hasGrants && len(s.Unreviewed) > 0:
 		s.unreplayable = errors.New("it asks for permissions or an environment that this checkout's lock does not give it")

@@ -38,6 +38,8 @@ NOT_LIBRARY = "benchmarks conftest doc docs example examples setup test tests".s
 STANDARD = getattr(sys, "stdlib_module_names", None) or (
     "_bz2 _ctypes _curses _dbm _gdbm _lzma _sqlite3 _ssl _tkinter readline tkinter".split()
 )
+# With one of these, a module may have a name that its text does not.
+MAKES_NAMES = r"import\s*\*|\b(__getattr__|__dict__|__name__\s*[],]|exec|globals|locals|vars)"
 RUN_PIP = (
     "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); "
     "runpy.run_module('pip', run_name='__main__', alter_sys=True)"
@@ -68,8 +70,11 @@ def packaging(module: str) -> Any:
 
 def provide_pip(folder: Path) -> bool:
     """Put pip alone in folder, so that its neighbours cannot pass for dependencies."""
+    if str(folder) in sys.path:
+        return (folder / "pip").exists()
     folder.mkdir()
     installed = importlib.util.find_spec("pip")
+    sys.path.insert(0, str(folder))
     if installed and installed.origin and os.path.isfile(installed.origin):
         (folder / "pip").symlink_to(Path(installed.origin).parent)
         return True
@@ -78,6 +83,7 @@ def provide_pip(folder: Path) -> bool:
         for wheel in Path(place).glob("pip-*.whl") if place else ():
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(folder, [n for n in archive.namelist() if n.startswith("pip/")])
+            importlib.invalidate_caches()
             return True
     return False
 
@@ -153,6 +159,16 @@ class Wheel(importlib.metadata.Distribution):
         top = canonical(module.split(".")[0])
         return top == self.package or any(within(module, own) for own in self.modules)
 
+    def lacks(self, module: str, attribute: str) -> bool:
+        """Tell, without running it, whether a module of its own surely has no such attribute."""
+        stem, name = module.replace(".", "/"), attribute.split(".")[0]
+        sources = [m for m in self.members if re.match(rf"{re.escape(stem)}(/__init__)?\.", m)]
+        if len(sources) != 1 or not sources[0].endswith(".py") or not name:
+            return False
+        if any(member.startswith(f"{stem}/{name}") for member in self.members):
+            return False
+        return not re.search(rf"\b{re.escape(name)}\b|{MAKES_NAMES}", self.read(sources[0]))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -160,13 +176,15 @@ class Plan:
 
     wheels: tuple[Path, ...]
     missing: tuple[str, ...]
+    # What the chosen wheels require of the missing ones, without markers.
+    wanted: tuple[str, ...]
 
 
 def plan(root: Wheel, extras: list[str], supply: dict[str, list[Wheel]]) -> Plan:
     """Choose root's dependencies. pip's resolver would give up all of them for one that lacks."""
     limits: dict[str, list[Any]] = {}
     while True:
-        chosen, missing = {root.package: root}, set()
+        chosen, missing, unmet = {root.package: root}, set(), set()
         queue, seen, settled = [(root, extra) for extra in ["", *extras]], set(), True
         for wheel, extra in queue:
             if (wheel.package, extra) in seen:
@@ -188,11 +206,15 @@ def plan(root: Wheel, extras: list[str], supply: dict[str, list[Wheel]]) -> Plan
                 choice = chosen.get(name) or next(fitting, None)
                 if choice is None:
                     missing.add(name)
+                    features = f"[{','.join(sorted(need.extras))}]" if need.extras else ""
+                    source = f" @ {need.url}" if need.url else need.specifier
+                    unmet.add(f"{name}{features}{source}")
                 else:
                     chosen[name] = choice
                     queue += [(choice, wanted) for wanted in ["", *sorted(need.extras)]]
         if settled:
-            return Plan(tuple(w.path for w in chosen.values()), tuple(sorted(missing)))
+            paths = tuple(w.path for w in chosen.values())
+            return Plan(paths, tuple(sorted(missing)), tuple(sorted(unmet)))
 
 
 def applies(need: Any, extra: str) -> bool:
@@ -234,6 +256,27 @@ def trials(wheel: Wheel) -> Iterator[Trial]:
             yield Trial(what, target, wanted, not script, guest)
 
 
+def is_bundled(wheel: Wheel, library: str, before: str, missing: tuple[str, ...]) -> bool:
+    """Tell whether the wheel should have a library. before is the error's text up to its name."""
+    if folder := re.search(r"/site-packages/((\S*/)?)$", before):
+        top = os.path.normpath(folder[1]).split("/")[0]
+        return not missing or any(name.startswith(f"{top}/") for name in wheel.members)
+    # auditwheel puts a hash in the name of each library that it copies into a wheel.
+    return not missing and bool(re.search(r"-[0-9a-f]{8}\.", library))
+
+
+def advice(wheel: Wheel, result: dict[str, Any]) -> str:
+    """Return the fix for a failed trial, if its cause shows one."""
+    absent = str(result.get("absent", ""))
+    if absent and wheel.owns(absent):
+        return f"include {absent} in the wheel, in the build backend's settings"
+    if absent and absent.split(".")[0] not in STANDARD:
+        return f"declare the package that provides {absent} as a dependency"
+    if "cannot open shared object file" in str(result["error"]):
+        return "include the library in the wheel, where the package looks for it"
+    return ""
+
+
 def excuse(wheel: Wheel, trial: Trial, missing: tuple[str, ...], result: dict[str, Any]) -> str:
     """Return why a failed trial is not the wheel's fault, or nothing if it is."""
     absent, error = str(result.get("absent", "")), str(result["error"])
@@ -248,9 +291,11 @@ def excuse(wheel: Wheel, trial: Trial, missing: tuple[str, ...], result: dict[st
         return ""
     if absent in STANDARD:
         return f"this Python has no {absent}"
-    library = re.search(r"([^\s/]+): cannot open shared object file", error)
-    if library and not any(name.endswith(f"/{library[1]}") for name in wheel.members):
-        return f"this machine has no {library[1]}"
+    if library := re.search(r"([^\s/]+): cannot open shared object file", error):
+        if is_bundled(wheel, library[1], error[: library.start()], missing):
+            return ""
+        if not any(name.endswith(f"/{library[1]}") for name in wheel.members):
+            return f"this machine has no {library[1]}"
     foreign = [n for n in sought if not wheel.owns(n) and n.split(".")[0] not in STANDARD]
     if missing and (foreign or "DistributionNotFound" in error):
         return lacking
@@ -338,12 +383,14 @@ class Report:
     def __init__(self) -> None:
         self.lists: dict[str, list[dict[str, str]]] = {"passed": [], "failed": [], "skipped": []}
 
-    def add(self, outcome: str, file: Path, what: str, reason: str = "") -> None:
+    def add(self, outcome: str, file: Path, what: str, reason: str = "", hint: str = "") -> None:
         entry = {"file": file.name, "what": what}
         if no_room(reason):
             outcome, entry["cause"], reason = "skipped", "disk", f"the disk is full ({reason})"
         if reason:
             entry["reason"] = " ".join(reason.split())[:500]
+        if hint:
+            entry["hint"] = hint[:500]
         self.lists[outcome].append(entry)
 
     @contextlib.contextmanager
@@ -383,10 +430,13 @@ def examine(wheel: Wheel, supply: dict[str, list[Wheel]], scratch: Path, report:
             report.add("passed", wheel.path, trial.what)
             continue
         error = made[needs.wheels].tidy(str(result["error"]))
-        if why := excuse(wheel, trial, needs.missing, result):
-            report.add("skipped", wheel.path, trial.what, f"{why} ({error})")
+        if not (why := excuse(wheel, trial, needs.missing, result)):
+            report.add("failed", wheel.path, trial.what, error, advice(wheel, result))
+        elif trial.target[2:] == ["script"] and wheel.lacks(*trial.target[:2]):
+            reason = f"{trial.target[0]} does not define {trial.target[1]}"
+            report.add("failed", wheel.path, trial.what, reason)
         else:
-            report.add("failed", wheel.path, trial.what, error)
+            report.add("skipped", wheel.path, trial.what, f"{why} ({error})")
     for environment in made.values():
         shutil.rmtree(environment.folder, ignore_errors=True)
 
@@ -407,16 +457,19 @@ def compatible(files: list[Path], report: Report) -> dict[str, list[Wheel]]:
     return found
 
 
-def check(files: list[Path], wheelhouse: list[Path], scratch: Path, report: Report) -> None:
+def check(
+    files: list[Path], wheelhouse: list[Path], scratch: Path, report: Report, only: str = ""
+) -> None:
+    """Try each package of files, or only one, which the others then supply."""
     packages: dict[str, Path] = {}
     for file in sorted(files, key=lambda file: file.suffix != ".whl"):
         name = Wheel(file).package if file.suffix == ".whl" else file.name.rpartition("-")[0]
-        packages.setdefault(canonical(name), file)
+        if only in ("", canonical(name)):
+            packages.setdefault(canonical(name), file)
     if not provide_pip(scratch / "pip"):
         for file in packages.values():
             report.add("skipped", file, "install", "this Python has neither pip nor ensurepip")
         return
-    sys.path.insert(0, str(scratch / "pip"))
     ours, theirs = compatible(files, report), compatible(wheelhouse, report)
     supply = {name: ours.get(name, []) + theirs.get(name, []) for name in {*ours, *theirs}}
     here = f"Python {sysconfig.get_python_version()} on {sysconfig.get_platform()}"

@@ -11,7 +11,7 @@ import importlib
 import json
 import os
 import sys
-from types import FrameType
+from types import FrameType, FunctionType
 
 
 class Misses:
@@ -40,6 +40,27 @@ def load(module: str, attribute: str = "", kind: str = "") -> None:
         found = getattr(found, name)
     if kind == "script" and not callable(found):
         raise TypeError(f"a script must name a function, not a {type(found).__name__}")
+    if kind == "script" and isinstance(found, FunctionType):
+        run_first_imports(found)
+
+
+def run_first_imports(function: FunctionType) -> None:
+    """Run the imports with which a command's function starts, and nothing else of it."""
+    import ast
+
+    code = function.__code__
+    try:
+        with open(code.co_filename, "rb") as file:
+            tree = ast.parse(file.read())
+    except (OSError, SyntaxError, ValueError):
+        return  # it has no source
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and node.lineno == code.co_firstlineno:
+            for statement in node.body[ast.get_docstring(node) is not None :]:
+                if not isinstance(statement, (ast.Import, ast.ImportFrom)):
+                    return
+                program = compile(ast.Module([statement], []), code.co_filename, "exec")
+                exec(program, dict(function.__globals__))
 
 
 def describe(error: BaseException) -> dict[str, object]:
