@@ -8,9 +8,9 @@ import (
 	"github.com/skillgate/skillgate/internal/each"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep508"
 	"github.com/skillgate/skillgate/internal/text"
 )
 

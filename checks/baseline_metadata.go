@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
+	"github.com/skillgate/skillgate/internal/pep508"
 	"github.com/skillgate/skillgate/internal/text"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/entrypoints"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep508"
 )
 
 // fileItems names an archive's files without the version, and leaves out those

@@ -10,8 +10,8 @@ import (
 	"github.com/skillgate/skillgate/internal/each"
 
 	"github.com/skillgate/skillgate/checks/dist"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep508"
 	"github.com/skillgate/skillgate/internal/text"
 )
 

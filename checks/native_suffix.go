@@ -7,10 +7,10 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/cpython"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/pep508"
 	"github.com/skillgate/skillgate/internal/text"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/checks/internal/facts"
-	"github.com/skillgate/skillgate/checks/internal/pep508"
 	"github.com/skillgate/skillgate/checks/internal/pyparse"
 	"github.com/skillgate/skillgate/checks/internal/site"
 	"github.com/skillgate/skillgate/internal/distname"
 	"github.com/skillgate/skillgate/internal/each"
+	"github.com/skillgate/skillgate/internal/pep508"
 )
 
 // A program is the Python code of a wheel, or of an sdist that is released alone.
