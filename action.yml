@@ -28,6 +28,7 @@ inputs:
   strict: {description: "check: make warnings block.", default: "false"}
   policy: {description: "check: an organisation's configuration, which the repository can add to and not loosen.", default: none}
   rules-only: {description: "check: run no helper, so need no Python and no sandbox.", default: "false"}
+  deep: {description: "check: also ask the index, compare with the last release, build each sdist, install each package and render each description.", default: "false"}
   sign-key: {description: "check: a file with the private key that signs the record."}
   require-approval: {description: "check: require that the config and the lock last changed in an approved pull request.", default: "false"}
   approval-branch: {description: "check: a branch, beside the default one, into which that pull request may have been merged."}
@@ -42,11 +43,11 @@ inputs:
   title: {description: "publish: the title of a new release."}
   notes-file: {description: "publish: a file with the text of a new release."}
   evidence-only: {description: "publish: attach the evidence, but not the distributions.", default: "false"}
-  index-url: {description: "audit: the package index that has the distributions."}
+  index-url: {description: "check with deep: the package index, or none. Default: PyPI's. Take a password in it from a secret, since the runner logs every input. audit: the package index that has the distributions."}
   absent: {description: "audit: prove that the tag has no release.", default: "false"}
   replay: {description: "audit: run the rules and the recorded helpers again.", default: "false"}
   authenticated: {description: "audit: send the token, for a private repository or a higher rate limit.", default: "false"}
-  wheelhouse: {description: "audit: a folder of dependencies, for installing the wheel."}
+  wheelhouse: {description: "check with deep: a folder of wheels to use before the index's. audit: a folder of dependencies, for installing the wheel."}
   no-install: {description: "audit: do not install the wheel.", default: "false"}
   binary: {description: "The path of a skillgate binary of this action's version. Default: the one that this action's commit pins, or else one built from its source."}
 
@@ -143,6 +144,7 @@ runs:
         SKILLGATE_IN_STRICT: ${{ inputs.strict }}
         SKILLGATE_IN_POLICY: ${{ inputs.policy }}
         SKILLGATE_IN_RULES_ONLY: ${{ inputs.rules-only }}
+        SKILLGATE_IN_DEEP: ${{ inputs.deep }}
         SKILLGATE_IN_SIGN_KEY: ${{ inputs.sign-key }}
         SKILLGATE_IN_REQUIRE_APPROVAL: ${{ inputs.require-approval }}
         SKILLGATE_IN_APPROVAL_BRANCH: ${{ inputs.approval-branch }}

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 
 // It uses the flags of build.sh, which then finds every package in Go's cache.
 var buildOnce = sync.OnceValues(func() ([]byte, error) {
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binaryFolder, "../cmd/skillgate")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-X main.defaultIndex=", "-o", binaryFolder, "../cmd/skillgate")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return build.CombinedOutput()
 })

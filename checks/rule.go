@@ -94,6 +94,7 @@ func allRules() []Rule {
 		rebuildRules(),
 		sdistBuildRules(),
 		deepInstallRules(),
+		indexRules(),
 		gateRules(),
 		reportRules(),
 		evidenceRules(),

@@ -38,7 +38,8 @@ type ReplayOptions struct {
 // Replay makes a recorded decision again, with the recorded configuration and
 // time. A rule that is newer than the record only warns, even if the check
 // was strict. A step that cannot be replayed leaves the result unverified.
-// The files are not compared with the commit. Nothing is written, so the result has no digest.
+// The files are not compared with the commit, and a deep check is not repeated.
+// Nothing is written, so the result has no digest.
 //
 // The record may be a stranger's. So a helper runs only if its skill has the
 // recorded digest, and gets permissions or an environment only if the

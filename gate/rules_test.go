@@ -141,6 +141,9 @@ func TestRaisedRulesFire(t *testing.T) {
 		if strings.HasPrefix(rule.ID, "sdist-") {
 			continue // they need real builds: see deep_build.txtar
 		}
+		if strings.HasPrefix(rule.ID, "index-") {
+			continue // they need an index: see internal/deep/index_test.go
+		}
 		t.Run(rule.ID, func(t *testing.T) {
 			setUp := cases[rule.ID]
 			if setUp == nil {

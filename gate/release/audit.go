@@ -180,7 +180,10 @@ func (a *audit) runSandboxed(ctx context.Context) {
 		if n := len(a.record.Predicate.Steps); n > 0 {
 			judges += " and " + words.Count(n, "step")
 		}
-		a.addRun("replay", result, err, judges+" accept the files again", "the files are not accepted again")
+		row := a.addRun("replay", result, err, judges+" accept the files again", "the files are not accepted again")
+		if a.record.Predicate.Deep != nil {
+			row.Detail += "; --deep was not repeated: no index was asked, no last release compared, and nothing built, installed or rendered for it"
+		}
 	}
 	switch {
 	case a.opts.NoInstall:

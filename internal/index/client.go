@@ -1,8 +1,9 @@
 // Package index reads a Python package index: the JSON of PEP 691, or the HTML
-// of PEP 503. It sends no credentials.
+// of PEP 503. Credentials in its address go to that origin only.
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/httpx"
@@ -24,11 +27,14 @@ type Client struct {
 	// URL is the index's address, such as https://pypi.org/simple/.
 	URL   *url.URL
 	Retry httpx.Retrier
+	// Stall, if set, is how long a try may get no byte.
+	Stall time.Duration
 }
 
 // Files lists a project's files. A project that the index does not know has none.
 func (c *Client) Files(ctx context.Context, project string) (files []File, err error) {
 	address := c.URL.JoinPath(url.PathEscape(pep440.NormalName(project)) + "/")
+	address.User = nil // authorize adds it
 	what := fmt.Sprintf("reading the index's page for %.200s", project)
 	err = c.get(ctx, what, address, http.Header{"Accept": {acceptPage}}, func(resp *http.Response) error {
 		page, err := io.ReadAll(io.LimitReader(httpx.Body(resp), maxPageSize+1))
@@ -66,6 +72,19 @@ func isIndexPage(page []byte, files []File) bool {
 // Download saves a file that has a URL, as fsx.Save does. If its size is known,
 // a download of another length is tried again.
 func (c *Client) Download(ctx context.Context, file File, limit int64, path string) (sum string, err error) {
+	return c.download(ctx, file, "", limit, path)
+}
+
+// DownloadChecked is Download for a file that must have the SHA-256 that the
+// index lists, if it lists one. A download with another is tried again.
+func (c *Client) DownloadChecked(ctx context.Context, file File, limit int64, path string) (sum string, err error) {
+	if file.URL == nil {
+		return "", fmt.Errorf("the index gives no http or https address for %.200q", file.Name)
+	}
+	return c.download(ctx, file, file.SHA256, limit, path)
+}
+
+func (c *Client) download(ctx context.Context, file File, want string, limit int64, path string) (sum string, err error) {
 	if file.Size > limit {
 		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
 	}
@@ -77,9 +96,24 @@ func (c *Client) Download(ctx context.Context, file File, limit int64, path stri
 		} else {
 			sum, err = fsx.Save(ctx, httpx.Body(resp), limit, path)
 		}
+		if err == nil && want != "" && sum != want {
+			return httpx.Transient(fmt.Errorf("%s sent bytes with the SHA-256 %s, but the index lists %.64q", resp.Request.URL.Host, sum, want))
+		}
 		return err
 	})
 	return sum, err
+}
+
+func (c *Client) authorize(req *http.Request) {
+	if user := c.URL.User; user != nil && origin(req.URL) == origin(c.URL) {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	}
+}
+
+func origin(u *url.URL) [3]string {
+	usual := map[string]string{"http": "80", "https": "443"}
+	return [3]string{u.Scheme, strings.ToLower(u.Hostname()), cmp.Or(u.Port(), usual[u.Scheme])}
 }
 
 func (c *Client) get(ctx context.Context, what string, address *url.URL, header http.Header, read func(*http.Response) error) error {
@@ -90,7 +124,7 @@ func (c *Client) get(ctx context.Context, what string, address *url.URL, header 
 			return err
 		}
 		req.Header = header
-		resp, err := new(httpx.Transport).Client().Do(req)
+		resp, err := (&httpx.Transport{Authorize: c.authorize, Stall: c.Stall}).Client().Do(req)
 		if err != nil {
 			return httpx.NoResponse(req, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 )
@@ -27,8 +28,10 @@ type File struct {
 	// SHA256 is in lower case, or empty if the index gives none.
 	SHA256 string
 	// Size is in bytes, or 0 if the index gives none.
-	Size   int64
-	Yanked bool
+	Size int64
+	// Uploaded is zero if the index does not say.
+	Uploaded time.Time
+	Yanked   bool
 	// Reason is why the file was yanked, if the index says.
 	Reason string
 }
@@ -55,6 +58,7 @@ func parseJSON(base *url.URL, page []byte) ([]File, error) {
 			Hashes        map[string]string
 			Size          int64
 			Yanked        any
+			Uploaded      any `json:"upload-time"`
 		}
 	}
 	switch err := json.Unmarshal(page, &project); {
@@ -69,6 +73,8 @@ func parseJSON(base *url.URL, page []byte) ([]File, error) {
 	for _, entry := range project.Files {
 		file := File{Name: entry.Filename, Size: max(entry.Size, 0), SHA256: strings.ToLower(entry.Hashes["sha256"])}
 		file.URL, _ = resolve(base, entry.URL)
+		uploaded, _ := entry.Uploaded.(string)
+		file.Uploaded, _ = time.Parse(time.RFC3339, uploaded) // it is optional
 		file.Reason, _ = entry.Yanked.(string)
 		file.Yanked = entry.Yanked == true || file.Reason != ""
 		files = append(files, file)

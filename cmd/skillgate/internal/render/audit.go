@@ -16,7 +16,7 @@ import (
 func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t := &text{Options: opts}
 	t.findings(groups(auditFindings(r), nil, perRule), nil)
-	t.outputs(auditOutputs(r))
+	t.outputs("step ", auditOutputs(r))
 	t.gap()
 	for _, c := range r.Checks {
 		status := t.paint(styleOf(c.Status), fmt.Sprintf("%-10s", c.Status))

@@ -10,7 +10,7 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// maxSection is the size past which a section takes no more entries. With five
+// maxSection is the size past which a section takes no more entries. With eight
 // sections, a summary stays well under the 1 MiB that GitHub takes.
 const maxSection = 100 << 10
 
@@ -32,6 +32,7 @@ func Markdown(r *gate.Result) string {
 	m.fact("Expected version", expected)
 	m.fact("Commit", code(p.Source.Commit))
 	m.fact("Source", prose(comparison(p.Comparison)))
+	m.fact("Deep", deepSources(p.Deep, code))
 	m.fact("Approved", approvals(p.Approval, code))
 	m.fact("Digest", code(r.Digest))
 	m.fact("Staged in", code(r.Staged))
@@ -44,6 +45,7 @@ func Markdown(r *gate.Result) string {
 		})
 		m.outputs(stepOutputs(r))
 	}
+	m.deep(r)
 	if len(p.Files) > 0 {
 		m.files(&r.Record)
 	}

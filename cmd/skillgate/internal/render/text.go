@@ -39,6 +39,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	t.fact("policy", policyName(p, field))
 	t.fact("packages", packages(p.Packages, field))
 	t.fact("source", field(comparison(p.Comparison)))
+	t.fact("deep", deepSources(p.Deep, field))
 	t.fact("approved", approvals(p.Approval, field))
 	if r.Digest != "" {
 		t.fact("evidence", Plain(t.Evidence))
@@ -59,7 +60,8 @@ func steps(r *gate.Result, opts Options) *text {
 	p := &r.Record.Predicate
 	t := &text{Options: opts}
 	t.findings(groups(p.Findings, p.Omitted, perRule), r.Paths)
-	t.outputs(stepOutputs(r))
+	t.outputs("step ", stepOutputs(r))
+	t.outputs("", deepOutputs(r))
 	t.whatChanged(p.Changes)
 	t.gap()
 	for _, s := range p.Steps {
@@ -69,6 +71,7 @@ func steps(r *gate.Result, opts Options) *text {
 		}
 		t.line("step ", field(s.Name), ": ", t.paint(styleOf(s.Status), field(string(s.Status))), details)
 	}
+	t.deep(p.Deep)
 	return t
 }
 
@@ -126,10 +129,10 @@ func (t *text) findings(all []*group, paths map[string]string) {
 	}
 }
 
-func (t *text) outputs(all []stepOutput) {
+func (t *text) outputs(label string, all []stepOutput) {
 	for _, output := range all {
 		t.gap()
-		t.line("output of step ", t.paint(bold, field(output.step)), ":")
+		t.line("output of ", label, t.paint(bold, field(output.step)), ":")
 		for _, line := range output.lines {
 			t.line("  ", t.paint(faint, "|"), " ", line)
 		}

@@ -71,6 +71,7 @@ jobs:
         uses: <<.Action>>
         with:
           artifacts: build-*
+          deep: true # ask PyPI, build the sdist, install the package
           trial: ${{ github.ref_type != 'tag' }} # only a tag is published
 
   publish:
@@ -100,6 +101,7 @@ const gateSteps = `      # First in the job, unless it has a checkout:
       - uses: %s
         with:
           dist: dist
+          deep: true
           stage: staged
 `
 
