@@ -60,17 +60,20 @@ func buildCause(answer buildAnswer, log string, sdist *dist.Archive, buildFiles 
 	}
 	// A traceback quotes source code, which is not what happened. An sdist must build without git.
 	said := regexp.MustCompile(`(?m)^  File ".*\n(    .*\n)*|^.*\bgit\b.*not found.*\n`).ReplaceAllString(log+"\n", "")
-	said = lastLines(said, 60) + "\n" + answer.Error
+	said = lastLines(strings.ReplaceAll(said, "Traceback (most recent call last):\n", ""), 60)
 	if compiler := regexp.MustCompile(`(?m)^\S+:\d+:(\d+:)? (fatal )?error: .*`).FindAllString(log, 2); compiler != nil && !strings.Contains(compiler[0], "#error") {
 		answer.Error = strings.Join(append(compiler, answer.Error), "\n")
 	}
 	for _, sign := range machineSigns {
-		if line := regexp.MustCompile(`(?im)^.*(` + sign.line + `).*$`).FindString(said); line != "" && !strings.Contains(strings.ToLower(line), "warning") {
-			return sign.needs, line
+		pattern := regexp.MustCompile("(?i)" + sign.line)
+		for line := range strings.SplitSeq(said+"\n"+answer.Error, "\n") {
+			if pattern.MatchString(line) && !strings.Contains(strings.ToLower(line), "warning") {
+				return sign.needs, line
+			}
 		}
 	}
 	if len(answer.Error) < 4 { // only an exit code, so the reason was printed
-		return "", lastLines(strings.TrimSuffix(strings.TrimSpace(strings.ReplaceAll(said, "Traceback (most recent call last):\n", "")), answer.Error), 3)
+		return "", lastLines(said, 4)
 	}
 	return "", answer.Error
 }

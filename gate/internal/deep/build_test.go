@@ -29,6 +29,7 @@ func TestBuildCause(t *testing.T) {
 		{"npm error code ENOTCACHED", "RuntimeError", "", "Node.js and its packages", "ENOTCACHED"},
 		{"sh: 1: git: not found", "LookupError: no version", "", "", "no version"},
 		{"Error: pg_config executable not found.", "1", "", "a program", "pg_config"},
+		{"DeprecationWarning: find_executable\nprotoc not found.", "1", "", "a program", "protoc"},
 		{"the table is missing", "1", "", "", "the table is missing"},
 		{"  File \"setup.py\", line 1\n    check('urlopen error')\nValueError: bad", "ValueError: bad", "", "", "ValueError: bad"},
 	} {

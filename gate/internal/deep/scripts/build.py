@@ -63,7 +63,7 @@ def install(wheel: Path, prefix: Path) -> None:
 
 def unsupported_python(requires_python: str) -> str:
     """Returns this Python's version if the project excludes it."""
-    if not requires_python or not find_pip():
+    if not requires_python or not find_pip(""):
         return ""
     specifiers = importlib.import_module("pip._vendor.packaging.specifiers")
     version = platform.python_version().rstrip("+")
