@@ -92,7 +92,7 @@ func TestInstallTellsFaultsFromSkips(t *testing.T) {
 		Files: files{
 			"whole/__init__.py": "import dep\nassert dep.V == 1\nprint('{\"valid\": false}')\ndef main(): pass\n",
 			"whole/cli.py":      "from addon import main\n",
-			"whole/web.py":      "import server\n",
+			"whole/web.py":      "import server\ndef main(): pass\n",
 			"whole/plugin.py":   "import pytest\n",
 			"tests/test_x.py":   "import pytest\n",
 			"side.py":           "import server\n",

@@ -31,7 +31,7 @@ func (e InstallEntry) Failure() checks.Finding {
 }
 
 // missingWheels finds the dependencies that a skip's reason names.
-var missingWheels = regexp.MustCompile(`^(?:no wheel that fits was given for (.*)|it needs (.*?), and no wheel was given)`)
+var missingWheels = regexp.MustCompile(`^(?:no wheel that fits was given for (.*)|it needs (.*?), (?:and no wheel was given|which is optional))`)
 
 // InstallSkips returns one finding for each cause of the skipped entries,
 // however many imports and entry points it stopped.
