@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import platform
 import sys
 import zipfile
 from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.tags import sys_tags
 from packaging.utils import canonicalize_name
 
 
@@ -31,8 +31,11 @@ def pack(project: Distribution, folder: Path) -> None:
         for file in [site / top, *sorted((site / top).rglob("*"))]
         if file.is_file() and file.suffix != ".pyc"
     }
-    pure = not any(name.endswith(".so") for name in files)
-    tag = "py3-none-any" if pure else next(sys_tags())
+    compiled = [name for name in files if name.endswith(".so")]
+    if not all(name.endswith(".abi3.so") for name in compiled):
+        sys.exit(f"{stem} works with one version of Python only, and the tests use several")
+    pure = not compiled
+    tag = "py3-none-any" if pure else f"cp39-abi3-linux_{platform.machine()}"
     info = {
         "METADATA": project.read_text("METADATA") or project.read_text("PKG-INFO"),
         "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: {str(pure).lower()}\nTag: {tag}\n",

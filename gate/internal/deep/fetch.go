@@ -57,12 +57,9 @@ func (s *Stage) fetch(ctx context.Context, what string, requirements []string, l
 	}
 	settings := step.Granted([]string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy", "SSL_CERT_FILE"}, s.opts.Environ)
 	j := job{task: "fetching " + what, script: "fetch.py", volumes: volumes, timeout: fetchTimeout, network: s.opts.IndexURL != ""}
-	if certificates := settings["SSL_CERT_FILE"]; fsx.Exists(certificates) {
-		settings["SSL_CERT_FILE"] = fsx.Resolve(certificates)
-		j.read = []string{settings["SSL_CERT_FILE"]}
-	} else {
-		delete(settings, "SSL_CERT_FILE")
-	}
+	// A remote sandbox cannot read this machine's files. Without these, pip trusts its own roots.
+	certificates, _ := os.ReadFile(settings["SSL_CERT_FILE"])
+	delete(settings, "SSL_CERT_FILE")
 	j.request = func(inside sandbox.Dirs) any {
 		wanted, folders := append([]string{}, requirements...), []string{}
 		for _, name := range slices.Sorted(maps.Keys(volumes)) {
@@ -76,7 +73,7 @@ func (s *Stage) fetch(ctx context.Context, what string, requirements []string, l
 		// The index's address may have credentials, so it is in no argument and no variable.
 		return map[string]any{
 			"requirements": wanted, "folders": folders, "wheelhouse": inside.Volumes["wheelhouse"],
-			"index": s.opts.IndexURL, "out": inside.Out, "environ": settings,
+			"index": s.opts.IndexURL, "out": inside.Out, "environ": settings, "certificates": string(certificates),
 		}
 	}
 

@@ -34,9 +34,8 @@ type job struct {
 	request func(inside sandbox.Dirs) any
 	timeout time.Duration
 
-	// network and read are for pip alone.
+	// network is for pip alone.
 	network bool
-	read    []string
 }
 
 // A jobResult is what a job did. host.Out has what it left there.
@@ -66,8 +65,8 @@ func (s *Stage) run(ctx context.Context, j job) (r jobResult, err error) {
 		request, _ := json.Marshal(j.request(inside)) // a request has only text, numbers and lists
 		return sandbox.Spec{
 			Host: r.host, Argv: []string{"python3", "-E", "-s", "-B", path.Join(inside.Volumes["scripts"], j.script)}, Stdin: request,
-			Network: j.network, Read: j.read,
-			Limits: sandbox.Limits{Time: j.timeout, Output: 16 << 20, Memory: 8 << 30, Processes: 1024, Disk: 16<<30 + 8*s.files.Size()},
+			Network: j.network,
+			Limits:  sandbox.Limits{Time: j.timeout, Output: 16 << 20, Memory: 8 << 30, Processes: 1024, Disk: 16<<30 + 8*s.files.Size()},
 		}
 	})
 	if r.Result = result; backend != nil {

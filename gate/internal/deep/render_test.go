@@ -2,15 +2,21 @@ package deep
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/sandbox"
+	"github.com/skillgate/skillgate/gate/sandbox/docker"
+	"github.com/skillgate/skillgate/gate/sandbox/opensandbox"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/indextest"
 	"github.com/skillgate/skillgate/internal/testkit/need"
+	"github.com/skillgate/skillgate/internal/testkit/opensandboxtest"
 )
 
 func renderStatuses(r Results) string {
@@ -56,6 +62,32 @@ func TestRenderOnlyWarnsOnAPrivateIndex(t *testing.T) {
 	s, archives := toolsStage(t, Options{Wheelhouse: need.Wheelhouse(t), Config: private}, disttest.Sdist{Meta: "\n*open\n"})
 	if r := s.render(t.Context(), archives); renderStatuses(r) != "[warned]" || r.Findings[0].Blocks() || r.Findings[0].Line != 6 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+// The docker image has no pip, so the wheelhouse supplies it.
+func TestRenderInContainers(t *testing.T) {
+	t.Parallel()
+	for name, backend := range map[string]func(*testing.T) sandbox.Backend{
+		"docker": func(t *testing.T) sandbox.Backend {
+			environ, image := need.Docker(t)
+			return docker.New(docker.Options{Environ: environ, Image: image})
+		},
+		"opensandbox": func(t *testing.T) sandbox.Backend {
+			server := opensandboxtest.Start(t, opensandboxtest.Options{OtherUsers: true})
+			return opensandbox.New(opensandbox.Options{Environ: server.Environ(), Image: opensandboxtest.Image})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, archives := toolsStage(t, Options{
+				Backends: []sandbox.Backend{backend(t)}, Wheelhouse: filepath.Dir(need.DebianWheels(t)[0]),
+				IndexURL: listening(t, indextest.Options{Dir: need.Wheelhouse(t)}).URL,
+			}, disttest.Wheel{Meta: "\n*open\n"})
+			if r := s.render(t.Context(), archives); renderStatuses(r) != "[failed]" {
+				t.Errorf("got %+v", r)
+			}
+		})
 	}
 }
 

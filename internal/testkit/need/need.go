@@ -58,8 +58,7 @@ func DebianWheels(t testing.TB) []string {
 }
 
 // Wheelhouse returns a folder of real wheels: setuptools, wheel, hatchling,
-// flit-core, readme_renderer and what they require. One of them is compiled, for
-// the Python that Tool(t, "python3") returns.
+// flit-core, readme_renderer and what they require.
 func Wheelhouse(t testing.TB) string {
 	t.Helper()
 	return filepath.Dir(Files(t, "wheelhouse/readme_renderer-*.whl")[0])

@@ -144,8 +144,9 @@ def fetch(
 def main() -> None:
     request = json.load(sys.stdin)
     os.environ.update(request.pop("environ"))
-    if certificates := os.environ.get("SSL_CERT_FILE"):
-        os.environ["REQUESTS_CA_BUNDLE"] = certificates
+    if certificates := request.pop("certificates"):
+        Path("roots.pem").write_text(certificates, encoding="utf-8")
+        os.environ["REQUESTS_CA_BUNDLE"] = os.path.abspath("roots.pem")
     os.environ["PIP_CONFIG_FILE"] = os.devnull
     sys.addaudithook(refuse_programs)
     print(json.dumps(fetch(**request)))
