@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import importlib.util
 import io
@@ -142,6 +143,7 @@ def fetch(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing pip makes many objects, and little garbage
     request = json.load(sys.stdin)
     os.environ.update(request.pop("environ"))
     if certificates := request.pop("certificates"):
