@@ -154,10 +154,10 @@ func hangingUp(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { listener.Close() })
+	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			conn.Close()
+			_ = conn.Close()
 		}
 	}()
 	return fmt.Sprintf("http://user:s3c%%2Fret@%s/simple/", listener.Addr())
