@@ -132,8 +132,20 @@ func raised() map[string]func(*project) {
 func TestRaisedRulesFire(t *testing.T) {
 	cases, pure := raised(), checks.Run(checks.Input{})
 	for _, rule := range checks.Rules() {
+		if strings.HasPrefix(rule.ID, "description-") {
+			continue // package deep tests these
+		}
 		if slices.Contains(pure.Ran, rule.ID) || pure.Skipped[rule.ID] != "" {
 			continue // package checks tests these
+		}
+		if strings.HasPrefix(rule.ID, "sdist-") {
+			continue // they need real builds: see deep_build.txtar
+		}
+		if strings.HasPrefix(rule.ID, "index-") {
+			continue // they need an index: see internal/deep/index_test.go
+		}
+		if rule.ID == "install-failed" {
+			continue // it needs a real install: see deep_install.txtar
 		}
 		t.Run(rule.ID, func(t *testing.T) {
 			setUp := cases[rule.ID]
