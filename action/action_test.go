@@ -292,3 +292,12 @@ func TestArtifactsReplaceNothing(t *testing.T) {
 		equal(t, "workspace", read(j.workspace), mine)
 	}
 }
+
+func TestDeepArgumentsAreNotLogged(t *testing.T) {
+	const index = "https://user:the-password@index.example/simple/" // only the stand-in gets it
+	r := newJob(t).use(inputs{"deep": "true", "index-url": index, "wheelhouse": "w"}).passed(t)
+	sameArguments(t, "arguments", r.args, []string{"check", "--deep", "--index-url=" + index, "--wheelhouse=w", "--", "dist"})
+	if strings.Contains(r.log+r.env, "the-password") {
+		t.Errorf("the password is in the log or the gate's environment:\n%s\n%s", r.log, r.env)
+	}
+}

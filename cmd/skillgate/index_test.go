@@ -1,11 +1,15 @@
 package main
 
 import (
+	"debug/buildinfo"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 	"github.com/skillgate/skillgate/internal/testkit/indextest"
 )
 
@@ -34,4 +38,42 @@ func startIndex(ts *testscript.TestScript, _ bool, args []string) {
 	server := indextest.Start(opts)
 	ts.Defer(server.Close)
 	ts.Setenv("INDEX", server.URL)
+}
+
+func TestDeepComparesWithTheIndexAndReplaysWithoutIt(t *testing.T) {
+	t.Parallel()
+	const password = "s3cr3t-of-the-index"
+	a := newAuditor(t, githubtest.Options{})
+	earlier := disttest.Wheel{Version: "1.2.2", Add: map[string]string{"gone.py": "x = 1\n"}}
+	a.write("index/"+earlier.FileName(), string(earlier.Bytes()))
+	a.write("dist/"+demoWheel, string(disttest.Wheel{}.Bytes()))
+	index := indextest.Start(indextest.Options{Dir: a.path("index"), Auth: "user:" + password})
+	defer index.Close()
+	deep := []string{"--deep", "--index-url", index.URL}
+
+	a.checkAndPublish(deep)
+	summary, asked := a.read("check-summary"), len(index.Requests())
+	mustContain(t, summary, "### Deep checks", "baseline-modules")
+	if got := a.record().Deep.Index; got != strings.Replace(index.URL, "user:"+password+"@", "", 1) {
+		t.Errorf("the record's index is %s", got)
+	}
+	mustContain(t, a.audit(0, "replay=passed", "--replay", "--no-install"), "--deep was not repeated")
+	if len(index.Requests()) != asked {
+		t.Errorf("the replay asked the index: %v", index.Requests()[asked:])
+	}
+
+	a.write("index/"+demoWheel, "other bytes")
+	text := a.run(1, append([]string{"check"}, deep...)...)
+	mustContain(t, text, "[index-file-exists]", "deep index, demo: failed", "deep baseline, demo: passed (1.2.2, 1 of 1 file downloaded)")
+	if all := summary + text + a.read("skillgate-evidence/gate.json"); strings.Contains(all, password) {
+		t.Errorf("the password is in:\n%s", all)
+	}
+}
+
+func TestTestedBinaryHasNoDefaultIndex(t *testing.T) {
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil || defaultIndex != "" {
+		t.Fatalf("%v; the default index is %q", err, defaultIndex)
+	}
+	mustContain(t, info.String(), `-X main.defaultIndex="`)
 }

@@ -139,7 +139,7 @@ func (s *Server) page(w http.ResponseWriter, r *http.Request, project string) {
 	links := ""
 	for _, entry := range entries {
 		name := entry.Name()
-		if _, owner, _ := dist.ParseName(name); pep440.NormalName(owner) != project {
+		if _, owner, _ := dist.ParseName(strings.Replace(name, ".zip", ".tar.gz", 1)); pep440.NormalName(owner) != project {
 			continue
 		}
 		data, err := os.ReadFile(filepath.Join(s.opts.Dir, name))
