@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/skillgate/skillgate/internal/testkit/disttest"
+	"github.com/skillgate/skillgate/internal/testkit/githubtest"
 	"github.com/skillgate/skillgate/internal/testkit/need"
 )
 
@@ -220,6 +221,21 @@ func TestInstallKeepsItsEarlierLocks(t *testing.T) {
 	u.run(0, "check")
 	u.write("skillgate.yml", strings.Replace(config, "A: b", "A: c", 1))
 	mustContain(t, u.run(1, "check"), "skill-unreviewed")
+}
+
+func TestInstallReplaysItsEarlierRecords(t *testing.T) {
+	t.Parallel()
+	a := newAuditor(t, githubtest.Options{})
+	a.writeDemo()
+	a.write("skillgate.yml", "version: 1\nsteps: [{name: install, skill: 'builtin:install'}]\n")
+	a.checkAndPublish(nil)
+	assets, now := a.assets(), a.record().Steps[1].Skill.Digest
+	stranger := auditorOf(t, githubtest.Options{}, assets)
+	const released = "tree1:6d8394ce6dfab6a514b6eaac7ae7dff1dd2574108cd67ad9bb6fe5bd3f9b92d8"
+	stranger.put("gate.json", strings.ReplaceAll(assets["gate.json"], now, released))
+	stranger.audit(0, "replay=passed", "--replay", "--no-install")
+	stranger.put("gate.json", strings.ReplaceAll(assets["gate.json"], now, "tree1:"+strings.Repeat("0", 64)))
+	stranger.audit(3, "replay=unverified", "--replay", "--no-install")
 }
 
 func TestInstallDoesNotBlameAWheelForAFullDisk(t *testing.T) {
