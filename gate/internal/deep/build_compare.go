@@ -232,7 +232,7 @@ func readModules(ctx context.Context, wheel string, names []string) (map[string]
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", filepath.Base(wheel), fsx.Cause(err))
 	}
-	defer archive.Close()
+	defer archive.Close() //nolint:errcheck // it was only read
 	modules, room := map[string][]byte{}, int64(256<<20)
 	for _, name := range names {
 		if member, err := archive.Open(name); err == nil && ctx.Err() == nil {
