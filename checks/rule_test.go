@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -10,14 +11,17 @@ import (
 func TestRulesAreWellFormed(t *testing.T) {
 	id := regexp.MustCompile(`^[a-z]+(-[a-z0-9]+)+$`)
 	seen := map[string]bool{}
+	deep := slices.Concat(indexRules(), sdistBuildRules(), deepInstallRules(), descriptionRules())
 	for _, rule := range Rules() {
+		raised := Integrity(rule.ID) || rule.ID == "stray-file" || rule.ID == "install-skipped" || strings.HasPrefix(rule.ID, "waiver-") ||
+			slices.ContainsFunc(deep, func(r Rule) bool { return r.ID == rule.ID })
 		for what, ok := range map[string]bool{
 			"a unique ID such as family-name":       id.MatchString(rule.ID) && !seen[rule.ID],
 			"a summary of one line, with no period": rule.Summary != "" && len(rule.Summary) <= 80 && !strings.HasSuffix(rule.Summary, "."),
 			"documentation in sentences":            strings.HasSuffix(rule.Doc, "."),
 			"a fix with no period":                  rule.Fix != "" && !strings.HasSuffix(rule.Fix, "."),
 			"the severity error or warning":         rule.Severity == Error || rule.Severity == Warning,
-			"a check, unless the gate raises it":    rule.check != nil || rule.skip == nil && (Integrity(rule.ID) || rule.ID == "stray-file" || rule.ID == "install-skipped" || strings.HasPrefix(rule.ID, "waiver-")),
+			"a check, unless the gate raises it":    rule.check != nil || rule.skip == nil && raised,
 		} {
 			if !ok {
 				t.Errorf("%s needs %s", rule.ID, what)
