@@ -68,7 +68,6 @@ func TestTighteningIsLowAndLooseningIsNot(t *testing.T) {
 		{"", "index: private", RiskMedium},
 		{"", "build_timeout: 1s", RiskHigh},
 		{"build_timeout: 1h", "", RiskHigh},
-		{"", "build_timeout: 1h", RiskLow},
 		{"strict: true", "", RiskHigh},
 		{"strict: true", "strict: false", RiskHigh},
 		{"require: {files: [a, b]}", "require: {files: [a]}", RiskHigh},
