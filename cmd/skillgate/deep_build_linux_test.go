@@ -73,7 +73,7 @@ func TestSetupPyReachesNeitherAListenerNorTheRelease(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer listener.Close()
+			defer listener.Close() //nolint:errcheck // the test's own
 			u := newUser(t)
 			u.env = append(u.env, "PATH="+path)
 			const name = "dist/demo-1.2.3.tar.gz"

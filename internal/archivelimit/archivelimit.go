@@ -7,9 +7,9 @@ const (
 	Members = 250_000
 	// Size is the most bytes that one archive may unpack to.
 	Size int64 = 16 << 30
-	// Ratio is the most times its own size that an archive may unpack to,
-	// once that is more than RatioFloor bytes.
-	Ratio      = 100
+	// Ratio is the most times its own size that an archive may unpack to.
+	Ratio = 100
+	// RatioFloor is the size up to which Ratio does not apply.
 	RatioFloor = 256 << 20
 )
 

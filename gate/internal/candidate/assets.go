@@ -64,11 +64,12 @@ func (c *Candidate) reportUnmatchedGlobs() {
 func (c *Candidate) ReadAssets(ctx context.Context) (read []asset.File, changes []checks.Finding, err error) {
 	for _, f := range c.Assets {
 		file, err := asset.Read(ctx, f.Name(), f, f.info.Size())
-		if errors.As(err, new(replacedError)) {
+		switch {
+		case errors.As(err, new(replacedError)):
 			changes = append(changes, finding.Changed(f.Name()))
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, err
-		} else {
+		default:
 			read, f.sum = append(read, file), file.SHA256
 		}
 	}
