@@ -105,7 +105,7 @@ func compareWithSource(r *release) (c comparison) {
 	}
 	var absent []string
 	var compared []*sourceProject
-	shipped := map[string]bool{}
+	shipped := make(map[string]bool, len(r.Source.Files))
 	for _, b := range buildsOf(r.projects) {
 		project := index.Find(b.Name, moduleNames(b.archives))
 		if project == nil {

@@ -67,8 +67,9 @@ func newSourceProject(project *origin.Project, b build) *sourceProject {
 
 // locate pairs each member with the commit's file.
 func (p *sourceProject) locate(r *release, a *dist.Archive) []*sourceFile {
-	ids := maps.Collect(facts.BlobID.In(r.scope, a))
-	var installed []origin.Member
+	ids := make(map[*dist.Member]string, len(a.Members))
+	maps.Insert(ids, facts.BlobID.In(r.scope, a))
+	installed := make([]origin.Member, 0, len(a.Members))
 	files := each.Map(sourceMembers(a), func(m *dist.Member) *sourceFile {
 		f := &sourceFile{Member: m, id: ids[m], name: path.Clean(memberPath(a, m.Name))}
 		if a.Kind == dist.Sdist {

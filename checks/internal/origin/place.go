@@ -101,10 +101,11 @@ func Units(members []Member) map[string][]Member {
 // place returns the folder or file of the commit that a unit comes from. A usual
 // place wins, so that a tracked copy of other code cannot vouch for the build.
 func (p *Project) place(unit string, files []Member) string {
-	// An even sample of the names, so that the order of members decides nothing.
-	files = slices.SortedFunc(slices.Values(files), func(a, b Member) int { return cmp.Compare(a.Path, b.Path) })
 	best := func(places []string, sample int) (found string, most int) {
 		for _, place := range places {
+			if place != "" && place != "." && !p.has(place) && len(p.Below(place)) == 0 {
+				continue
+			}
 			n := 0
 			for i := 0; i < len(files); i += 1 + len(files)/sample {
 				if name := path.Join(place, files[i].Path[len(unit):]); p.has(name) {
@@ -124,8 +125,10 @@ func (p *Project) place(unit string, files []Member) string {
 	if i := slices.IndexFunc(usual, func(place string) bool { return p.UnknownAt(place) != "" }); i >= 0 {
 		return usual[i]
 	}
+	// An even sample of the names, so that the order of members decides nothing.
+	files = slices.SortedFunc(slices.Values(files), func(a, b Member) int { return cmp.Compare(a.Path, b.Path) })
 	var others []string
-	namesakes := p.byBase[path.Base(unit)]
+	namesakes := p.byBase()[path.Base(unit)]
 	for _, place := range namesakes[:min(len(namesakes), 16*maxCandidates)] {
 		folder, ok := strings.CutSuffix("/"+place, "/"+unit)
 		// What lies in a package is not installed at the top.
@@ -160,7 +163,7 @@ func (p *Project) place(unit string, files []Member) string {
 // Elsewhere returns the commit's file for a script, header or data file that
 // is installed outside site-packages: the only one in the project with its name.
 func (p *Project) Elsewhere(name string) string {
-	paths := p.byBase[path.Base(name)]
+	paths := p.byBase()[path.Base(name)]
 	var found []string
 	for _, candidate := range paths[:min(len(paths), maxCandidates)] {
 		if p.has(candidate) && (p.Root == "" || strings.HasPrefix(candidate, p.Root+"/")) && !site.IsTestOrDoc(p.Relative(candidate)) {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillgate/skillgate/checks/internal/generated"
 	"github.com/skillgate/skillgate/checks/internal/site"
@@ -20,7 +21,7 @@ type Index struct {
 	*sourcetree.Tree
 	ByPath  map[string]*sourcetree.File
 	ByID    map[string]*sourcetree.File // one of the files, of those that are not empty
-	byBase  map[string][]string         // from a file's or a folder's name to its paths
+	byBase  func() map[string][]string  // from a file's or a folder's name to its paths; few checks need it
 	folders map[string]*Project         // each folder that has a build file, and the top
 }
 
@@ -40,15 +41,12 @@ var (
 
 // NewIndex reads the commit's build files.
 func NewIndex(t *sourcetree.Tree) (*Index, error) {
-	x := &Index{t, make(map[string]*sourcetree.File, len(t.Files)), make(map[string]*sourcetree.File, len(t.Files)), map[string][]string{}, map[string]*Project{}}
-	seen := map[string]bool{}
+	x := &Index{t, make(map[string]*sourcetree.File, len(t.Files)), make(map[string]*sourcetree.File, len(t.Files)), nil, map[string]*Project{}}
+	x.byBase = sync.OnceValue(x.pathsByBase)
 	for i := range t.Files {
 		f := &t.Files[i]
 		if x.ByPath[f.Path] = f; f.Size > 0 && f.Unknown == "" {
 			x.ByID[f.ID] = f
-		}
-		for name := f.Path; name != "" && !seen[name]; name = site.Parent(name) {
-			seen[name], x.byBase[path.Base(name)] = true, append(x.byBase[path.Base(name)], name)
 		}
 		if root := site.Parent(f.Path); x.folders[root] == nil && (root == "" || slices.Contains(nameFiles, path.Base(f.Path))) {
 			x.folders[root] = &Project{Index: x, Root: root, BuildFiles: map[string]string{}}
@@ -124,3 +122,13 @@ func (p *Project) Has(name string) bool { return p.has(path.Join(p.Root, name)) 
 
 // Relative returns a path of the commit as seen from the project's folder, if it lies there.
 func (p *Project) Relative(name string) string { return strings.TrimPrefix(name, p.Root+"/") }
+
+func (x *Index) pathsByBase() map[string][]string {
+	paths, seen := map[string][]string{}, map[string]bool{}
+	for _, f := range x.Files {
+		for name := f.Path; name != "" && !seen[name]; name = site.Parent(name) {
+			seen[name], paths[path.Base(name)] = true, append(paths[path.Base(name)], name)
+		}
+	}
+	return paths
+}

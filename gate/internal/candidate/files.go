@@ -18,8 +18,8 @@ import (
 )
 
 // maxKeptOpen is how many files of a folder stay open. The others are opened for
-// each read, which is slower, so that any release fits a limit of 256 open files.
-const maxKeptOpen = 32
+// each read, which is slower, so that any release fits the limit on open files.
+var maxKeptOpen = int(min(max(openFileLimit()/8, 32), 512))
 
 // A File is a distribution or an asset. Every reading of it is of the same file, or fails.
 type File struct {

@@ -17,8 +17,8 @@ import (
 	"github.com/skillgate/skillgate/gate/evidence"
 )
 
-// sourceRows measure the comparison with the commit. They count CPU time, git's
-// included, because git runs beside the scan and would hide on an idle core.
+// sourceRows measure the comparison with the commit. They also give CPU time,
+// git's included, because git runs beside the scan and would hide on an idle core.
 func (b bench) sourceRows(w io.Writer) error {
 	const small, large = "7000-members", "70000-members"
 	if err := errors.Join(b.buildCheckout(small), b.buildCheckout(large)); err != nil {
@@ -27,7 +27,7 @@ func (b bench) sourceRows(w io.Writer) error {
 	check := func(input, checkout string) []string {
 		return b.skillgate("check", b.path("inputs", input), "--config", "none", "--tag", "v1.0", "--checkout", checkout)
 	}
-	m, err := b.measureInTurn(5, check(small, "none"), check(small, b.path("checkouts", small)), check(large, b.path("checkouts", large)))
+	m, err := b.measureInTurn(9, check(small, "none"), check(small, b.path("checkouts", small)), check(large, b.path("checkouts", large)))
 	if err != nil {
 		return err
 	}
@@ -39,11 +39,9 @@ func (b bench) sourceRows(w io.Writer) error {
 	if c := record.Predicate.Comparison; c == nil || c.Same < 70000 {
 		return fmt.Errorf("the members were not found in the commit: %+v", c)
 	}
-	for i := range m {
-		m[i].time = m[i].cpu
-	}
-	fmt.Fprintf(w, "| `check --checkout`, 7,000 members, CPU time | %s | `--checkout none`, %s | %.2f times |\n", m[1], m[0], m[1].over(m[0]))
-	fmt.Fprintf(w, "| `check --checkout`, 70,000 members, CPU time | %s | 7,000 members, %s | %.1f times |\n", m[2], m[1], m[2].over(m[1]))
+	cpu := func(a, b measurement) float64 { return float64(a.cpu) / float64(b.cpu) }
+	fmt.Fprintf(w, "| `check --checkout`, 7,000 members | %s | `--checkout none`, %s | %.2f times; %.2f times the CPU |\n", m[1], m[0], m[1].over(m[0]), cpu(m[1], m[0]))
+	fmt.Fprintf(w, "| `check --checkout`, 70,000 members | %s | 7,000 members, %s | %.1f times; %.1f times the CPU |\n", m[2], m[1], m[2].over(m[1]), cpu(m[2], m[1]))
 	return nil
 }
 

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package candidate
+
+func openFileLimit() uint64 { return 256 }
