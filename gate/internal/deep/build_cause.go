@@ -41,7 +41,7 @@ var machineSigns = []struct{ needs, line string }{
 	{"Node.js and its packages", `npm (ERR!|error) .*(ENOTCACHED|EAI_AGAIN|ENOTFOUND|network)|install (node|npm|yarn)|'(npm|yarn|pnpm|jlpm|npx)'.*non-zero exit`},
 	{"the network", `failure in name resolution|Name or service not known|Network is unreachable|(Could not|Couldn't|unable to) resolve host|urlopen error|Max retries exceeded|getaddrinfo|No module named pip|No matching distribution found`},
 	{"a system library", `cannot find -l|library not found for|not found in the pkg-config search path|Package '[^']+'.* not found|Could NOT find \w|Could not find a package configuration file|Dependency "?[\w.+-]+"? not found|cannot open shared object file`},
-	{"a program", `: (command )?not found$|command '[^'/]+' failed: No such file|(executable|program|command|pkg-config|[_-]config|cmake|ninja|protoc|swig)\b[^:]{0,30}\b(not (be )?found|is required|must be installed|not installed)|(Could not|Cannot|unable to) find .*\b(executable|program|cmake|ninja|protoc|swig)\b`},
+	{"a program", `(^|: )(/\S*|[^\s/]+): (command )?not found$|command '[^'/]+' failed: No such file|(executable|program|command|pkg-config|[_-]config|cmake|ninja|protoc|swig)\b[^:]{0,30}\b(not (be )?found|is required|must be installed|not installed)|(Could not|Cannot|unable to) find .*\b(executable|program|cmake|ninja|protoc|swig)\b`},
 	{"more memory or disk space", `Killed signal terminated|No space left on device|Cannot allocate memory|ended with status -9\b`},
 	{"another platform", `unsupported (platform|operating system|architecture)|(only|not) (supported|available|works|runs) on (Windows|macOS|Linux|this platform)`},
 }

@@ -43,8 +43,11 @@ def lacking(error: BaseException) -> str:
         return "more disk space"
     name = os.fsdecode(error.filename) if isinstance(error.filename, (str, bytes, Path)) else ""
     if name and raised_in == "subprocess.py" and "/" not in name:
-        return f"the program {name}"
-    if os.path.isabs(name) and not name.startswith(str(RESULT.parent / "sdist")):
+        # The same error names a working folder that the sdist lacks.
+        frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+        return "" if error.filename == frame.f_locals.get("cwd") else f"the program {name}"
+    # A file beside or above the sdist's folder is one that only the checkout had.
+    if os.path.isabs(name) and not name.startswith(str(RESULT.parent)):
         return "" if name.startswith(sys.prefix) else f"access to {name}"
     return ""
 
