@@ -133,16 +133,21 @@ func (r *Record) checkAssets() error {
 	return nil
 }
 
-// allows reports whether a step ended in a way that its configuration accepts.
-func (p *Predicate) allows(step Step) bool {
-	var written config.Step
+// written returns a step as its configuration has it. The bundled one is not written.
+func (p *Predicate) written(step Step) config.Step {
 	steps := p.Config.Steps
 	if step.Policy && p.Policy != nil {
 		steps = p.Policy.Config.Steps
 	}
 	if i := slices.IndexFunc(steps, func(s config.Step) bool { return s.Name == step.Name }); i >= 0 {
-		written = steps[i]
+		return steps[i]
 	}
+	return config.Step{}
+}
+
+// allows reports whether a step ended in a way that its configuration accepts.
+func (p *Predicate) allows(step Step) bool {
+	written := p.written(step)
 	cleaned := step.Sandbox.Cleanup == CleanupConfirmed
 	if step.Status == StepWarned {
 		warned := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Severity == checks.Warning && checks.Integrity(f.Rule) })

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/finding"
@@ -31,8 +29,6 @@ func RulesOff(file *config.File) (ids []string) {
 // ask for. It also returns a finding for each waiver that did nothing, though a
 // waiver of a rule in notJudged is not taken to be unused.
 func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudged ...string) (kept, stale []checks.Finding) {
-	today := now.UTC().Format(time.DateOnly) // spelled like a waiver's end, so that the two compare
-	inForce := func(w config.Waiver) bool { return !now.IsZero() && w.Until >= today }
 	used := make([]bool, len(file.Waivers))
 	for _, f := range findings {
 		f, on := leveled(file, f)
@@ -40,7 +36,7 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudge
 			continue
 		}
 		for i, w := range file.Waivers {
-			if w.Rule == f.Rule && !checks.Integrity(f.Rule) && inForce(w) && matches(w.File, f.File) && matches(w.Member, f.Member) {
+			if w.Covers(f.Rule, f.File, f.Member) && !checks.Integrity(f.Rule) && w.InForce(now) {
 				used[i] = true
 				f.Severity, f.Hint = checks.Waived, fmt.Sprintf("waived until %s: %s", w.Until, w.Reason)
 			}
@@ -51,11 +47,11 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudge
 	for i, w := range file.Waivers {
 		rule, why := ruleid.WaiverExpired, "ended on "+w.Until
 		switch {
-		case used[i], inForce(w) && slices.Contains(notJudged, w.Rule):
+		case used[i], w.InForce(now) && slices.Contains(notJudged, w.Rule):
 			continue
 		case now.IsZero():
 			why = "does not apply, because the check was given no time"
-		case inForce(w):
+		case w.InForce(now):
 			rule, why = ruleid.WaiverUnused, "matches no finding"
 		}
 		f := finding.Newf(rule, "", "the waiver of %s (%q) %s", w.Rule, w.Reason, why)
@@ -90,9 +86,4 @@ func leveled(file *config.File, f checks.Finding) (_ checks.Finding, on bool) {
 		return f, false
 	}
 	return f, true
-}
-
-// matches reports whether a waiver's glob covers a name. An empty glob covers all.
-func matches(glob, name string) bool {
-	return glob == "" || glob == name || name != "" && doublestar.MatchUnvalidated(glob, name)
 }
