@@ -136,7 +136,7 @@ func TestFullDiskIsNotTheHelpersFault(t *testing.T) {
 	cmd := u.command()
 	cmd.Path, cmd.Args = bwrap, exec.Command(bwrap, "--dev-bind", "/", "/", "--size", "1048576", "--tmpfs", u.path("small"),
 		"--setenv", "TMPDIR", u.path("small"), binary, "check").Args
-	mustContain(t, u.ended(cmd, cmd.Run(), 3), "step release-manifest: passed", "no space left on device [gate-incomplete]")
+	mustContain(t, u.ended(cmd, cmd.Run(), 3), "match their metadata: passed", "no space left on device [gate-incomplete]")
 }
 
 func TestTooFewDescriptorsIsNotTheReleasesFault(t *testing.T) {

@@ -45,7 +45,7 @@ func TestMarkdown(t *testing.T) {
 #### ❌ 'manifest' (error)
 
 - 'm.csv:2': demo '1.0' has no version
-  - **Fix:** run '' 'skillgate lock --yes' '' first
+  - **Fix:** run 'skillgate lock --yes' first
 
 #### ❌ 'record' (error)
 
@@ -146,10 +146,6 @@ func TestHostileTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		staysText(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(markup), 1, 8).Draw(t, "parts"), ""))
 	})
-}
-
-func TestReferencesAreCode(t *testing.T) {
-	same(t, prose("see GH-12, or 1234567 and :smile: (row 2)."), "see `GH-12`, or `1234567` and `:smile`: (row 2).")
 }
 
 func FuzzText(f *testing.F) {

@@ -140,6 +140,31 @@ func policyName(p *evidence.Predicate, show func(string) string) string {
 	return show(p.Policy.Name) + ", " + show(fmt.Sprintf("sha256:%.12s", p.Policy.SHA256))
 }
 
+// versionNotChecked says why no version was expected, and how to give one. It is
+// empty for a trial, whose mode says so.
+func versionNotChecked(p *evidence.Predicate) string {
+	switch {
+	case p.Expected.Version != "" || p.Trial || len(p.Packages) == 0:
+		return ""
+	case p.Source.Tag != "":
+		return "not checked: the tag gives none; give it with --release-version"
+	}
+	return "not checked: there is no tag; give --tag or --release-version"
+}
+
+// stepTitle names a step. To a project with no manifest the bundled step's name
+// means nothing, so that one is described, and named only where findings name it too.
+func stepTitle(p *evidence.Predicate, s evidence.Step, show func(string) string) string {
+	const bundled, described = "release-manifest", "built-in check that file names match their metadata"
+	switch {
+	case s.Name != bundled || s.Skill.Source != "builtin:"+bundled || p.Manifest.Original.Path != "":
+		return "step " + show(s.Name)
+	case s.Status == evidence.StepPassed || s.Status == evidence.StepSkipped:
+		return described
+	}
+	return described + " (step " + show(s.Name) + ")"
+}
+
 // outcome says how a step went, beyond its status.
 func outcome(s evidence.Step) string {
 	parts := nonEmpty(s.Reason)

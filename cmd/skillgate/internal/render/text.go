@@ -38,6 +38,7 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	t.fact("mode", modes(p))
 	t.fact("policy", policyName(p, field))
 	t.fact("packages", packages(p.Packages, field))
+	t.fact("version", versionNotChecked(p))
 	t.fact("source", field(p.Comparison.Summary()))
 	t.fact("deep", deepSources(p.Deep, field))
 	t.fact("approved", approvals(p.Approval, field))
@@ -86,7 +87,7 @@ func steps(r *gate.Result, opts Options) *text {
 		if details != "" {
 			details = " (" + field(details) + ")"
 		}
-		t.line("step ", field(s.Name), ": ", t.paint(styleOf(s.Status), field(string(s.Status))), details)
+		t.line(stepTitle(p, s, field), ": ", t.paint(styleOf(s.Status), field(string(s.Status))), details)
 	}
 	t.deep(p.Deep)
 	return t

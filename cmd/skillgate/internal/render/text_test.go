@@ -68,6 +68,7 @@ func TestTextOfAPass(t *testing.T) {
 	same(t, textOf(accepted(), false), `step manifest: passed (41 ms, native sandbox)
 accepted: 1 file
   packages  demo 1.0
+  version   not checked: there is no tag; give --tag or --release-version
   evidence  ev
   digest    sha256:abc
   staged    1 file in staged
@@ -94,6 +95,7 @@ output of step manifest:
 step manifest: failed (exit 7, 41 ms, native sandbox)
 blocked: 17 errors, 1 warning, 1 waived
   packages  demo 1.0
+  version   not checked: there is no tag; give --tag or --release-version
   evidence  ev
   digest    sha256:abc
 `
@@ -219,4 +221,33 @@ func TestOmittedWaivedFindingsAreNotCountedAsErrors(t *testing.T) {
 		Findings: []checks.Finding{{Rule: "record", Severity: checks.Error}, {Rule: "record", Severity: checks.Waived}},
 	})
 	same(t, reason, "1 error, 1402 waived")
+}
+
+func TestTextSaysWhenNoVersionWasChecked(t *testing.T) {
+	for _, c := range []struct {
+		change func(*evidence.Predicate)
+		want   string
+	}{
+		{func(p *evidence.Predicate) { p.Source.Tag = "nightly" }, "not checked: the tag gives none; give it with --release-version"},
+		{func(p *evidence.Predicate) { p.Expected = evidence.Expected{From: "tag", Version: "1.0"} }, ""},
+		{func(p *evidence.Predicate) { p.Trial = true }, ""},
+	} {
+		r := accepted()
+		c.change(&r.Record.Predicate)
+		_, rest, _ := strings.Cut(textOf(r, false), "\n  version   ")
+		got, _, _ := strings.Cut(rest, "\n")
+		same(t, got, c.want)
+	}
+}
+
+func TestTheBundledStepIsDescribedWhereThereIsNoManifest(t *testing.T) {
+	p := &evidence.Predicate{}
+	s := evidence.Step{Name: "release-manifest", Status: evidence.StepPassed, Skill: evidence.Skill{Source: "builtin:release-manifest"}}
+	same(t, stepTitle(p, s, field), "built-in check that file names match their metadata")
+	s.Status = evidence.StepFailed
+	same(t, stepTitle(p, s, field), "built-in check that file names match their metadata (step release-manifest)")
+	p.Manifest.Original.Path = "release-manifest.csv"
+	same(t, stepTitle(p, s, field), "step release-manifest")
+	s.Skill.Source = "skills/release-manifest"
+	same(t, stepTitle(&evidence.Predicate{}, s, field), "step release-manifest")
 }
