@@ -86,6 +86,31 @@ func TestRequireApproval(t *testing.T) {
 	mustContain(t, m.check(1), "skillgate.lock", "no merged pull request")
 }
 
+func TestRequireApprovalRefusesARollback(t *testing.T) {
+	m := newMaintainer(t)
+	old, weak := m.commit, m.read("skillgate.yml")
+	approve := func(digit, config string) {
+		files, head := map[string]string{"skillgate.yml": config}, strings.Repeat(digit+"0", 20)
+		m.github.CommitOn(m.commit, head, files)
+		m.push(digit, files)
+		m.github.AddPullRequest(githubtest.PullRequest{Head: head, MergeCommit: m.commit, Reviews: []githubtest.Review{{User: "bob", State: "APPROVED", Commit: head}}})
+	}
+	approve("c", weak+"strict: true\n")
+	strict := m.commit
+
+	m.commit = old
+	mustContain(t, m.check(1), "skillgate.yml: it is a rollback", "pull request #2, approved by bob", "--approval-branch", "skill-unapproved")
+	if files := m.record().Approval.Files; len(files) != 1 || files[0].Path != "skillgate.lock" {
+		t.Errorf("the record must call only the lock approved; got %+v", files)
+	}
+	m.github.Inject(githubtest.Fault{Status: http.StatusNotFound, Path: "/git/ref/heads/"})
+	mustContain(t, m.check(3), "a rollback cannot be ruled out")
+
+	m.commit = strict
+	approve("d", weak)
+	mustContain(t, m.check(0), "#3 by bob")
+}
+
 func TestRequireApprovalOfAConfigElsewhere(t *testing.T) {
 	m := newMaintainer(t)
 	outside := newUser(t)

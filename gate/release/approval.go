@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,12 +39,15 @@ type approvalSearch struct {
 	*client
 	opts    ApprovalOptions
 	repo    github.Repository
-	writers map[string]bool // by login
+	writers map[string]bool   // by login
+	tips    map[string]string // the last commit of each branch
+	// commitName is what a message calls opts.Commit.
+	commitName string
 }
 
-// FindApproval asks GitHub who approved the last change to each file, for
-// gate.Check to judge. Its only error is a *gate.UsageError: a failure to reach
-// GitHub is part of the answer.
+// FindApproval asks GitHub who approved the last change to each file, and
+// whether its branch has replaced it since, for gate.Check to judge. Its only
+// error is a *gate.UsageError: a failure to reach GitHub is part of the answer.
 func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, error) {
 	c, err := opts.GitHub.connect()
 	if err != nil {
@@ -52,7 +56,7 @@ func FindApproval(ctx context.Context, opts ApprovalOptions) (*gate.Approval, er
 	if opts.Commit = strings.ToLower(opts.Commit); !ascii.IsObjectID(opts.Commit) {
 		return nil, fault.Usagef("the source commit %.80q is not a full commit ID; `git rev-parse HEAD` prints one", opts.Commit)
 	}
-	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}}
+	s := &approvalSearch{client: c, opts: opts, writers: map[string]bool{}, tips: map[string]string{}, commitName: "the source commit"}
 	answer := &gate.Approval{Repository: c.Repository, Config: opts.Config, Lock: opts.Lock, Token: c.Token}
 	if answer.Files, err = s.histories(ctx); err != nil {
 		const hint = "the commit must be pushed, and the token needs `contents: read` and `pull-requests: read`"
@@ -68,6 +72,7 @@ func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistor
 	if s.repo.GetDefaultBranch() == "" || s.repo.GetFullName() == "" {
 		return nil, errors.New("the API did not give the repository's name and default branch")
 	}
+	configBranch := s.repo.GetDefaultBranch()
 	for _, path := range append([]string{s.opts.Config, s.opts.Lock}, s.opts.Absent...) {
 		if path == "" {
 			continue
@@ -75,6 +80,17 @@ func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistor
 		file := gate.FileHistory{}
 		file.Path = path
 		if err := s.fillHistory(ctx, &file); err != nil {
+			return files, err
+		}
+		if path == s.opts.Config && file.Base != "" {
+			configBranch = file.Base
+		}
+		// A file that is absent must be so on the branch that approved the config.
+		branch := cmp.Or(file.Base, configBranch)
+		if file.Blob == "" && s.opts.Config != "" {
+			branch = configBranch
+		}
+		if err := s.refuseRollback(ctx, &file, branch); err != nil {
 			return files, err
 		}
 		files = append(files, file)
@@ -86,59 +102,59 @@ func (s *approvalSearch) histories(ctx context.Context) (files []gate.FileHistor
 func (s *approvalSearch) fillHistory(ctx context.Context, file *gate.FileHistory) (err error) {
 	// This comes first since it fails for a commit that the token cannot see.
 	// After it, a 404 for the file can only mean that the file is absent.
+	if file.Commit, err = s.lastChange(ctx, file.Path, s.opts.Commit); err != nil {
+		return err
+	}
+	if file.Blob, err = s.blob(ctx, file.Path, s.opts.Commit); err != nil || file.Commit == "" {
+		return err
+	}
+	why, err := s.fillApproval(ctx, file)
+	if why != "" {
+		change := "last changed"
+		if file.Blob == "" {
+			change = "was deleted"
+		}
+		file.Objection = fmt.Sprintf("it %s in %.12s, %s", change, file.Commit, why)
+	}
+	return err
+}
+
+// lastChange returns the first commit that git log lists for a path, or "".
+func (s *approvalSearch) lastChange(ctx context.Context, path, commit string) (string, error) {
 	var changes []*github.RepositoryCommit
-	query := url.Values{"sha": {s.opts.Commit}, "path": {file.Path}, "per_page": {"1"}}
-	if err := s.get(ctx, "reading the history of "+file.Path, "/commits?"+query.Encode(), &changes); err != nil {
-		return err
+	query := url.Values{"sha": {commit}, "path": {path}, "per_page": {"1"}}
+	if err := s.get(ctx, "reading the history of "+path, "/commits?"+query.Encode(), &changes); err != nil || len(changes) == 0 {
+		return "", err
 	}
-	if file.Blob, err = s.blob(ctx, file.Path, s.opts.Commit); err != nil {
-		return err
+	if !ascii.IsObjectID(changes[0].GetSHA()) {
+		return "", fmt.Errorf("the history of %s names no commit", path)
 	}
-	if len(changes) == 0 {
-		return s.checkNoHistory(ctx, file)
-	}
-	if file.Commit = changes[0].GetSHA(); !ascii.IsObjectID(file.Commit) {
-		return fmt.Errorf("the history of %s names no commit", file.Path)
-	}
+	return changes[0].GetSHA(), nil
+}
+
+// fillApproval fills in the pull request that approved file.Commit. If none
+// did, it returns why, as a clause to follow that commit's ID.
+func (s *approvalSearch) fillApproval(ctx context.Context, file *gate.FileHistory) (why string, err error) {
 	pulls, err := listAll[*github.PullRequest](ctx, s.client, "listing the pull requests of "+file.Commit, "/commits/"+file.Commit+"/pulls", nil)
 	if err != nil {
-		return err
+		return "", err
 	}
 	var reasons []string
 	for _, pull := range pulls {
 		approvers, reason, err := s.checkPull(ctx, pull, file)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if reason == "" {
 			file.PullRequest, file.Base, file.Head, file.Approvers = pull.GetNumber(), pull.GetBase().GetRef(), pull.GetHead().GetSHA(), approvers
-			return nil
+			return "", nil
 		}
 		reasons = append(reasons, fmt.Sprintf("pull request #%d %s", pull.GetNumber(), reason))
 	}
-	change := "last changed"
-	if file.Blob == "" {
-		change = "was deleted"
+	if len(reasons) == 0 {
+		return "which no merged pull request brought in", nil
 	}
-	why := "which no merged pull request brought in"
-	if len(reasons) > 0 {
-		why = "but " + strings.Join(reasons, "; ")
-	}
-	file.Objection = fmt.Sprintf("it %s in %.12s, %s", change, file.Commit, why)
-	return nil
-}
-
-// checkNoHistory is for a file with no history. A commit on top of one from
-// before the config must not drop the config unnoticed.
-func (s *approvalSearch) checkNoHistory(ctx context.Context, file *gate.FileHistory) error {
-	if s.opts.Config != "" || file.Blob != "" {
-		return nil
-	}
-	blob, err := s.blob(ctx, file.Path, "refs/heads/"+s.repo.GetDefaultBranch())
-	if blob != "" {
-		file.Objection = fmt.Sprintf("the branch %s has this file, but the source commit's history does not", s.repo.GetDefaultBranch())
-	}
-	return err
+	return "but " + strings.Join(reasons, "; "), nil
 }
 
 // blob returns git's ID of a file's content, or "" if there is no such file.
@@ -173,7 +189,7 @@ func (s *approvalSearch) checkPull(ctx context.Context, pull *github.PullRequest
 		return nil, "has no known final commit or merge commit", nil
 	}
 	if isAncestor, err := s.isAncestor(ctx, merge); err != nil || !isAncestor {
-		return nil, fmt.Sprintf("was merged as %.12s, which is not in the source commit's history", merge), err
+		return nil, fmt.Sprintf("was merged as %.12s, which is not in %s's history", merge, s.commitName), err
 	}
 	if approvers, reason, err = s.approvers(ctx, pull); err != nil || reason != "" {
 		return nil, reason, err
@@ -185,7 +201,7 @@ func (s *approvalSearch) checkPull(ctx context.Context, pull *github.PullRequest
 		}
 	}
 	if blob, err := s.blob(ctx, file.Path, head); err != nil || blob != file.Blob {
-		return nil, fmt.Sprintf("was approved at %.12s, where the file is not as it is at the source commit", head), err
+		return nil, fmt.Sprintf("was approved at %.12s, where the file is not as it is at %s", head, s.commitName), err
 	}
 	return approvers, "", nil
 }
@@ -198,7 +214,7 @@ func (s *approvalSearch) isAncestor(ctx context.Context, commit string) (bool, e
 	// Only the first page has the diff, and every page has the status. In this
 	// direction an ancestor has no commits or changes to list either.
 	var comparison github.CommitsComparison
-	what, path := "comparing "+commit+" with the source commit", "/compare/"+s.opts.Commit+"..."+commit+"?per_page=1"
+	what, path := "comparing "+commit+" with "+s.commitName, "/compare/"+s.opts.Commit+"..."+commit+"?per_page=1"
 	err := s.get(ctx, what, path+"&page=2", &comparison)
 	if httpx.HasStatus(err, http.StatusNotFound, http.StatusUnprocessableEntity) {
 		err = s.get(ctx, what, path, &comparison) // the API does not promise a page past the end

@@ -87,12 +87,12 @@ func TestFindApproval(t *testing.T) {
 		"direct deletion": {func(h *history) { h.CommitOn(mergeSHA, sourceSHA, holding(githubtest.Deleted)) }, "was deleted in 4444"},
 		"history without the config": {func(h *history) {
 			h.opts.Commit, h.opts.Config, h.opts.Absent = githubtest.RootCommit, "", []string{approvedPath}
-		}, "the branch main has this file"},
+		}, "the branch main has since changed it in 3333"},
 		"open":                 {func(h *history) { h.opts.Commit, h.pull.MergeCommit = headSHA, "" }, "#7 was not merged"},
 		"closed":               {func(h *history) { h.opts.Commit, h.pull.MergeCommit, h.pull.Closed = headSHA, "", true }, "no merged pull request"},
 		"merge not released":   {func(h *history) { h.opts.Commit = headSHA }, "not in the source commit's history"},
 		"other branch":         {func(h *history) { h.pull.Base = "1.x" }, `merged into "1.x"`},
-		"named branch":         {func(h *history) { h.pull.Base, h.opts.Branches = "1.x", []string{"1.x"} }, approved},
+		"named branch":         {func(h *history) { h.SetBranch("1.x", sourceSHA); h.pull.Base, h.opts.Branches = "1.x", []string{"1.x"} }, approved},
 		"other repository":     {func(h *history) { h.pull.BaseRepo = "fork/demo" }, "another repository"},
 		"changed in the merge": {func(h *history) { h.CommitOn(earlySHA, headSHA, holding("harmless")) }, "where the file is not as it is"},
 
@@ -200,7 +200,7 @@ func TestFindApprovalFetchesNoDiff(t *testing.T) {
 			}
 			var answers string
 			for _, r := range h.Requests() {
-				if r.Operation == "repos/compare-commits" {
+				if r.Operation == "repos/compare-commits" && !strings.Contains(r.Query, "per_page=100") {
 					answers += string(r.Answer)
 				}
 			}

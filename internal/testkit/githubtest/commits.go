@@ -15,9 +15,11 @@ import (
 const Deleted = "\x00deleted"
 
 type commit struct {
-	sha    string
-	parent *commit
-	files  map[string]string // the whole tree
+	sha      string
+	parent   *commit
+	files    map[string]string // the whole tree
+	merged   *commit           // the second parent of a merge
+	byGitHub bool
 }
 
 // AddCommit makes a commit known, as a child of RootCommit on no branch. So a
@@ -55,7 +57,26 @@ func (s *Server) commitOn(parent, sha string, files map[string]string) {
 	maps.Copy(tree, s.commits[parent].files)
 	maps.Copy(tree, files)
 	maps.DeleteFunc(tree, func(_, content string) bool { return content == Deleted })
-	s.commits[sha] = &commit{sha, s.commits[parent], tree}
+	s.commits[sha] = &commit{sha: sha, parent: s.commits[parent], files: tree}
+}
+
+// A Merge is a commit with two known parents.
+type Merge struct {
+	First, Second string
+	Files         map[string]string // how it differs from First
+	ByGitHub      bool              // made and signed by GitHub, as with the merge button
+}
+
+// Merge adds a merge commit, and moves no branch.
+func (s *Server) Merge(sha string, m Merge) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.commitOn(m.First, sha, m.Files)
+	s.commits[sha].merged, s.commits[sha].byGitHub = s.commits[m.Second], m.ByGitHub
+}
+
+func (c *commit) parents() []*commit {
+	return slices.DeleteFunc([]*commit{c.parent, c.merged}, func(p *commit) bool { return p == nil })
 }
 
 // resolve finds a commit by SHA, branch or tag. No name means the default branch.
@@ -68,12 +89,19 @@ func (s *Server) resolve(name string) *commit {
 	}
 }
 
-// history returns the commit and its ancestors, newest first.
+// history returns the commit and its ancestors, each before its parents.
 func (c *commit) history() []*commit {
 	var all []*commit
-	for ; c != nil; c = c.parent {
-		all = append(all, c)
+	var visit func(*commit)
+	visit = func(at *commit) {
+		if at != nil && !slices.Contains(all, at) {
+			visit(at.parent)
+			visit(at.merged)
+			all = append(all, at)
+		}
 	}
+	visit(c)
+	slices.Reverse(all)
 	return all
 }
 
@@ -101,16 +129,21 @@ func signature() object {
 
 func (s *Server) commitJSON(c *commit) object {
 	parents := []object{}
-	if c.parent != nil {
-		parents = append(parents, object{"sha": c.parent.sha, "url": s.apiURL("/commits/%s", c.parent.sha)})
+	for _, parent := range c.parents() {
+		parents = append(parents, object{"sha": parent.sha, "url": s.apiURL("/commits/%s", parent.sha)})
+	}
+	committer, reason := "octo", "unsigned"
+	if c.byGitHub {
+		committer, reason = "web-flow", "valid"
 	}
 	tree := gitHash("tree", c.sha)
 	return object{
-		"sha": c.sha, "node_id": "C_" + c.sha, "parents": parents, "author": s.userJSON("octo"), "committer": s.userJSON("octo"),
+		"sha": c.sha, "node_id": "C_" + c.sha, "parents": parents, "author": s.userJSON("octo"), "committer": s.userJSON(committer),
 		"url": s.apiURL("/commits/%s", c.sha), "html_url": s.webURL("/commit/%s", c.sha), "comments_url": s.apiURL("/commits/%s/comments", c.sha),
 		"commit": object{
 			"message": "Change", "author": signature(), "committer": signature(), "comment_count": 0,
-			"url": s.apiURL("/git/commits/%s", c.sha), "tree": object{"sha": tree, "url": s.apiURL("/git/trees/%s", tree)},
+			"verification": fill(object{"verified": c.byGitHub, "reason": reason}, nil, "payload signature verified_at"),
+			"url":          s.apiURL("/git/commits/%s", c.sha), "tree": object{"sha": tree, "url": s.apiURL("/git/trees/%s", tree)},
 		},
 	}
 }
@@ -158,9 +191,21 @@ func (s *Server) listCommits(c *call) reply {
 	filter := strings.Trim(c.query("path"), "/")
 	within := func(name string) bool { return name == filter || strings.HasPrefix(name, filter+"/") }
 	var items []object
+	// Like git log, this follows only the first parent that has the path as the commit has it.
+	reached := map[*commit]bool{start: true}
 	for _, at := range start.history() {
-		if filter == "" || slices.ContainsFunc(at.changed(at.parent), within) {
+		if !reached[at] {
+			continue
+		}
+		parents := at.parents()
+		same := slices.IndexFunc(parents, func(p *commit) bool { return !slices.ContainsFunc(at.changed(p), within) })
+		if filter != "" && same >= 0 {
+			parents = parents[same : same+1]
+		} else if filter == "" || len(parents) > 0 || slices.ContainsFunc(at.changed(nil), within) {
 			items = append(items, s.commitJSON(at))
+		}
+		for _, parent := range parents {
+			reached[parent] = true
 		}
 	}
 	return s.list(c, items)
@@ -172,21 +217,24 @@ func (s *Server) compare(c *call) reply {
 		return notFound()
 	}
 	ours, theirs := head.history(), base.history()
-	ahead := slices.IndexFunc(ours, func(at *commit) bool { return slices.Contains(theirs, at) })
-	behind := slices.Index(theirs, ours[ahead])
+	common := ours[slices.IndexFunc(ours, func(at *commit) bool { return slices.Contains(theirs, at) })]
 	var commits []object
-	for _, at := range slices.Backward(ours[:ahead]) {
-		commits = append(commits, s.commitJSON(at))
+	for _, at := range slices.Backward(ours) {
+		if !slices.Contains(theirs, at) {
+			commits = append(commits, s.commitJSON(at))
+		}
 	}
+	ahead := len(commits)
+	behind := len(theirs) - (len(ours) - ahead)
 	shown, links := s.page(c, commits)
-	files := s.diffJSON(ours[ahead], head)
+	files := s.diffJSON(common, head)
 	if number, _ := strconv.Atoi(c.query("page")); number > 1 {
 		files = files[:0] // only the first page has them
 	}
 	self := s.apiURL("/compare/%s...%s", base.sha, head.sha)
 	return found(fillURLs(object{
 		"url": self, "status": relation(ahead, behind), "ahead_by": ahead, "behind_by": behind, "total_commits": ahead,
-		"base_commit": s.commitJSON(base), "merge_base_commit": s.commitJSON(ours[ahead]), "commits": shown,
+		"base_commit": s.commitJSON(base), "merge_base_commit": s.commitJSON(common), "commits": shown,
 		"files": files[:min(len(files), 300)], // GitHub cuts the list without saying so
 	}, self, "html permalink diff patch")).withLinks(links)
 }

@@ -33,6 +33,17 @@ func (s *Server) SetAnnotatedTag(tag, sha string) string {
 	return id
 }
 
+// SetBranch creates or moves a branch, which may be the default one, to a known commit.
+func (s *Server) SetBranch(branch, sha string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if branch == DefaultBranch {
+		s.head = sha
+	} else {
+		s.branches[branch] = sha
+	}
+}
+
 // RemoveTag deletes a tag.
 func (s *Server) RemoveTag(tag string) {
 	s.mu.Lock()
@@ -66,6 +77,9 @@ func (s *Server) peel(tag string) string {
 // refs returns every ref by its name after "refs/".
 func (s *Server) refs() map[string]gitObject {
 	refs := map[string]gitObject{"heads/" + DefaultBranch: {"commit", s.head}}
+	for branch, sha := range s.branches {
+		refs["heads/"+branch] = gitObject{"commit", sha}
+	}
 	for tag, o := range s.tags {
 		refs["tags/"+tag] = o
 	}

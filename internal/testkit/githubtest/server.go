@@ -82,6 +82,7 @@ type Server struct {
 	lastID   int64
 	commits  map[string]*commit
 	head     string
+	branches map[string]string // all but the default one
 	tags     map[string]gitObject
 	tagged   map[string]annotation // by the tag object's SHA
 	locked   map[string]bool       // tags that an immutable release has used
@@ -100,13 +101,14 @@ func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	s := &Server{
 		t: t, options: options, spec: findDescription(t),
-		commits: map[string]*commit{RootCommit: {sha: RootCommit}},
-		head:    RootCommit,
-		tags:    map[string]gitObject{},
-		tagged:  map[string]annotation{},
-		access:  map[string]string{},
-		locked:  map[string]bool{},
-		used:    map[string]int{},
+		commits:  map[string]*commit{RootCommit: {sha: RootCommit}},
+		head:     RootCommit,
+		branches: map[string]string{},
+		tags:     map[string]gitObject{},
+		tagged:   map[string]annotation{},
+		access:   map[string]string{},
+		locked:   map[string]bool{},
+		used:     map[string]int{},
 	}
 	s.storageURL = s.listen(Downloads)
 	if options.Enterprise {
