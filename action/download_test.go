@@ -31,6 +31,7 @@ func releaseJob(t *testing.T) *job {
 	version := strings.TrimSpace(string(must(exec.Command(goBin+"/go", "env", "GOVERSION").Output())))
 	write(t, j.source+"/.ci/release", read("../.ci/release"))
 	write(t, j.source+"/internal/testkit/pack", read("../internal/testkit/pack"))
+	write(t, j.source+"/internal/testkit/notices", read("../internal/testkit/notices"))
 	write(t, j.source, files{
 		"go.mod":                "module example.com/small\n\ngo " + strings.TrimPrefix(version, "go") + "\n",
 		"cmd/skillgate/main.go": smallProgram,

@@ -2,6 +2,7 @@
 # Builds a release into FOLDER: an archive for each target, SHA256SUMS, and the
 # pins.txt that lets the action use them. The bytes depend on the source and on
 # VERSION alone. They hold no commit ID, since that commit will hold their hashes.
+# An archive has the binary, and the licences and notices of what that links.
 #
 # Usage: .ci/release/build.sh VERSION FOLDER [OS-ARCH...]
 
@@ -23,8 +24,9 @@ build() {
   # macOS wants a UUID in each program, which Go would derive from the build ID.
   [[ $1 != darwin ]] || flags+=" -B 0x$(sha256 <<<"$name $digest" | cut -c 1-32)"
   echo "$name" >&2
+  GOOS=$1 GOARCH=$2 "$work/notices" ./cmd/skillgate >"$work/THIRD_PARTY_NOTICES.txt"
   GOOS=$1 GOARCH=$2 go build -trimpath -buildvcs=false -ldflags "$flags" -o "$binary" ./cmd/skillgate
-  "$work/pack" "$out/$name" "$binary"
+  "$work/pack" "$out/$name" "$binary" "$work/THIRD_PARTY_NOTICES.txt"
   (cd "$out" && printf '%s  %s\n' "$(sha256 <"$name")" "$name" >>SHA256SUMS)
   echo "$1-$2 $(sha256 <"$binary") $(sha256 <"$out/$name") https://$module/releases/download/$version/$name"
 }
@@ -46,7 +48,7 @@ drop_written_settings go
 GOTOOLCHAIN=go$(go_version)
 export GOTOOLCHAIN
 # The archives are written by that Go too, as each tar and gzip has its own bytes.
-go build -trimpath -buildvcs=false -o "$work/pack" ./internal/testkit/pack
+go build -trimpath -buildvcs=false -o "$work/" ./internal/testkit/pack ./internal/testkit/notices
 
 cd "$work/source"
 module=$(go list -m)

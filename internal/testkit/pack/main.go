@@ -1,7 +1,7 @@
-// Command pack puts one program into a .tar.gz or .zip archive whose bytes depend
-// only on that program's name and contents.
+// Command pack puts a program and its documents into a .tar.gz or .zip archive
+// whose bytes depend only on their names and contents.
 //
-// Usage: pack ARCHIVE PROGRAM
+// Usage: pack ARCHIVE PROGRAM [DOCUMENT...]
 package main
 
 import (
@@ -12,62 +12,81 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 )
 
-const mode = 0o755
+type member struct {
+	name string
+	mode fs.FileMode
+	data []byte
+}
 
 // modified is a time that a zip file can hold in every time zone.
 func modified() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
 func main() {
-	if len(os.Args) != 3 {
-		fmt.Fprintln(os.Stderr, "usage: pack ARCHIVE PROGRAM")
+	if len(os.Args) < 3 {
+		fmt.Fprintln(os.Stderr, "usage: pack ARCHIVE PROGRAM [DOCUMENT...]")
 		os.Exit(2)
 	}
-	if err := pack(os.Args[1], os.Args[2]); err != nil {
+	if err := pack(os.Args[1], os.Args[2:]...); err != nil {
 		fmt.Fprintln(os.Stderr, "pack:", err)
 		os.Exit(1)
 	}
 }
 
-func pack(archive, program string) error {
-	data, err := os.ReadFile(program)
-	if err != nil {
-		return err
+// pack makes the first file executable.
+func pack(archive string, files ...string) error {
+	var members []member
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		members = append(members, member{filepath.Base(file), 0o644, data})
 	}
+	members[0].mode = 0o755
 	write := writeTar
 	if strings.HasSuffix(archive, ".zip") {
 		write = writeZip
 	}
 	var packed bytes.Buffer
-	if err := write(&packed, filepath.Base(program), data); err != nil {
+	if err := write(&packed, members); err != nil {
 		return err
 	}
 	return os.WriteFile(archive, packed.Bytes(), 0o666)
 }
 
-func writeTar(w io.Writer, name string, data []byte) error {
+func writeTar(w io.Writer, members []member) error {
 	compressed := gzip.NewWriter(w)
 	archive := tar.NewWriter(compressed)
-	if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(data)), Mode: mode, ModTime: modified()}); err != nil {
-		return err
+	for _, m := range members {
+		if err := archive.WriteHeader(&tar.Header{Name: m.name, Size: int64(len(m.data)), Mode: int64(m.mode), ModTime: modified()}); err != nil {
+			return err
+		}
+		if _, err := archive.Write(m.data); err != nil {
+			return err
+		}
 	}
-	_, err := archive.Write(data)
-	return errors.Join(err, archive.Close(), compressed.Close())
+	return errors.Join(archive.Close(), compressed.Close())
 }
 
-func writeZip(w io.Writer, name string, data []byte) error {
+func writeZip(w io.Writer, members []member) error {
 	archive := zip.NewWriter(w)
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: modified()}
-	header.SetMode(mode)
-	member, err := archive.CreateHeader(header)
-	if err != nil {
-		return err
+	for _, m := range members {
+		header := &zip.FileHeader{Name: m.name, Method: zip.Deflate, Modified: modified()}
+		header.SetMode(m.mode)
+		content, err := archive.CreateHeader(header)
+		if err != nil {
+			return err
+		}
+		if _, err := content.Write(m.data); err != nil {
+			return err
+		}
 	}
-	_, err = member.Write(data)
-	return errors.Join(err, archive.Close())
+	return archive.Close()
 }

@@ -14,7 +14,10 @@ func packed(t *testing.T, archive string, mode fs.FileMode, changed time.Time) [
 	t.Helper()
 	t.Chdir(t.TempDir())
 	program, _ := filepath.Abs("program")
-	for _, err := range []error{os.WriteFile(program, []byte("code"), mode), os.Chtimes(program, changed, changed), pack(archive, program)} {
+	for _, err := range []error{
+		os.WriteFile(program, []byte("code"), mode), os.WriteFile("notes", []byte("text"), mode),
+		os.Chtimes(program, changed, changed), pack(archive, program, "notes"),
+	} {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -34,7 +37,7 @@ func TestFolderModeAndTimeLeaveNoTrace(t *testing.T) {
 	}
 }
 
-func TestAZipHoldsTheProgram(t *testing.T) {
+func TestAZipHoldsTheProgramAndADocument(t *testing.T) {
 	data := packed(t, "a.zip", 0o600, time.Now())
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
@@ -42,5 +45,8 @@ func TestAZipHoldsTheProgram(t *testing.T) {
 	}
 	if content, err := fs.ReadFile(archive, "program"); string(content) != "code" || archive.File[0].Mode() != 0o755 {
 		t.Errorf("got %q, mode %v, error %v", content, archive.File[0].Mode(), err)
+	}
+	if content, err := fs.ReadFile(archive, "notes"); string(content) != "text" || archive.File[1].Mode() != 0o644 {
+		t.Errorf("the document: got %q, error %v", content, err)
 	}
 }
