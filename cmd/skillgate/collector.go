@@ -6,12 +6,13 @@ import (
 	"runtime/debug"
 )
 
-// delayFirstCollection lets the heap reach 32 MB, not 4, before the first
-// garbage collection, so that most runs need none. The usual pace follows.
-func delayFirstCollection() {
+// paceCollector lets the heap reach 64 MB, not 4, before the first garbage
+// collection, so that most runs need none. A larger heap is mostly lists of
+// members, which stay to the end, so it may then grow by 60%, not double.
+func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(800)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	debug.SetGCPercent(1600)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 60)
 }

@@ -56,7 +56,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func main() {
 	sandbox.Init()
-	delayFirstCollection()
+	paceCollector()
 	os.Exit(run(os.Args[1:]))
 }
 
