@@ -22,7 +22,7 @@ func TestEachRuleWorksWithTheOthersOff(t *testing.T) {
 	for _, c := range allCases() {
 		t.Run(c.rule+"/"+c.name, func(t *testing.T) {
 			if c.in.Contents = NewContents(allRulesBut(c.rule)...); c.in.Source != nil {
-				c.in.Contents.CompareWith(c.in.Source)
+				c.in.Contents.CompareWith(formatOf(c.in.Source))
 			}
 			if c.defers {
 				c.fires = fires(c.rule)

@@ -120,6 +120,9 @@ type memberPlace struct {
 
 // memberFold returns a path as a file system that ignores case and Unicode form sees it.
 func memberFold(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(name)
+	}
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, norm.NFD.String(name))
 }
 

@@ -118,29 +118,44 @@ type Outcome struct {
 func Run(in Input) Outcome {
 	r := newRelease(in)
 	out := Outcome{Skipped: map[string]string{}, Findings: assetFaults(r), Source: sourcetree.Result{Reason: noDistribution}}
+	var comparisons sync.WaitGroup
 	if !assetsAlone(r) {
-		out.Changes, out.Source = changesSinceBaseline(r), sourceResult(r)
+		comparisons.Go(func() { out.Changes, out.Source = changesSinceBaseline(r), sourceResult(r) })
 	}
-	var apply []Rule
-	for _, rule := range table() {
-		switch {
-		case rule.check == nil:
-		case in.Contents.isOff(rule.ID):
-			out.Skipped[rule.ID] = "the configuration turns it off"
-		case assetsAlone(r) && needsDistribution(rule.ID):
-			out.Skipped[rule.ID] = noDistribution
-		case rule.skip != nil && rule.skip(r) != "":
-			out.Skipped[rule.ID] = rule.skip(r)
-		default:
-			apply = append(apply, rule)
+	type result struct {
+		skipped  string
+		findings []Finding
+	}
+	rules := each.Filter(table(), func(rule Rule) bool { return rule.check != nil })
+	results := inParallel(rules, func(rule Rule) result {
+		if why := rule.whySkipped(r); why != "" {
+			return result{skipped: why}
 		}
-	}
-	results := inParallel(apply, func(rule Rule) []Finding { return distinctFirst(rule.run(r)) })
-	for i, rule := range apply {
+		return result{findings: distinctFirst(rule.run(r))}
+	})
+	comparisons.Wait()
+	for i, rule := range rules {
+		if results[i].skipped != "" {
+			out.Skipped[rule.ID] = results[i].skipped
+			continue
+		}
 		out.Ran = append(out.Ran, rule.ID)
-		out.Findings = append(out.Findings, each.Map(results[i], rule.complete)...)
+		out.Findings = append(out.Findings, each.Map(results[i].findings, rule.complete)...)
 	}
 	return out
+}
+
+// whySkipped says why a rule does not apply, or returns "".
+func (rule Rule) whySkipped(r *release) string {
+	switch {
+	case r.Contents.isOff(rule.ID):
+		return "the configuration turns it off"
+	case assetsAlone(r) && needsDistribution(rule.ID):
+		return noDistribution
+	case rule.skip != nil:
+		return rule.skip(r)
+	}
+	return ""
 }
 
 func (rule Rule) run(r *release) []Finding { return rule.check(r.with(r.scope.Declare(rule.needs))) }

@@ -58,11 +58,8 @@ func sourceRules() []Rule {
 
 // CompareWith has the scan hash each member as git does, so that only those
 // which differ from the commit's are read again. Call it before the scan.
-func (c *Contents) CompareWith(t *sourcetree.Tree) {
-	if t != nil && t.NotCompared == "" {
-		c.facts().HashBlobs(t.Format)
-	}
-}
+// format may wait for git, and returns false if there is no commit.
+func (c *Contents) CompareWith(format func() (sourcetree.Format, bool)) { c.facts().HashBlobs(format) }
 
 func sourceResult(r *release) sourcetree.Result {
 	return sourceComparison.get(r.with(r.scope.Declare(needs(sourceComparison)))).Result

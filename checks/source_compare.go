@@ -42,6 +42,8 @@ type sourceFile struct {
 	verdict sourceVerdict
 	line    int    // the first that differs
 	change  string // how it differs
+
+	trackedSize int64 // set only where the contents are compared
 }
 
 type sourceVerdict uint8
@@ -210,19 +212,31 @@ func (p *sourceProject) compareContents(a *dist.Archive, files []*sourceFile) er
 		return nil
 	}
 	members := p.Members(a.Name, each.Map(files, func(f *sourceFile) string { return f.Name }))
-	var blobs []sourcetree.File
+	var tracked []sourcetree.File
 	waiting := map[string][]*sourceFile{}
 	for _, f := range files {
 		if f.tracked == nil {
 			p.judgeAdded(f, members[f.Name])
-		} else if f.tracked.Size <= sourcetree.MaxRead {
-			if waiting[f.path] == nil {
-				blobs = append(blobs, *f.tracked)
+			continue
+		}
+		if waiting[f.path] == nil {
+			tracked = append(tracked, *f.tracked)
+		}
+		waiting[f.path] = append(waiting[f.path], f)
+	}
+	blobs, err := p.Measure(tracked)
+	if err != nil {
+		return err
+	}
+	for _, blob := range blobs {
+		for _, f := range waiting[blob.Path] {
+			if f.trackedSize = blob.Size; blob.Unknown != "" {
+				f.verdict, f.change = differsNotCode, "it may be only in line ends or a version stamp, but "+blob.Unknown
 			}
-			waiting[f.path] = append(waiting[f.path], f)
 		}
 	}
-	return p.Blobs(blobs, func(blob sourcetree.File, source []byte) {
+	blobs = slices.DeleteFunc(blobs, func(blob sourcetree.Blob) bool { return blob.Size > sourcetree.MaxRead })
+	return p.Blobs(blobs, func(blob sourcetree.Blob, source []byte) {
 		for _, f := range waiting[blob.Path] {
 			built, read := members[f.Name]
 			if sum, _, ok := sourcetree.LFSPointer(source); ok && sum == hex.EncodeToString(f.SHA256[:]) {

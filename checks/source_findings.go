@@ -54,7 +54,7 @@ func generatedGlob(name string) string {
 const maxExplained = 10
 
 func (p *sourceProject) differenceFinding(f *sourceFile) Finding {
-	change := cmp.Or(f.change, fmt.Sprintf("it has %d bytes, the commit's %d", f.Size, f.tracked.Size))
+	change := cmp.Or(f.change, fmt.Sprintf("it has %d bytes, the commit's %d", f.Size, f.trackedSize))
 	why, fix := "", "build from a clean checkout of the commit"
 	if p.explained++; p.explained <= maxExplained && f.id != "" {
 		working, ok := p.Working(f.tracked.Origin())

@@ -102,9 +102,9 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 
 	environ := opts.Approval.withoutToken(opts.Environ)
 	contents := checks.NewContents(decide.RulesOff(p.Config)...)
-	source := git.Open(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag)
-	contents.CompareWith(source.Tree)
-	checkout := sync.OnceValue(source.Load)
+	source := sync.OnceValue(func() *git.Checkout { return git.Open(ctx, opts.Checkout, opts.Source.Commit, opts.Source.Tag) })
+	contents.CompareWith(func() (sourcetree.Format, bool) { return source().Format() })
+	checkout := sync.OnceValue(func() *git.Checkout { return source().Load() })
 	go checkout()
 	defer checkout() // so that git has ended
 	stepOptions := step.Options{Now: opts.Now, Backends: opts.Backends, Environ: environ, Tag: opts.Source.Tag, ReleaseVersion: opts.ReleaseVersion, Checkout: checkout}

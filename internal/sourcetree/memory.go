@@ -19,14 +19,22 @@ type Memory struct {
 func (m Memory) Tree() *Tree {
 	t := &Tree{Commit: strings.Repeat("c", 40), Claimed: true, Reader: m, Members: m.members}
 	for path, content := range m.Committed {
-		t.Files = append(t.Files, File{Path: path, Mode: Regular, Size: int64(len(content)), ID: SHA1.ID([]byte(content))})
+		t.Files = append(t.Files, File{Path: path, Mode: Regular, ID: SHA1.ID([]byte(content))})
 	}
 	Sort(t.Files)
 	return t
 }
 
+// Measure implements Reader.
+func (m Memory) Measure(files []File) (blobs []Blob, _ error) {
+	for _, f := range files {
+		blobs = append(blobs, Blob{f, int64(len(m.Committed[f.Origin()]))})
+	}
+	return blobs, nil
+}
+
 // Blobs implements Reader.
-func (m Memory) Blobs(files []File, each func(File, []byte)) error {
+func (m Memory) Blobs(files []Blob, each func(Blob, []byte)) error {
 	for _, f := range files {
 		if f.Unknown == "" {
 			each(f, []byte(m.Committed[f.Origin()]))

@@ -39,12 +39,15 @@ type Tree struct {
 const MaxRead = 16 << 20
 
 // A Reader reads what a Tree does not keep in memory. It is safe for concurrent
-// use. If Blobs fails, the gate knows, and the comparison does not count.
+// use. If Measure or Blobs fails, the gate knows, and the comparison does not count.
 type Reader interface {
+	// Measure returns the files with their sizes, in order. One whose content a
+	// partial clone lacks becomes Unknown. It costs a process too.
+	Measure(files []File) ([]Blob, error)
 	// Blobs calls each with the content of each file, in order, and stops at the
 	// first error. The data is only valid during the call. A file that is
 	// Unknown is left out. One call costs one process, so ask for many at once.
-	Blobs(files []File, each func(f File, data []byte)) error
+	Blobs(files []Blob, each func(f Blob, data []byte)) error
 
 	// The rest only explain a difference, cost a process or a read, and never fail.
 
@@ -69,9 +72,8 @@ const (
 // A File is one tracked path.
 type File struct {
 	Path string
-	// Mode, Size and ID are those of the content, so of the target for a link.
+	// Mode and ID are those of the content, so of the target for a link.
 	Mode Mode
-	Size int64
 	ID   string
 	// Target is the path that has the content, if a link leads there.
 	Target string
@@ -79,6 +81,13 @@ type File struct {
 	// not checked out, or a link that is broken or leaves the repository. The
 	// path may then stand for a folder; see [Tree.UnknownAt].
 	Unknown string
+}
+
+// A Blob is a file with its size. A Tree has no sizes, since git must look into
+// each object for them, and most files are settled by their IDs.
+type Blob struct {
+	File
+	Size int64
 }
 
 // Origin returns the path that has the content.

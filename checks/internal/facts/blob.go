@@ -16,11 +16,15 @@ type blobID struct{ Stream[string] }
 
 func (*blobID) addTo(*Store) {}
 
-// HashBlobs has the store gather BlobID. Call it before the scan.
-func (s *Store) HashBlobs(format sourcetree.Format) {
+// HashBlobs has the store gather BlobID. Call it before the scan, which
+// waits for format only when it comes to the first member.
+func (s *Store) HashBlobs(format func() (sourcetree.Format, bool)) {
 	stream := &Stream[string]{Open: func(_ *dist.Archive, m *dist.Member) Scanner[string] {
-		return blobScanner{format.NewHash(m.Size)}
-	}}
+		if f, ok := format(); ok {
+			return blobScanner{f.NewHash(m.Size)}
+		}
+		return nil
+	}, AnyWheel: true}
 	stream.addTo(s)
 	s.results[BlobID.id()] = s.results[stream]
 }

@@ -62,7 +62,7 @@ func (p *Project) InWheel(members []Member) (paths map[string]string, packages [
 	for unit, files := range Units(members) {
 		place := p.place(unit, files)
 		for _, m := range files {
-			name, declared := path.Join(place, m.Path[len(unit):]), p.declaredPaths(m.Path)
+			name, declared := below(place, m.Path[len(unit):]), p.declaredPaths(m.Path)
 			if i := slices.IndexFunc(declared, p.has); i >= 0 && !p.hasContent(name, m.ID) {
 				name = declared[i]
 			}
@@ -73,6 +73,14 @@ func (p *Project) InWheel(members []Member) (paths map[string]string, packages [
 		}
 	}
 	return paths, packages
+}
+
+// below is path.Join for a clean place, and a clean rest that is empty or starts with a slash.
+func below(place, rest string) string {
+	if place == "" || place == "." {
+		return strings.TrimPrefix(rest, "/")
+	}
+	return place + rest
 }
 
 func (x *Index) hasContent(name, id string) bool { return x.has(name) && x.ByPath[name].ID == id }
@@ -108,7 +116,7 @@ func (p *Project) place(unit string, files []Member) string {
 			}
 			n := 0
 			for i := 0; i < len(files); i += 1 + len(files)/sample {
-				if name := path.Join(place, files[i].Path[len(unit):]); p.has(name) {
+				if name := below(place, files[i].Path[len(unit):]); p.has(name) {
 					n++
 				}
 			}

@@ -43,9 +43,10 @@ var (
 func NewIndex(t *sourcetree.Tree) (*Index, error) {
 	x := &Index{t, make(map[string]*sourcetree.File, len(t.Files)), make(map[string]*sourcetree.File, len(t.Files)), nil, map[string]*Project{}}
 	x.byBase = sync.OnceValue(x.pathsByBase)
+	empty := []string{sourcetree.SHA1.ID(nil), sourcetree.SHA256.ID(nil)}
 	for i := range t.Files {
 		f := &t.Files[i]
-		if x.ByPath[f.Path] = f; f.Size > 0 && f.Unknown == "" {
+		if x.ByPath[f.Path] = f; f.Unknown == "" && !slices.Contains(empty, f.ID) {
 			x.ByID[f.ID] = f
 		}
 		if root := site.Parent(f.Path); x.folders[root] == nil && (root == "" || slices.Contains(nameFiles, path.Base(f.Path))) {
@@ -55,13 +56,18 @@ func NewIndex(t *sourcetree.Tree) (*Index, error) {
 	var wanted []sourcetree.File
 	for root := range x.folders {
 		for _, name := range buildFiles {
-			if f := x.ByPath[path.Join(root, name)]; f != nil && f.Size <= generated.MaxFileSize {
+			if f := x.ByPath[path.Join(root, name)]; f != nil {
 				wanted = append(wanted, *f)
 			}
 		}
 	}
 	sourcetree.Sort(wanted)
-	err := t.Blobs(wanted, func(f sourcetree.File, data []byte) {
+	blobs, err := t.Measure(wanted)
+	if err != nil {
+		return nil, err
+	}
+	blobs = slices.DeleteFunc(blobs, func(f sourcetree.Blob) bool { return f.Size > generated.MaxFileSize })
+	err = t.Blobs(blobs, func(f sourcetree.Blob, data []byte) {
 		x.folders[site.Parent(f.Path)].BuildFiles[path.Base(f.Path)] = string(data)
 	})
 	for _, p := range x.folders {

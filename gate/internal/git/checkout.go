@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -30,8 +29,9 @@ const (
 type Checkout struct {
 	Tree *sourcetree.Tree
 
-	top string
-	ctx context.Context // of the check, since the rules have none to give
+	top       string
+	hasCommit bool
+	ctx       context.Context // of the check, since the rules have none to give
 	// modules are the repository and its submodules, each after its parent.
 	modules []*module
 
@@ -59,9 +59,12 @@ func Open(ctx context.Context, top, claimed, tag string) *Checkout {
 		top = fsx.Resolve(top)
 	}
 	c.top, t.NotCompared = top, c.chooseCommit(top)
-	t.Format = sourcetree.FormatOf(t.Commit)
+	t.Format, c.hasCommit = sourcetree.FormatOf(t.Commit), t.NotCompared == ""
 	return c
 }
+
+// Format returns the hash of the commit that Open chose, if it chose one. It may be called during Load.
+func (c *Checkout) Format() (sourcetree.Format, bool) { return c.Tree.Format, c.hasCommit }
 
 // Lazy returns a function that opens and loads a checkout when it is first called.
 func Lazy(ctx context.Context, top, claimed, tag string) func() *Checkout {
@@ -205,8 +208,9 @@ func (c *Checkout) list(top, prefix, commit string, depth int) (files []sourcetr
 	var linked, below []sourcetree.File
 	links, own := map[string]string{}, files[:0]
 	for _, f := range files {
-		if f.Mode == sourcetree.Link && f.Unknown == "" {
+		if f.Mode == sourcetree.Link {
 			linked = append(linked, f)
+			continue
 		} else if f.Mode == sourcetree.Submodule {
 			dir := filepath.Join(top, strings.TrimPrefix(f.Path, prefix))
 			if f.Unknown = c.submoduleFault(dir, f, depth); f.Unknown == "" {
@@ -221,7 +225,14 @@ func (c *Checkout) list(top, prefix, commit string, depth int) (files []sourcetr
 		}
 		own = append(own, f)
 	}
-	err = m.readBlobs(c.ctx, linked, func(f sourcetree.File, target []byte) { links[f.Path] = string(target) })
+	measured, err := m.measure(c.ctx, linked)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, link := range measured {
+		own = append(own, link.File)
+	}
+	err = m.readBlobs(c.ctx, measured, func(f sourcetree.Blob, target []byte) { links[f.Path] = string(target) })
 	return append(own, below...), links, err
 }
 
@@ -241,57 +252,25 @@ func (c *Checkout) submoduleFault(dir string, f sourcetree.File, depth int) stri
 
 // files lists the commit, with links and submodules as git stores them.
 func (m *module) files(ctx context.Context) ([]sourcetree.File, error) {
-	listing, err := m.output(ctx, "", "ls-tree", "-r", "-z", "--long", "--full-tree", m.commit)
-	if err == nil {
-		if files, err := parseListing(listing, m.prefix, nil); err == nil {
-			return files, nil
-		}
-	}
-	// Sizes need the blobs, of which a partial clone has only some.
-	if promisor, _ := m.git(ctx, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`); promisor == "" {
-		return nil, cmp.Or(err, errors.New("the repository lacks a file of the commit; `git fsck` says which"))
-	}
-	objects, err := m.output(ctx, "", "cat-file", "--batch-all-objects", "--batch-check=%(objectname) %(objectsize)")
+	listing, err := m.output(ctx, "", "ls-tree", "-r", "-z", "--full-tree", m.commit)
 	if err != nil {
 		return nil, err
 	}
-	sizes := map[string]string{}
-	for line := range strings.SplitSeq(objects, "\n") {
-		id, size, _ := strings.Cut(line, " ")
-		sizes[id] = size
-	}
-	if listing, err = m.output(ctx, "", "ls-tree", "-r", "-z", "--full-tree", m.commit); err != nil {
-		return nil, err
-	}
-	return parseListing(listing, m.prefix, sizes)
+	return parseListing(listing, m.prefix)
 }
 
-// parseListing reads the output of `git ls-tree -r -z`: with --long, or else with the sizes by ID.
-func parseListing(listing, prefix string, sizes map[string]string) ([]sourcetree.File, error) {
+// parseListing reads the output of `git ls-tree -r -z`.
+func parseListing(listing, prefix string) ([]sourcetree.File, error) {
 	files := make([]sourcetree.File, 0, strings.Count(listing, "\x00"))
 	for listing != "" {
 		line, rest, ended := strings.Cut(listing, "\x00")
 		about, name, _ := strings.Cut(line, "\t")
 		mode, about, _ := strings.Cut(about, " ")
-		_, about, _ = strings.Cut(about, " ")
-		id, size, _ := strings.Cut(about, " ")
-		if sizes != nil {
-			size = sizes[id]
-		}
-		f := sourcetree.File{Path: prefix + name, Mode: sourcetree.Mode(mode), ID: id}
-		n, err := strconv.ParseInt(strings.TrimLeft(size, " "), 10, 64)
-		switch {
-		case !ended || name == "" || len(id) != 40 && len(id) != 64:
+		_, id, _ := strings.Cut(about, " ")
+		if !ended || name == "" || len(id) != 40 && len(id) != 64 {
 			return nil, fmt.Errorf("git ls-tree printed %.80q, which is no entry of a tree", line)
-		case f.Mode == sourcetree.Submodule:
-		case sizes != nil && size == "":
-			f.Unknown = "this partial clone lacks its content"
-		case err != nil || n < 0:
-			return nil, errIncomplete
-		default:
-			f.Size = n
 		}
-		files, listing = append(files, f), rest
+		files, listing = append(files, sourcetree.File{Path: prefix + name, Mode: sourcetree.Mode(mode), ID: id}), rest
 	}
 	return files, nil
 }

@@ -36,6 +36,14 @@ func load(t *testing.T, top, claimed, tag string) *Checkout {
 	return Open(t.Context(), top, claimed, tag).Load()
 }
 
+func readAll(c *Checkout, each func(sourcetree.Blob, []byte)) error {
+	blobs, err := c.Measure(c.Tree.Files)
+	if err != nil {
+		return err
+	}
+	return c.Blobs(blobs, each)
+}
+
 // wantFiles compares each path's content, or "?" where it is unknown.
 func wantFiles(t *testing.T, c *Checkout, want map[string]string) {
 	t.Helper()
@@ -43,7 +51,7 @@ func wantFiles(t *testing.T, c *Checkout, want map[string]string) {
 	for _, f := range c.Tree.Files {
 		got[f.Path] = "?"
 	}
-	err := c.Blobs(c.Tree.Files, func(f sourcetree.File, data []byte) { got[f.Path] = strings.TrimSpace(string(data)) })
+	err := readAll(c, func(f sourcetree.Blob, data []byte) { got[f.Path] = strings.TrimSpace(string(data)) })
 	if err != nil || c.Err() != nil || !maps.Equal(got, want) {
 		t.Errorf("got %v (%q, %v), want %v", got, c.Tree.NotCompared, c.Err(), want)
 	}
@@ -143,19 +151,20 @@ func TestDamageIsAnError(t *testing.T) {
 	for _, damage := range []string{`cp -f $(object b) $(object a)`, `rm -f $(object a)`} {
 		c := load(t, dir, "", "")
 		shell(t, dir, object+damage)
-		if err := c.Blobs(c.Tree.Files, func(sourcetree.File, []byte) {}); err == nil || c.Err() == nil {
+		if err := readAll(c, func(sourcetree.Blob, []byte) {}); err == nil || c.Err() == nil {
 			t.Errorf("%s: got %v and %v", damage, err, c.Err())
 		}
 	}
+	shell(t, dir, object+`rm -f $(object "")`) // the tree
 	if c := load(t, dir, "", ""); c.Err() == nil || c.Tree.NotCompared == "" {
 		t.Errorf("got %+v", c.Tree)
 	}
 }
 
 func FuzzParseListing(f *testing.F) {
-	f.Add("100644 blob " + strings.Repeat("a", 40) + "      12\td/a\x00")
+	f.Add("100644 blob " + strings.Repeat("a", 40) + "\td/a\x00")
 	f.Fuzz(func(t *testing.T, listing string) {
-		files, err := parseListing(listing, "", nil)
+		files, err := parseListing(listing, "")
 		if err == nil && len(files) != strings.Count(listing, "\x00") {
 			t.Errorf("%d files in %q", len(files), listing)
 		}

@@ -2,12 +2,15 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/config"
@@ -27,9 +30,8 @@ func (c *Checkout) moduleOf(path string) (*module, string) {
 	return nil, ""
 }
 
-// Blobs implements sourcetree.Reader.
-func (c *Checkout) Blobs(files []sourcetree.File, each func(sourcetree.File, []byte)) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f sourcetree.File) bool { return f.Unknown != "" })
+// byModule calls do with each run of files that one repository has, and keeps its first error.
+func byModule[F interface{ Origin() string }](c *Checkout, files []F, do func(*module, []F) error) error {
 	for len(files) > 0 {
 		m, _ := c.moduleOf(files[0].Origin())
 		n := 1
@@ -38,7 +40,7 @@ func (c *Checkout) Blobs(files []sourcetree.File, each func(sourcetree.File, []b
 				break
 			}
 		}
-		if err := m.readBlobs(c.ctx, files[:n], each); err != nil {
+		if err := do(m, files[:n]); err != nil {
 			return c.fail(err)
 		}
 		files = files[n:]
@@ -46,7 +48,66 @@ func (c *Checkout) Blobs(files []sourcetree.File, each func(sourcetree.File, []b
 	return nil
 }
 
-func (m *module) readBlobs(ctx context.Context, files []sourcetree.File, each func(sourcetree.File, []byte)) error {
+// Measure implements sourcetree.Reader.
+func (c *Checkout) Measure(files []sourcetree.File) (all []sourcetree.Blob, err error) {
+	err = byModule(c, files, func(m *module, files []sourcetree.File) error {
+		blobs, err := m.measure(c.ctx, files)
+		all = append(all, blobs...)
+		return err
+	})
+	return all, err
+}
+
+func (m *module) measure(ctx context.Context, files []sourcetree.File) ([]sourcetree.Blob, error) {
+	const format = "--batch-check=%(objectname) %(objectsize)"
+	var ids strings.Builder
+	for _, f := range files {
+		if f.Unknown == "" {
+			ids.WriteString(f.ID + "\n")
+		}
+	}
+	var sizes string
+	var err error
+	if ids.Len() > 0 {
+		sizes, err = m.output(ctx, ids.String(), "cat-file", "--buffer", format)
+	}
+	if blobs, whole := withSizes(files, sizes); whole && err == nil {
+		return blobs, nil
+	}
+	// In a partial clone, git may give up at the first object that it cannot fetch.
+	if promisor, _ := m.git(ctx, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`); promisor == "" {
+		return nil, cmp.Or(err, errors.New("the repository lacks a file of the commit; `git fsck` says which"))
+	}
+	sizes, err = m.output(ctx, "", "cat-file", "--batch-all-objects", format)
+	blobs, _ := withSizes(files, sizes)
+	return blobs, err
+}
+
+// withSizes finds each file among git's lines of an ID and a size.
+func withSizes(files []sourcetree.File, lines string) (blobs []sourcetree.Blob, whole bool) {
+	sizes := map[string]string{}
+	for line := range strings.SplitSeq(lines, "\n") {
+		id, size, _ := strings.Cut(line, " ")
+		sizes[id] = size
+	}
+	whole = true
+	for _, f := range files {
+		size, err := strconv.ParseUint(sizes[f.ID], 10, 63)
+		if err != nil && f.Unknown == "" {
+			f.Unknown, whole = "this partial clone lacks its content", false
+		}
+		blobs = append(blobs, sourcetree.Blob{File: f, Size: int64(size)})
+	}
+	return blobs, whole
+}
+
+// Blobs implements sourcetree.Reader.
+func (c *Checkout) Blobs(files []sourcetree.Blob, each func(sourcetree.Blob, []byte)) error {
+	return byModule(c, files, func(m *module, files []sourcetree.Blob) error { return m.readBlobs(c.ctx, files, each) })
+}
+
+func (m *module) readBlobs(ctx context.Context, files []sourcetree.Blob, each func(sourcetree.Blob, []byte)) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f sourcetree.Blob) bool { return f.Unknown != "" })
 	if len(files) == 0 {
 		return nil
 	}

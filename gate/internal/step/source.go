@@ -41,7 +41,11 @@ func (r *Runner) layOutSource() (*source, error) {
 	} else if cause := checkout.Tree.NotCompared; cause != "" {
 		return nil, inputError{fmt.Errorf("{source} has no value: %s", strings.TrimSuffix(cause, " to compare with"))}
 	}
-	files, err := sourceFiles(checkout.Tree.Files)
+	all, err := checkout.Measure(checkout.Tree.Files)
+	if err != nil {
+		return nil, fmt.Errorf("{source} cannot be read from the commit: %w", err)
+	}
+	files, err := sourceFiles(all)
 	if err != nil {
 		return nil, inputError{fmt.Errorf("{source} cannot be made: %w", err)}
 	}
@@ -54,7 +58,7 @@ func (r *Runner) layOutSource() (*source, error) {
 }
 
 // sourceFiles chooses the files to write, and checks them against the limits.
-func sourceFiles(all []sourcetree.File) (files []sourcetree.File, err error) {
+func sourceFiles(all []sourcetree.Blob) (files []sourcetree.Blob, err error) {
 	var size int64
 	for _, f := range all {
 		parts := strings.Split(f.Path, "/")
@@ -79,9 +83,9 @@ func isReservedName(name string) bool {
 }
 
 // writeSource writes the files, and returns their digest.
-func writeSource(checkout *git.Checkout, files []sourcetree.File, dir string) (digest string, err error) {
+func writeSource(checkout *git.Checkout, files []sourcetree.Blob, dir string) (digest string, err error) {
 	sums := make(map[string]string, len(files))
-	readErr := checkout.Blobs(files, func(f sourcetree.File, data []byte) {
+	readErr := checkout.Blobs(files, func(f sourcetree.Blob, data []byte) {
 		if err != nil {
 			return
 		}
