@@ -40,6 +40,8 @@ type Result struct {
 	Paths map[string]string
 	// Output has the end of what each failed step printed, by step.
 	Output map[string]string
+	// Archives are the distributions as they were read. Unlike the record, they are not masked.
+	Archives []*dist.Archive
 	// Staged is the folder of accepted files, or empty if none was made.
 	Staged string
 	// StagedAssets is the same for the assets.
@@ -138,7 +140,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 
 func (e examination) decide() *Result {
 	e.Steps, e.Manifest = e.steps.Steps, e.steps.Manifest
-	return &Result{Record: decide.Record(e.Input), Paths: e.paths, Output: e.steps.Output}
+	return &Result{Record: decide.Record(e.Input), Paths: e.paths, Output: e.steps.Output, Archives: e.Archives}
 }
 
 // ruleResults are what came of running the rules.

@@ -53,7 +53,7 @@ func TestDeepComparesWithTheIndexAndReplaysWithoutIt(t *testing.T) {
 
 	a.checkAndPublish(deep)
 	summary, asked := a.read("check-summary"), len(index.Requests())
-	mustContain(t, summary, "### Deep checks", "baseline-modules")
+	mustContain(t, summary, "Deep checks", "baseline-modules")
 	if got := a.record().Deep.Index; got != strings.Replace(index.URL, "user:"+password+"@", "", 1) {
 		t.Errorf("the record's index is %s", got)
 	}

@@ -63,13 +63,9 @@ func (t *text) deep(d *evidence.Deep) {
 	}
 }
 
-func (m *markdown) deep(r *gate.Result) {
-	if r.Record.Predicate.Deep == nil {
-		return
-	}
-	m.printf("\n### Deep checks\n\n| check | of | result | details |\n| --- | --- | --- | --- |\n")
-	each(m, deepChecks(r.Record.Predicate.Deep), "check", func(c evidence.DeepCheck) {
+func (m *markdown) deep(d *evidence.Deep) {
+	m.printf("Index: %s.\n\n| Check | Of | Result | Details |\n| --- | --- | --- | --- |\n", deepSources(d, code))
+	each(m, deepChecks(d), "check", func(c evidence.DeepCheck) {
 		m.row(prose(c.Kind), code(c.Name), icon(c.Status)+" "+prose(string(c.Status)), prose(c.Detail))
 	})
-	m.outputs(deepOutputs(r))
 }

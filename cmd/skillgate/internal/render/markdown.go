@@ -10,48 +10,12 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// maxSection is the size past which a section takes no more entries. With eight
-// sections, a summary stays well under the 1 MiB that GitHub takes.
-const maxSection = 100 << 10
-
-// Markdown returns the job summary: the decision, what to fix, the steps and
-// the files.
-func Markdown(r *gate.Result) string {
-	p := &r.Record.Predicate
-	m := &markdown{}
-	decision, reason := verdict(p)
-	m.printf("## %s skillgate: %s\n\n%s.\n\n", icon(decision), decision, strings.ToUpper(reason[:1])+reason[1:])
-	expected := code(p.Expected.Version)
-	if p.Expected.From == "none" {
-		expected = "none"
-	}
-	m.fact("Mode", modes(p))
-	m.fact("Policy", policyName(p, code))
-	m.fact("Packages", packages(p.Packages, code))
-	m.fact("Tag", code(p.Source.Tag))
-	m.fact("Expected version", expected)
-	m.fact("Commit", code(p.Source.Commit))
-	m.fact("Source", prose(p.Comparison.Summary()))
-	m.fact("Deep", deepSources(p.Deep, code))
-	m.fact("Approved", approvals(p.Approval, code))
-	m.fact("Digest", code(r.Digest))
-	m.fact("Staged in", code(r.Staged))
-	m.fact("Assets staged in", code(r.StagedAssets))
-	m.findings(groups(p.Findings, p.Omitted, perRule))
-	m.whatChanged(p.Changes)
-	if len(p.Steps) > 0 {
-		m.printf("\n### Steps\n\n| step | skill | result | details |\n| --- | --- | --- | --- |\n")
-		each(m, p.Steps, "step", func(s evidence.Step) {
-			m.row(code(s.Name), code(s.Skill.Source), icon(s.Status)+" "+prose(string(s.Status)), prose(outcome(s)))
-		})
-		m.outputs(stepOutputs(r))
-	}
-	m.deep(r)
-	if len(p.Files) > 0 {
-		m.files(&r.Record)
-	}
-	return m.String()
-}
+const (
+	// maxSection is the size past which a section takes no more entries.
+	maxSection = 100 << 10
+	// maxPage is the same for all sections together. GitHub takes a summary of 1 MiB.
+	maxPage = 640 << 10
+)
 
 type markdown struct{ strings.Builder }
 
@@ -69,7 +33,7 @@ func (m *markdown) row(cells ...string) {
 func each[T any](m *markdown, entries []T, noun string, write func(T)) {
 	start := m.Len()
 	for i, entry := range entries {
-		if m.Len()-start > maxSection {
+		if m.Len()-start > maxSection || m.Len() > maxPage {
 			m.printf("\nAnd %s: see the evidence.\n", words.Count(len(entries)-i, "more "+noun))
 			return
 		}
@@ -103,13 +67,21 @@ func (m *markdown) findings(all []*group) {
 	}
 }
 
+// group writes a rule's findings. The place of a lone one goes beside the rule.
 func (m *markdown) group(g *group) {
-	m.printf("\n#### %s %s (%s)\n\n", icon(g.severity), code(g.rule), g.severity)
+	place := func(f checks.Finding) []string { return mapEach(location(f, nil), code) }
+	title, hintIndent := icon(g.severity)+" **"+code(g.rule)+"**", "  "
+	if g.total == 1 {
+		title, hintIndent = strings.Join(nonEmpty(title, strings.Join(place(g.findings[0]), ", ")), " in "), ""
+		place = func(checks.Finding) []string { return nil }
+	}
+	m.printf("\n%s\n\n", title)
 	for i, f := range g.findings {
-		parts := mapEach(location(f, nil), code)
-		m.printf("- %s\n", strings.Join(append(parts, prose(f.Message)), ": "))
-		if hint := g.hint(i); hint != "" {
-			m.printf("  - **Fix:** %s\n", prose(hint))
+		m.printf("- %s\n", strings.Join(append(place(f), prose(f.Message)), ": "))
+		if hint := g.hint(i); hint != "" && g.severity == checks.Waived {
+			m.printf("%s- %s\n", hintIndent, prose(hint))
+		} else if hint != "" {
+			m.printf("%s- **Fix:** %s\n", hintIndent, prose(hint))
 		}
 	}
 	if more := g.total - len(g.findings); more > 0 {
@@ -119,24 +91,23 @@ func (m *markdown) group(g *group) {
 
 func (m *markdown) outputs(all []stepOutput) {
 	each(m, all, "failed step", func(output stepOutput) {
-		m.printf("\nOutput of %s:\n\n```text\n%s\n```\n", code(output.step), breakFences(strings.Join(output.lines, "\n")))
+		m.printf("\nOutput of %s:\n", code(output.step))
+		m.block("text", output.lines)
 	})
 }
 
-func (m *markdown) files(r *evidence.Record) {
-	const unfolded = 10
-	files := r.Predicate.Files
-	sums := map[string]string{}
-	for _, s := range r.Subject {
-		sums[s.Name] = s.Digest.SHA256[:min(len(s.Digest.SHA256), 16)]
+// block writes plain lines as a code block, if there are any.
+func (m *markdown) block(language string, lines []string) {
+	if len(lines) > 0 {
+		m.printf("\n```%s\n%s\n```\n", language, breakFences(strings.Join(lines, "\n")))
 	}
-	m.printf("\n### Files\n\n")
-	if len(files) > unfolded {
-		m.printf("<details><summary>%s</summary>\n\n", words.Count(len(files), "file"))
-		defer m.printf("\n</details>\n")
-	}
-	m.printf("| file | size | SHA-256 begins |\n| --- | ---: | --- |\n")
-	each(m, files, "file", func(f evidence.Distribution) { m.row(code(f.Name), size(f.Size), code(sums[f.Name])) })
+}
+
+// fold hides what write writes behind a title, which is HTML.
+func (m *markdown) fold(title string, write func()) {
+	m.printf("\n<details><summary>%s</summary>\n\n", title)
+	write()
+	m.printf("\n</details>\n")
 }
 
 // Verified is the outcome of verify, or of publish.

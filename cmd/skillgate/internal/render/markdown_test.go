@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -10,13 +11,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
-	source "github.com/yuin/goldmark/text"
+	rendered "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
 	"github.com/skillgate/skillgate/checks"
+	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 )
 
@@ -32,37 +35,32 @@ func TestMain(m *testing.M) {
 func TestMarkdown(t *testing.T) {
 	r := blocked()
 	r.Record.Predicate.Findings = r.Record.Predicate.Findings[1:5]
-	same(t, Markdown(r), strings.ReplaceAll(`## ❌ skillgate: blocked
+	start, rest, _ := strings.Cut(Markdown(r), "\n### Checklist")
+	same(t, start, strings.ReplaceAll(`## ❌ skillgate: blocked
 
-13 errors, 1 warning.
+'demo 1.0': 13 errors, 1 warning.
 
-- **Packages:** 'demo 1.0'
-- **Expected version:** none
-- **Digest:** 'sha256:abc'
+**No version was checked:** there is no tag; give '--tag' or '--release-version'.
 
-### Findings
+### What to fix
 
-#### ❌ 'manifest' (error)
+❌ **'manifest'** in 'm.csv:2'
 
-- 'm.csv:2': demo '1.0' has no version
-  - **Fix:** run 'skillgate lock --yes' first
+- demo '1.0' has no version
+- **Fix:** run 'skillgate lock --yes' first
 
-#### ❌ 'record' (error)
+❌ **'record'**
 
 - 'demo-1.0-py3-none-any.whl': '0.py': not in RECORD
 - 'demo-1.0-py3-none-any.whl': '1.py': not in RECORD
   - **Fix:** build again
 - and 10 more
 
-#### ⚠️ 'stray' (warning)
+### Warnings
 
-- 'notes.txt': not a distribution
+⚠️ **'stray'** in 'notes.txt'
 
-### Steps
-
-| step | skill | result | details |
-| --- | --- | --- | --- |
-| 'manifest' | 'skills/m' | ❌ failed | exit 7, 41 ms, native sandbox |
+- not a distribution
 
 Output of 'manifest':
 
@@ -70,13 +68,18 @@ Output of 'manifest':
 row 2:    no version
 \x1b[2J
 '''
-
-### Files
-
-| file | size | SHA-256 begins |
-| --- | ---: | --- |
-| 'demo-1.0-py3-none-any.whl' | 1.2 kB | '0f0f0f0f0f0f0f0f' |
 `, "'", "`"))
+	contains(t, rest, "### Files", strings.Repeat("0f", 32), "**Digest:** `sha256:abc`",
+		"| `manifest` | `skills/m` | ❌ failed | exit 7, 41 ms, native sandbox |", "How it was judged")
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%.5000s", part, text)
+		}
+	}
 }
 
 // filledResult returns a result with n of everything, and s in every text.
@@ -84,12 +87,23 @@ func filledResult(s string, n int) *gate.Result {
 	r := &gate.Result{Digest: s, Staged: s, Paths: map[string]string{s: s}, Output: map[string]string{s: s}}
 	p := &r.Record.Predicate
 	p.Decision, p.Source, p.Expected.Version = evidence.Blocked, evidence.Source{Tag: s, Commit: s}, s
+	p.Gate.Version, p.Source.Repository, p.Source.Run = s, s, s
+	p.Comparison, p.Policy, p.Deep = &evidence.Comparison{Reason: s}, &evidence.Policy{Name: s}, &evidence.Deep{Index: s}
+	p.Rules = evidence.Rules{Ran: []string{"record-hash"}, Skipped: map[string]string{}}
 	for i := range n {
+		name := fmt.Sprint("n", i, s)
+		p.Rules.Skipped[name] = name
+		p.Config.Waivers = append(p.Config.Waivers, config.Waiver{Rule: s, File: s, Reason: s, Until: s})
+		p.Deep.Checks = append(p.Deep.Checks, evidence.DeepCheck{Kind: name, Name: s, Status: evidence.StepSkipped, Detail: s})
+		r.Archives = append(r.Archives, &dist.Archive{
+			Name: name, Project: name, Members: []dist.Member{{Name: name}, {Name: "a/" + s}},
+			Metadata: &dist.Metadata{Fields: []dist.Field{{Name: "n" + s, Value: s}}},
+		})
 		p.Findings = append(p.Findings,
 			checks.Finding{Rule: fmt.Sprint(i, s), File: s, Member: s, Message: s, Hint: s},
 			checks.Finding{Rule: fmt.Sprint(i, s), Message: s})
 		p.Packages = append(p.Packages, checks.Package{Name: s, Version: s})
-		p.Files = append(p.Files, evidence.Distribution{Name: s})
+		p.Files = append(p.Files, evidence.Distribution{Name: name})
 		p.Changes = append(p.Changes, checks.PackageChanges{
 			Package: s, From: s, To: s, NotCompared: []string{s},
 			Changes: []checks.Change{{Topic: s, How: s, Count: 3, Examples: []string{s, s}}},
@@ -99,27 +113,38 @@ func filledResult(s string, n int) *gate.Result {
 	return r
 }
 
-// shape reads Markdown as GitHub's dialect. It returns every element but text
-// and code spans, and the text outside code, where GitHub looks for mentions.
+// shape renders Markdown as GitHub's dialect, and reads the HTML as a browser does. It returns
+// every element but code, and the text outside code, where GitHub looks for mentions.
 func shape(markdown string) (elements, words string) {
-	data := []byte(markdown)
-	document := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(source.NewReader(data))
-	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if t, ok := n.(*ast.Text); ok {
-			words += string(t.Value(data))
-		} else if n.Kind() == ast.KindCodeSpan {
-			return ast.WalkSkipChildren, nil
-		} else if entering {
-			elements += n.Kind().String() + " "
+	var page bytes.Buffer
+	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(rendered.WithUnsafe()))
+	if err := renderer.Convert([]byte(markdown), &page); err != nil {
+		panic(err)
+	}
+	document, err := html.Parse(&page)
+	if err != nil {
+		panic(err)
+	}
+	for n := range document.Descendants() {
+		switch {
+		case n.Type == html.TextNode && n.Parent.Data != "code":
+			words += n.Data
+		case n.Type != html.TextNode && n.Data != "code":
+			elements += n.Parent.Data + ">" + n.Data + " "
 		}
-		return ast.WalkContinue, nil
-	})
+	}
 	return elements, words
+}
+
+// allMarkdown returns the summary, the report and the notes.
+func allMarkdown(r *gate.Result) string {
+	v := &gate.Verification{Record: &r.Record, Digest: "sha256:abc"}
+	return Markdown(r) + "\n" + Report(v) + "\n" + ReleaseNotes(v)
 }
 
 func staysText(t interface{ Fatalf(string, ...any) }, s string) {
 	r := filledResult(s, 1)
-	all := textOf(r, false) + Markdown(r)
+	all := textOf(r, false) + allMarkdown(r)
 	for _, a := range Annotations(r) {
 		all += a.Title + a.File + a.Message
 	}
@@ -129,10 +154,10 @@ func staysText(t interface{ Fatalf(string, ...any) }, s string) {
 	if strings.TrimSpace(s[:min(len(s), maxField/4)]) == "" {
 		return // blank text leaves entries out, which changes the shape
 	}
-	want, _ := shape(Markdown(filledResult("x", 1)))
-	got, words := shape(Markdown(r))
+	want, _ := shape(allMarkdown(filledResult("x", 1)))
+	got, words := shape(allMarkdown(r))
 	if got != want || strings.ContainsAny(words, "@#<>[]$&*_~`\\/|") {
-		t.Fatalf("%q acts as markup in:\n%s\ngot  %s\nwant %s", s, Markdown(r), got, want)
+		t.Fatalf("%q acts as markup in:\n%s\ngot  %s\nwant %s", s, allMarkdown(r), got, want)
 	}
 }
 
@@ -140,6 +165,7 @@ var markup = []string{
 	"<img src=x>", "</details>", "<!--", "[a](b)", "![a](b)", "[^1]", "https://example.com", "www.example.com",
 	"a@example.com", "@team", "#12", "&amp;", "$x$", ":smile:", "*a*", "_a_", "~~a~~", "|", `\|`, `\`, "`", "``", "```",
 	"# ", "> ", "- ", "---", "1.", "1)", "[x] ", "    ", " ", "\n", "\n\n", "\r", "\x1b[1m", "\u202e", "\xff", "(", ".", "word",
+	")", `"`, "'", "'s", "!", "[", "]", ":", "</code>", "</summary>",
 }
 
 func TestHostileTextStaysText(t *testing.T) {
@@ -157,10 +183,10 @@ func FuzzText(f *testing.F) {
 
 func TestMarkdownIsBounded(t *testing.T) {
 	got := Markdown(filledResult(strings.Repeat(strings.Repeat("| a ", 300)+"\n", 25), 200))
-	if len(got) > 600<<10 {
+	if len(got) > 900<<10 || strings.Count(got, "<details>") != strings.Count(got, "</details>") {
 		t.Errorf("%d bytes", len(got))
 	}
-	for _, rest := range []string{"more rules", "more steps", "more failed steps", "more files", "more packages"} {
+	for _, rest := range []string{"more rules", "more steps", "more failed steps", "more file trees", "more packages"} {
 		if !strings.Contains(got, rest+": see the evidence.") {
 			t.Errorf("no count of %s", rest)
 		}

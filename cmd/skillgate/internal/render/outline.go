@@ -147,22 +147,44 @@ func versionNotChecked(p *evidence.Predicate) string {
 	case p.Expected.Version != "" || p.Trial || len(p.Packages) == 0:
 		return ""
 	case p.Source.Tag != "":
-		return "not checked: the tag gives none; give it with --release-version"
+		return "the tag gives none; give it with --release-version"
 	}
-	return "not checked: there is no tag; give --tag or --release-version"
+	return "there is no tag; give --tag or --release-version"
+}
+
+const bundledStep, bundledStepInWords = "release-manifest", "built-in check that file names match their metadata"
+
+// onlyComparesNames reports whether a step is the bundled one, in a project with no manifest.
+func onlyComparesNames(p *evidence.Predicate, s evidence.Step) bool {
+	return s.Name == bundledStep && s.Skill.Source == "builtin:"+bundledStep && p.Manifest.Original.Path == ""
 }
 
 // stepTitle names a step. To a project with no manifest the bundled step's name
 // means nothing, so that one is described, and named only where findings name it too.
 func stepTitle(p *evidence.Predicate, s evidence.Step, show func(string) string) string {
-	const bundled, described = "release-manifest", "built-in check that file names match their metadata"
 	switch {
-	case s.Name != bundled || s.Skill.Source != "builtin:"+bundled || p.Manifest.Original.Path != "":
+	case !onlyComparesNames(p, s):
 		return "step " + show(s.Name)
 	case s.Status == evidence.StepPassed || s.Status == evidence.StepSkipped:
-		return described
+		return bundledStepInWords
 	}
-	return described + " (step " + show(s.Name) + ")"
+	return bundledStepInWords + " (step " + show(s.Name) + ")"
+}
+
+// A skip is the rules that did not run for one reason.
+type skip struct {
+	reason string
+	rules  []string
+}
+
+func skipsOf(p *evidence.Predicate, keep func(rule string) bool) []skip {
+	byReason := map[string][]string{}
+	for _, rule := range slices.Sorted(maps.Keys(p.Rules.Skipped)) {
+		if reason := p.Rules.Skipped[rule]; keep(rule) {
+			byReason[reason] = append(byReason[reason], rule)
+		}
+	}
+	return mapEach(slices.Sorted(maps.Keys(byReason)), func(reason string) skip { return skip{reason, byReason[reason]} })
 }
 
 // outcome says how a step went, beyond its status.

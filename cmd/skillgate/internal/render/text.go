@@ -38,7 +38,9 @@ func Text(w io.Writer, r *gate.Result, opts Options) {
 	t.fact("mode", modes(p))
 	t.fact("policy", policyName(p, field))
 	t.fact("packages", packages(p.Packages, field))
-	t.fact("version", versionNotChecked(p))
+	if why := versionNotChecked(p); why != "" {
+		t.fact("version", "not checked: "+why)
+	}
 	t.fact("source", field(p.Comparison.Summary()))
 	t.fact("deep", deepSources(p.Deep, field))
 	t.fact("approved", approvals(p.Approval, field))

@@ -194,12 +194,12 @@ func TestANoisyRuleHidesNoOtherAnnotation(t *testing.T) {
 func TestTheApprovingPullRequestIsNamed(t *testing.T) {
 	r := accepted()
 	r.Record.Predicate.Approval = &evidence.Approval{Repository: "o/r", Files: []evidence.ApprovedFile{
-		{Path: "skillgate.yml", PullRequest: 7, Approvers: []string{"one", "two"}},
+		{Path: "skillgate.yml", Blob: "b", PullRequest: 7, Approvers: []string{"one", "two"}},
 		{Path: "skillgate.lock", PullRequest: 9, Approvers: []string{"one"}},
 	}}
 	for got, want := range map[string]string{
 		textOf(r, false): "\n  approved  skillgate.yml in o/r#7 by one, two; skillgate.lock in o/r#9 by one\n",
-		Markdown(r):      "\n- **Approved:** `skillgate.yml` in `o/r#7` by `one, two`; `skillgate.lock` in `o/r#9` by `one`\n",
+		Markdown(r):      "`skillgate.yml` approved by `one`, `two` in pull request 7 of `o/r`",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
