@@ -268,7 +268,10 @@ func (v *Verification) hashFiles(ctx context.Context, opts VerifyOptions, found 
 	}
 	// A downloaded release has the evidence's files beside the rest, and the steps'
 	// assets too. If those are in DIST, they are the copies that must match.
-	assets := slices.DeleteFunc(slices.Clone(found.Assets), func(f *candidate.File) bool { return asset.Reserved(f.Name()) })
+	ownReport := slices.ContainsFunc(v.Record.Subject, func(s evidence.Subject) bool { return s.Name == asset.ReportName })
+	assets := slices.DeleteFunc(slices.Clone(found.Assets), func(f *candidate.File) bool {
+		return asset.Reserved(f.Name()) || f.Name() == asset.ReportName && !ownReport
+	})
 	for _, f := range made {
 		if !slices.ContainsFunc(assets, func(other *candidate.File) bool { return other.Name() == f.Name() }) {
 			assets, v.Paths[f.Name()] = append(assets, f), f.Path

@@ -71,7 +71,7 @@ func TestAssetsAloneFromCheckToAudit(t *testing.T) {
 	a.holds("checked", "bundle.zip", "plugin.zip")
 	a.run(0, "verify", "checked")
 	bundle := a.read("skillgate-evidence/steps/package/out/bundle.zip")
-	if got := a.assets(); len(got) != 5 || got["plugin.zip"] != plugin || got["bundle.zip"] != bundle {
+	if got := a.assets(); len(got) != 6 || got["plugin.zip"] != plugin || got["bundle.zip"] != bundle {
 		t.Errorf("the release has %d assets, or other bytes", len(got))
 	}
 	a.audit(0, "assets=passed extras=passed checksums=passed replay=passed install=skipped", "--replay")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
+	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/release"
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
@@ -18,7 +19,7 @@ type publishCommand struct {
 	Prerelease   *bool  `negatable:"" help:"Mark the release as a pre-release. By default the version decides."`
 	Draft        bool   `help:"Leave the release as a draft."`
 	Title        string `placeholder:"TEXT" help:"The title of a new release (default: the tag)."`
-	NotesFile    string `placeholder:"FILE" help:"A file with the text of a new release."`
+	NotesFile    string `placeholder:"FILE" help:"A file with the text of a new release (default: a few lines from the report)."`
 	EvidenceOnly bool   `help:"Attach the evidence and the assets, but not the distributions."`
 }
 
@@ -59,6 +60,7 @@ func (c *publishCommand) Run(ctx context.Context, con *console) error {
 
 func (c *publishCommand) publish(ctx context.Context, con *console) (_ *release.Publication, err error) {
 	opts := release.PublishOptions{Title: c.Title, Prerelease: c.Prerelease, Draft: c.Draft, EvidenceOnly: c.EvidenceOnly}
+	opts.Report = func(v *gate.Verification) (report, notes string) { return render.Report(v), render.ReleaseNotes(v) }
 	if opts.Verify, err = c.options(ctx, con); err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestPublishCommand(t *testing.T) {
 
 	u.write("notes.md", "Words\n")
 	mustContain(t, u.run(0, "publish", "--tag", "v1.2.3", "--draft", "--prerelease", "--title", "First", "--notes-file", "notes.md"),
-		"drafted the pre-release v1.2.3: 4 assets uploaded")
+		"drafted the pre-release v1.2.3: 5 assets uploaded")
 
 	u.write("output", "")
 	u.write("summary", "")
@@ -52,7 +52,7 @@ func TestPublishCommand(t *testing.T) {
 
 	u.write("output", "")
 	out := u.run(0, "publish", "--digest", digest, "--no-prerelease")
-	mustContain(t, out, "published the release v1.2.3: 0 assets uploaded, 4 there already")
+	mustContain(t, out, "published the release v1.2.3: 0 assets uploaded, 5 there already")
 	mustContain(t, u.read("output"), "accepted", digest, `"version":"1.2.3"`)
 	mustContain(t, u.read("summary"), "published the release")
 	if r := s.Releases()[0]; r.Draft || r.Prerelease || r.Name != "First" || r.Body != "Words\n" || s.Tag("v1.2.3") != commit || strings.Contains(out, "\r") {

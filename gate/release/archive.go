@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/skillgate/skillgate/gate/evidence"
+	assets "github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -26,6 +27,7 @@ const (
 	// The archive contains regular files only, each once, under the paths that
 	// they have in the evidence folder.
 	archiveName = "skillgate-evidence.tar.gz"
+	reportName  = assets.ReportName
 )
 
 // Limits on what an archive contains.

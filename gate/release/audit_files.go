@@ -73,6 +73,9 @@ func (a *audit) checkAssets(ctx context.Context) {
 	for _, name := range []string{evidence.RecordName, checksumsName, archiveName} {
 		delete(others, name)
 	}
+	if !recordsReportName(a.record) {
+		delete(others, reportName)
+	}
 	var renamed []checks.Finding
 	recordedAssets := 0
 	for i, subject := range a.record.Subject {
@@ -128,6 +131,7 @@ func (a *audit) checkAssets(ctx context.Context) {
 		passDetail = "no other distribution; " + words.Count(len(findings), "other file") + " not checked"
 	}
 	a.addResult("extras", findings, err, passDetail, "there is a distribution that was never accepted")
+	a.auditReport(ctx)
 }
 
 // nestedDistributions looks in the subfolders of a folder that is audited, where

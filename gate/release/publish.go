@@ -30,6 +30,9 @@ type PublishOptions struct {
 
 	// Title and Notes are for a release that does not exist yet.
 	Title, Notes string
+	// Report, if set, puts the verified record into Markdown. The report is attached as
+	// skillgate-report.md, and must give each file's SHA-256. The notes stand in for empty Notes.
+	Report func(*gate.Verification) (report, notes string)
 	// Prerelease, if nil, follows the version.
 	Prerelease *bool
 	// Draft leaves the release unpublished.
@@ -90,7 +93,11 @@ type publisher struct {
 	assetMissing bool
 	// compared caches each asset's difference, which can cost a download.
 	compared map[asset]string
+	// reports caches what is wrong with each asset that has the report's name.
+	reports  map[asset]error
 	uploaded []string
+	// hasReport says that the release had a report of this record at the last look.
+	hasReport bool
 }
 
 // Publish verifies a candidate, puts it on a draft release, confirms what
@@ -125,7 +132,7 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 
 	source := v.Record.Predicate.Source
 	p := &publisher{
-		client: c, opts: opts, compared: map[asset]string{},
+		client: c, opts: opts, compared: map[asset]string{}, reports: map[asset]error{},
 		tag: cmp.Or(strings.TrimPrefix(opts.Verify.Tag, "refs/tags/"), source.Tag), commit: source.Commit,
 	}
 	switch {
@@ -143,6 +150,9 @@ func Publish(ctx context.Context, opts PublishOptions) (out *Publication, err er
 	p.want = &assetSet{record: v.Record}
 	defer p.want.close()
 	if err = p.want.collect(ctx, v, opts); err == nil {
+		err = p.addReport(ctx, v)
+	}
+	if err == nil {
 		err = p.run(ctx)
 	}
 	return p.outcome(v, err)
@@ -217,7 +227,7 @@ func (p *publisher) outcome(v *gate.Verification, err error) (*Publication, erro
 		out.URL, out.Draft, out.Prerelease = r.URL, r.Draft, r.Prerelease
 	}
 	for _, local := range p.want.assets {
-		if out.Complete && !local.indexOnly && !slices.Contains(p.uploaded, local.name) {
+		if out.Complete && !local.indexOnly && (local != p.want.report || p.hasReport) && !slices.Contains(p.uploaded, local.name) {
 			out.Kept = append(out.Kept, local.name)
 		}
 	}

@@ -19,6 +19,9 @@ import (
 type assetSet struct {
 	record *evidence.Record
 	assets []*localAsset
+	// report is the one of assets that a release can do without, or nil. It names the record by its digest.
+	report *localAsset
+	digest string
 	// dir is a temporary folder for the assets that are not distributions.
 	dir *tempdir.Dir
 }

@@ -23,6 +23,8 @@ type assetDiff struct {
 	differences refusalError
 	// total counts all assets, and matched those that are ours already.
 	total, matched int
+	// hasReport says that one of those is a report of this record.
+	hasReport bool
 }
 
 // diffAssets compares a release's assets with ours. It changes nothing.
@@ -40,6 +42,11 @@ func (p *publisher) diffAssets(ctx context.Context, releaseID int64) (*assetDiff
 		case local == nil:
 		case !a.complete():
 			s.incomplete = append(s.incomplete, a)
+		case local == p.want.report:
+			present[local] = true
+			if err := p.diffReport(ctx, a, s); err != nil {
+				return nil, err
+			}
 		default:
 			present[local] = true
 			if difference, err := p.compare(ctx, a, local); err != nil {
@@ -61,6 +68,7 @@ func (p *publisher) diffAssets(ctx context.Context, releaseID int64) (*assetDiff
 			s.differences.addf("%s: the release lacks it, but contains other distributions; remove those, or leave out --evidence-only", local.name)
 		}
 	}
+	s.spareReport(p.want.report)
 	return s, nil
 }
 

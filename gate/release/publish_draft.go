@@ -156,7 +156,7 @@ func (p *publisher) confirm(ctx context.Context) (tagAt string, err error) {
 	if err != nil {
 		return "", err
 	}
-	p.assetMissing = len(s.missing) > 0
+	p.assetMissing, p.hasReport = len(s.missing) > 0, s.hasReport
 	if tagAt, err = p.tagCommit(ctx, p.tag); err != nil {
 		return "", err
 	}

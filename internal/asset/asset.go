@@ -64,6 +64,9 @@ func Read(ctx context.Context, name string, data io.ReaderAt, size int64) (File,
 	return f, ctx.Err()
 }
 
+// ReportName is that of the report which publish attaches. It is not Reserved: a user's asset may take it.
+const ReportName = "skillgate-report.md"
+
 // Reserved reports whether publish gives this name to a file of the evidence.
 func Reserved(name string) bool {
 	return slices.Contains([]string{"gate.json", "gate.dsse.json", "sha256sums", "skillgate-evidence.tar.gz"}, strings.ToLower(name))

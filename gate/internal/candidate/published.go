@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/asset"
 	"github.com/skillgate/skillgate/internal/fsx"
 )
 
@@ -69,6 +70,6 @@ func onlyPadding(r io.Reader) bool {
 // evidence archive, as in a downloaded release.
 func (c *Candidate) dropPublishedRecords() {
 	c.strays = slices.DeleteFunc(c.strays, func(e Entry) bool {
-		return (e.Name() == evidence.RecordName || e.Name() == evidence.EnvelopeName) && slices.Contains(c.published, path.Dir(e.Rel))
+		return (e.Name() == evidence.RecordName || e.Name() == evidence.EnvelopeName || e.Name() == asset.ReportName) && slices.Contains(c.published, path.Dir(e.Rel))
 	})
 }
