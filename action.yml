@@ -19,7 +19,7 @@ inputs:
   manifest: {description: "check: the package,version CSV. Default: release-manifest.csv in dist, if there is one."}
   release-version: {description: "check: the version to expect, in place of the tag's."}
   baseline: {description: "check: a folder with the previous release, to compare with."}
-  checkout: {description: "check: the git checkout whose commit the files are compared with, or none. Default: the run's."}
+  checkout: {description: "check: the git checkout whose commit the files are compared with, or none. Default: the run's. audit: a checkout to compare the release with."}
   rebuild: {description: "check: a folder with a second build, which must be byte-identical."}
   format: {description: "check, audit, review: what to print: text, json, sarif for check, or markdown for review. Default: text."}
   sandbox: {description: "check, audit: the sandbox to run helpers in. Default: auto."}
@@ -27,7 +27,7 @@ inputs:
   report-only: {description: "check: show the findings without failing, accepting or staging.", default: "false"}
   trial: {description: "check: for a run that publishes nothing: do not judge local versions or the tag, and accept nothing.", default: "false"}
   strict: {description: "check: make warnings block.", default: "false"}
-  policy: {description: "check: an organisation's configuration, which the repository can add to and not loosen.", default: none}
+  policy: {description: "check: an organisation's configuration, which the repository can add to and not loosen. audit: a policy that the release must have met.", default: none}
   rules-only: {description: "check: run no helper, so need no Python and no sandbox.", default: "false"}
   deep: {description: "check: also ask the index, compare with the last release, build each sdist, install each package and render each description.", default: "false"}
   sign-key: {description: "check: a file with the private key that signs the record."}
@@ -45,6 +45,7 @@ inputs:
   notes-file: {description: "publish: a file with the text of a new release."}
   evidence-only: {description: "publish: attach the evidence, but not the distributions.", default: "false"}
   index-url: {description: "check with deep: the package index, or none. Default: PyPI's. Take a password in it from a secret, since the runner logs every input. audit: the package index that has the distributions."}
+  package: {description: "audit: NAME==VERSION, a release on the index to run the rules on. It needs no record."}
   absent: {description: "audit: prove that the tag has no release.", default: "false"}
   replay: {description: "audit: run the rules and the recorded helpers again.", default: "false"}
   authenticated: {description: "audit: send the token, for a private repository or a higher rate limit.", default: "false"}
@@ -54,7 +55,7 @@ inputs:
 
 outputs:
   decision:
-    description: accepted, blocked, unverified, report-only, trial or absent. Empty if the gate did not start.
+    description: accepted, blocked, unverified, report-only, trial, absent or unrecorded. Empty if the gate did not start.
     value: ${{ steps.gate.outputs.decision }}
   digest:
     description: The digest of gate.json, for verify, publish and audit.
@@ -161,6 +162,7 @@ runs:
         SKILLGATE_IN_NOTES_FILE: ${{ inputs.notes-file }}
         SKILLGATE_IN_EVIDENCE_ONLY: ${{ inputs.evidence-only }}
         SKILLGATE_IN_INDEX_URL: ${{ inputs.index-url }}
+        SKILLGATE_IN_PACKAGE: ${{ inputs.package }}
         SKILLGATE_IN_ABSENT: ${{ inputs.absent }}
         SKILLGATE_IN_REPLAY: ${{ inputs.replay }}
         SKILLGATE_IN_AUTHENTICATED: ${{ inputs.authenticated }}

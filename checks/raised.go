@@ -64,6 +64,16 @@ func evidenceRules() []Rule {
 		Summary: "The record is of this commit and this tag",
 		Doc:     "The record names another commit or tag than the one being released.",
 		Fix:     "build and check the commit that you mean to release",
+	}, {
+		ID: ruleid.EvidenceConfig, Severity: Error,
+		Summary: "The check had the commit's configuration",
+		Doc:     "Raised by `audit --checkout`. The record's settings, or the code that its steps ran, are not those that the commit has.",
+		Fix:     "check each release with the committed skillgate.yml and its lock",
+	}, {
+		ID: ruleid.EvidencePolicy, Severity: Error,
+		Summary: "The release was gated as strictly as the policy asks",
+		Doc:     "Raised by `audit --policy`. A step of the policy did not run as the policy has it, or the check's settings were looser.",
+		Fix:     "check each release with --policy",
 	}}
 }
 

@@ -144,6 +144,9 @@ func TestRaisedRulesFire(t *testing.T) {
 		if strings.HasPrefix(rule.ID, "index-") {
 			continue // they need an index: see internal/deep/index_test.go
 		}
+		if rule.ID == "evidence-config" || rule.ID == "evidence-policy" {
+			continue // only an audit raises them: see audit_questions_test.go
+		}
 		if rule.ID == "install-failed" {
 			continue // it needs a real install: see deep_install.txtar
 		}

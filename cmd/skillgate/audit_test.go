@@ -126,7 +126,7 @@ func TestAudit(t *testing.T) {
 		a := &auditor{user: newUser(t), github: owner.github, tag: auditedTag}
 		a.env = append(a.env, "GITHUB_API_URL="+a.github.URL, "GITHUB_TOKEN="+githubtest.Token)
 		before := len(a.github.Requests())
-		out := a.audit(0, "release=passed record=passed evidence=passed source=passed files=passed extras=passed checksums=passed replay=passed install=passed", "--replay")
+		out := a.audit(0, "release=passed record=passed evidence=passed source=skipped files=passed extras=passed checksums=passed replay=passed install=passed", "--replay")
 		mustContain(t, out, `"proof": "consistent"`, `"type": "https://github.com/skillgate/skillgate/audit/v1"`, digest, auditedCommit)
 		mustContain(t, out, "; at the check, not compared: there is no checkout")
 		asked := 0
@@ -151,7 +151,7 @@ func TestAudit(t *testing.T) {
 	t.Run("other kinds of GitHub", func(t *testing.T) {
 		a := auditorOf(t, githubtest.Options{Enterprise: true, PageSize: 2, NoDigests: true}, assets)
 		a.github.SetAnnotatedTag(a.tag, auditedCommit)
-		a.audit(0, "files=passed source=passed", "--no-install")
+		a.audit(0, "files=passed source=skipped", "--no-install")
 		a = auditorOf(t, githubtest.Options{Private: true}, assets)
 		a.audit(3, "release=unverified", "--no-install")
 		a.audit(0, "files=passed", "--no-install", "--authenticated")

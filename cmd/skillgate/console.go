@@ -52,6 +52,11 @@ func (con *console) say(format string, args ...any) {
 	fmt.Fprintln(con.stdout, render.Plain(fmt.Sprintf(format, args...)))
 }
 
+// notify prints a line about the work that is under way. It may quote a server.
+func (con *console) notify(text string) {
+	fmt.Fprintln(con.stderr, "skillgate:", render.Plain(string(secrets.Mask([]byte(text)))))
+}
+
 func (con *console) printJSON(document any) error {
 	encoder := json.NewEncoder(con.stdout)
 	encoder.SetEscapeHTML(false)

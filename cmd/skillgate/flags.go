@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"strings"
 
 	"github.com/skillgate/skillgate/cmd/skillgate/internal/backends"
-	"github.com/skillgate/skillgate/cmd/skillgate/internal/render"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
@@ -19,7 +17,6 @@ import (
 	"github.com/skillgate/skillgate/internal/fault"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/locate"
-	"github.com/skillgate/skillgate/internal/secrets"
 )
 
 // The flags that several commands share.
@@ -157,9 +154,7 @@ func (f repoFlag) github(con *console, authenticated bool) (release.GitHub, erro
 	g := release.GitHub{
 		APIURL:     os.Getenv("GITHUB_API_URL"),
 		Repository: cmp.Or(f.Repo, os.Getenv("GITHUB_REPOSITORY")),
-		Notify: func(text string) {
-			fmt.Fprintln(con.stderr, "skillgate:", render.Plain(string(secrets.Mask([]byte(text)))))
-		},
+		Notify:     con.notify,
 	}
 	if g.Repository == "" {
 		return g, fault.Usagef("no repository is named; pass --repo OWNER/NAME")

@@ -13,7 +13,7 @@ import (
 	"github.com/skillgate/skillgate/internal/testkit/indextest"
 )
 
-// index DIR [html] [auth=USER:PASSWORD] [yank=FILE]... [age=DURATION] [fault=FAULT]
+// index DIR [html] [nohashes] [auth=USER:PASSWORD] [yank=FILE]... [age=DURATION] [fault=FAULT]
 // serves DIR as a package index, and sets $INDEX to its address.
 func startIndex(ts *testscript.TestScript, _ bool, args []string) {
 	opts := indextest.Options{Dir: ts.MkAbs(args[0])}
@@ -21,6 +21,8 @@ func startIndex(ts *testscript.TestScript, _ bool, args []string) {
 		switch key, value, _ := strings.Cut(arg, "="); key {
 		case "html":
 			opts.HTML = true
+		case "nohashes":
+			opts.NoHashes = true
 		case "auth":
 			opts.Auth = value
 		case "yank":

@@ -21,7 +21,7 @@ func TestModesReachTheAudit(t *testing.T) {
 	a.writeDemo()
 	a.checkAndPublish([]string{"--rules-only", "--strict"})
 	mustContain(t, a.read("check-summary"), "no helper ran")
-	mustContain(t, a.audit(0, "helpers=skipped strict=passed replay=passed", "--replay", "--no-install"), "no helper ran")
+	mustContain(t, a.audit(0, "helpers=skipped replay=passed", "--replay", "--no-install"), "no helper ran", `"strict": true`)
 
 	record := a.assets()["gate.json"]
 	a.put("gate.json", strings.Replace(record, `"rulesOnly": true`, `"rulesOnly": false`, 1))

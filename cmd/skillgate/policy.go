@@ -12,20 +12,29 @@ import (
 // loadPolicy returns the policy, or nil if none is named. It refuses the flags
 // that would loosen it and that gate.Check never sees.
 func (c *checkCommand) loadPolicy() (*config.File, error) {
-	if c.Policy == nil {
-		return nil, nil
-	}
-	if *c.Policy == "" {
-		return nil, fault.Usagef("--policy is empty; name the policy's file")
-	}
-	policy, err := gate.LoadConfig(*c.Policy)
+	policy, err := readPolicy(c.Policy)
 	switch {
-	case err != nil:
-		return nil, fault.Usagef("--policy: %w", err)
+	case policy == nil:
+		return nil, err
 	case c.Image != "" && c.Image != policy.Sandbox.Image && (policy.Sandbox.Image != "" || len(policy.Steps) > 0):
 		return nil, fault.Usagef("--image would loosen the policy: the policy's steps would run in it; leave it out, and set sandbox.image in %s", policy.Path)
 	case c.Checkout == "none" && policy.Strict:
 		return nil, fault.Usagef("--checkout none would loosen the policy: the policy is strict, and the source rules would not run; leave it out")
+	}
+	return policy, nil
+}
+
+// readPolicy reads the file that --policy names, if the flag was given.
+func readPolicy(flag *string) (*config.File, error) {
+	if flag == nil {
+		return nil, nil
+	}
+	if *flag == "" {
+		return nil, fault.Usagef("--policy is empty; name the policy's file")
+	}
+	policy, err := gate.LoadConfig(*flag)
+	if err != nil {
+		return nil, fault.Usagef("--policy: %w", err)
 	}
 	return policy, nil
 }

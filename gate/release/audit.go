@@ -14,8 +14,10 @@ import (
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/install"
+	"github.com/skillgate/skillgate/gate/internal/recorded"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/ascii"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/index"
 	"github.com/skillgate/skillgate/internal/ruleid"
 	"github.com/skillgate/skillgate/internal/tempdir"
@@ -44,6 +46,12 @@ type AuditOptions struct {
 	// of a checkout that has the recorded skills.
 	Replay   bool
 	Checkout *config.File
+	// GitCheckout, if set, is a folder of a git checkout. The files are compared with
+	// the recorded commit, and the recorded configuration with the one that the commit
+	// has at Checkout's path, or else in or above that folder.
+	GitCheckout string
+	// Policy, if set, fails a release that was gated less strictly.
+	Policy *config.File
 	// NoInstall leaves the wheels uninstalled. Wheelhouse is a folder of wheels
 	// that their dependencies come from.
 	NoInstall  bool
@@ -63,6 +71,10 @@ const (
 type audit struct {
 	AuditReport
 	opts AuditOptions
+	// github is nil for a folder, checkout without GitCheckout, and policy without Policy.
+	github   *session
+	checkout *checkout
+	policy   *recorded.Policy
 	// index is nil unless the distributions come from one.
 	index *index.Client
 	// work is the temporary folder.
@@ -77,35 +89,68 @@ type audit struct {
 // whatever it cannot reach, is in the report; an error means that it could not
 // start, or was interrupted.
 func Audit(ctx context.Context, opts AuditOptions) (*AuditReport, error) {
-	a := &audit{opts: opts}
-	if err := a.validateOptions(); err != nil {
-		return nil, &gate.UsageError{Err: err}
-	}
-	a.AuditReport = AuditReport{Type: AuditType, Repository: opts.GitHub.Repository, Tag: a.opts.Tag, Packages: []checks.Package{}}
-	run, proof := a.run, gate.Consistent
-	if opts.Absent {
-		run, proof = a.proveAbsent, Absent
-	} else if opts.Digest != "" || opts.Key != nil {
-		proof = gate.Authentic
-	}
-	if err := errors.Join(run(ctx), ctx.Err()); err != nil {
+	reports, err := AuditTags(ctx, opts, opts.Tag)
+	if err != nil {
 		return nil, err
 	}
-	if a.Status = a.status(); a.Status == AuditPassed {
-		a.Proof = proof
-	}
-	return &a.AuditReport, nil
+	return reports[0], nil
 }
 
-func (a *audit) validateOptions() (err error) {
+// AuditTags is Audit for each of the tags, in place of opts.Tag, with one report
+// for each distinct tag. They share requests to GitHub. Once its rate limit
+// is spent, the tags that need another request are unverified.
+func AuditTags(ctx context.Context, opts AuditOptions, tags ...string) (reports []*AuditReport, err error) {
+	tags = distinct(each.Map(tags, func(tag string) string { return strings.TrimPrefix(tag, "refs/tags/") }))
+	shared := audit{opts: opts}
+	if err := shared.validateOptions(tags); err != nil {
+		return nil, &gate.UsageError{Err: err}
+	}
+	if opts.Dir == "" {
+		if shared.github, err = newSession(opts.GitHub); err != nil {
+			return nil, err
+		}
+		if len(tags) > 1 && !opts.Absent {
+			shared.github.list(ctx, tags)
+		}
+	}
+	for _, tag := range tags {
+		a := shared
+		a.opts.Tag = tag
+		a.AuditReport = AuditReport{Type: AuditType, Repository: opts.GitHub.Repository, Tag: tag, Packages: []checks.Package{}}
+		run, proof := a.run, gate.Consistent
+		if opts.Absent {
+			run, proof = a.proveAbsent, Absent
+		} else if opts.Digest != "" || opts.Key != nil {
+			proof = gate.Authentic
+		}
+		if err := errors.Join(run(ctx), ctx.Err()); err != nil {
+			return nil, err
+		}
+		report := a.AuditReport
+		reports = append(reports, report.conclude(proof))
+	}
+	return reports, nil
+}
+
+func distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return each.Filter(items, func(item T) bool {
+		first := !seen[item]
+		seen[item] = true
+		return first
+	})
+}
+
+func (a *audit) validateOptions(tags []string) (err error) {
 	opts := &a.opts
-	opts.Tag = strings.TrimPrefix(opts.Tag, "refs/tags/")
 	digits, prefixed := strings.CutPrefix(strings.ToLower(opts.Digest), "sha256:")
 	switch {
-	case opts.Absent && (opts.Dir != "" || opts.IndexURL != "" || opts.Digest != "" || opts.Key != nil || opts.Replay || opts.Wheelhouse != ""):
-		return errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay or --wheelhouse")
-	case opts.Dir == "" && (opts.GitHub.Repository == "" || opts.Tag == ""):
+	case opts.Absent && (opts.Dir != "" || opts.IndexURL != "" || opts.Digest != "" || opts.Key != nil || opts.Replay || opts.Wheelhouse != "" || opts.GitCheckout != "" || opts.Policy != nil):
+		return errors.New("--absent only asks GitHub about a tag, so it takes no DIR, --index-url, --digest, --key, --replay, --wheelhouse, --checkout or --policy")
+	case len(tags) == 0, opts.Dir == "" && (opts.GitHub.Repository == "" || slices.Contains(tags, "")):
 		return errors.New("name a release with --repo and --tag, or give a folder of its downloaded files")
+	case len(tags) > 1 && (opts.Dir != "" || opts.Digest != ""):
+		return errors.New("DIR and --digest are each of one release, so they take one --tag; --key serves several")
 	case opts.Digest != "" && (!prefixed || !ascii.IsSHA256(digits)):
 		return fmt.Errorf("the digest %.90q is not sha256: followed by 64 hex digits, as check prints it", opts.Digest)
 	case opts.Wheelhouse != "" && opts.NoInstall:
@@ -113,7 +158,13 @@ func (a *audit) validateOptions() (err error) {
 	case opts.Wheelhouse != "" && !isFolder(opts.Wheelhouse):
 		return fmt.Errorf("the wheelhouse %s is not a folder", opts.Wheelhouse)
 	case opts.IndexURL != "":
-		a.index, err = connectIndex(opts.IndexURL, opts.GitHub)
+		a.index, err = connectIndex(opts.IndexURL, opts.GitHub, false)
+	}
+	if err == nil {
+		a.checkout, err = findCheckout(opts.GitCheckout)
+	}
+	if err == nil && opts.Policy != nil {
+		a.policy, err = recorded.LoadPolicy(opts.Policy)
 	}
 	return err
 }
@@ -126,9 +177,7 @@ func isFolder(path string) bool {
 func (a *audit) run(ctx context.Context) error {
 	if a.opts.Dir != "" {
 		a.listFolder()
-	} else if c, err := a.opts.GitHub.connect(); err != nil {
-		return err
-	} else if err := a.listRelease(ctx, c); err != nil {
+	} else if err := a.listRelease(ctx, a.github); err != nil {
 		a.add("release", AuditUnverified, "%v", err)
 	}
 	if a.assets == nil {
@@ -153,6 +202,12 @@ func (a *audit) run(ctx context.Context) error {
 		a.checkIndex(ctx)
 	}
 	a.checkSums(ctx)
+	if a.checkout != nil {
+		a.checkCommit(ctx)
+	}
+	if a.policy != nil {
+		a.checkPolicy()
+	}
 	a.runSandboxed(ctx)
 	return nil
 }
@@ -172,10 +227,14 @@ func (a *audit) runSandboxed(ctx context.Context) {
 	case !verified:
 		a.add("replay", AuditSkipped, notVerified)
 	default:
-		result, err := gate.Replay(ctx, gate.ReplayOptions{
+		replay := gate.ReplayOptions{
 			Dist: a.path(auditDist), Evidence: a.path(auditEvidence), Record: a.record,
-			Checkout: a.opts.Checkout, Backends: a.opts.Backends, Environ: a.opts.Environ,
-		})
+			Checkout: a.opts.Checkout, Policy: a.opts.Policy, Backends: a.opts.Backends, Environ: a.opts.Environ,
+		}
+		if a.checkout != nil {
+			replay.GitCheckout = a.checkout.top
+		}
+		result, err := gate.Replay(ctx, replay)
 		judges := "the rules"
 		if n := len(a.record.Predicate.Steps); n > 0 {
 			judges += " and " + words.Count(n, "step")
@@ -213,9 +272,9 @@ func (a *audit) removeAssets() {
 	}
 }
 
-func (a *audit) addRun(name string, result *gate.Result, err error, accepted, blocked string) *AuditCheck {
+func (r *AuditReport) addRun(name string, result *gate.Result, err error, accepted, blocked string) *AuditCheck {
 	if err != nil {
-		return a.add(name, AuditUnverified, "%v", err)
+		return r.add(name, AuditUnverified, "%v", err)
 	}
 	status, detail := AuditUnverified, "it could not be done here"
 	switch result.Record.Predicate.Decision {
@@ -224,7 +283,7 @@ func (a *audit) addRun(name string, result *gate.Result, err error, accepted, bl
 	case evidence.Blocked:
 		status, detail = AuditFailed, blocked
 	}
-	row := a.add(name, status, "%s", detail)
-	row.Findings, row.Output = result.Record.Predicate.Findings, result.Output
+	row := r.add(name, status, "%s", detail)
+	row.Findings, row.Omitted, row.Output = result.Record.Predicate.Findings, result.Record.Predicate.Omitted, result.Output
 	return row
 }

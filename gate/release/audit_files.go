@@ -156,7 +156,7 @@ func (a *audit) nestedDistributions() (findings []checks.Finding, err error) {
 // compare fetches each recorded distribution, or else each asset, from files, which is keyed by
 // their recorded names. With keep, they are what a replay or an install gets.
 func (a *audit) compare(ctx context.Context, files map[string]auditFile, where string, keep, assets bool) ([]checks.Finding, error) {
-	keep = keep && (a.opts.Replay || !a.opts.NoInstall)
+	keep = keep && (a.opts.Replay || !a.opts.NoInstall || a.checkout != nil)
 	problems := make([]string, len(a.record.Subject))
 	// After one failure no more is started, but what is under way may yet show a fault.
 	group, failed := errgroup.WithContext(ctx)

@@ -11,26 +11,26 @@ import (
 )
 
 // listRelease adds the check "release", and sets a.assets if there is one.
-func (a *audit) listRelease(ctx context.Context, c *client) error {
-	found, err := c.publishedRelease(ctx, a.Tag)
+func (a *audit) listRelease(ctx context.Context, c *session) error {
+	found, err := c.release(ctx, a.Tag)
 	if err != nil {
 		return err
 	}
 	if found == nil || found.Draft {
-		if _, err := c.latestReleases(ctx); err != nil {
+		if _, err := c.latest(ctx); err != nil {
 			return err
 		}
 		a.add("release", AuditFailed, "%s has no published release of the tag %s; a draft does not count", a.Repository, a.Tag)
 		return nil
 	}
-	if a.Commit, err = c.tagCommit(ctx, a.Tag); err != nil {
+	if a.Commit, err = c.commit(ctx, a.Tag); err != nil {
 		return err
 	}
 	if a.Commit == "" {
 		a.add("release", AuditFailed, "the release is there, but its tag %s is gone", a.Tag)
 		return nil
 	}
-	assets, err := c.assets(ctx, found.ID)
+	assets, err := c.assetsOf(ctx, found)
 	if err != nil {
 		return err
 	}
@@ -59,11 +59,8 @@ func (a *audit) listRelease(ctx context.Context, c *client) error {
 
 // proveAbsent adds the checks repository, absent and drafts.
 func (a *audit) proveAbsent(ctx context.Context) error {
-	c, err := a.opts.GitHub.connect()
-	if err != nil {
-		return err
-	}
-	latest, err := c.latestReleases(ctx)
+	c := a.github
+	latest, err := c.latest(ctx)
 	if err != nil {
 		a.add("repository", AuditUnverified, "%v; so a missing release proves nothing", err)
 		return nil
@@ -82,7 +79,7 @@ func (a *audit) proveAbsent(ctx context.Context) error {
 		a.add("absent", AuditFailed, "the tag %s has a published release: %.300s", a.Tag, found.URL)
 	default:
 		a.add("absent", AuditPassed, "the tag %s has no published release", a.Tag)
-		a.checkDrafts(ctx, c)
+		a.checkDrafts(ctx, c.client)
 	}
 	return nil
 }

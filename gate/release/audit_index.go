@@ -18,13 +18,16 @@ import (
 // connectIndex returns a client that waits and notifies as g does, but has no
 // token, even if the index shares the API's host. Its errors never repeat the
 // address, which may hold a password.
-func connectIndex(address string, g GitHub) (*index.Client, error) {
+func connectIndex(address string, g GitHub, mayHaveCredentials bool) (*index.Client, error) {
 	base, err := url.Parse(address)
 	switch {
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
 		return nil, errors.New("--index-url is not an http or https address, such as https://pypi.org/simple/")
-	case base.User != nil:
-		return nil, errors.New("--index-url holds credentials, but an audit sends none to an index; download the files, and audit the folder")
+	case base.User != nil && !mayHaveCredentials:
+		return nil, errors.New("--index-url holds credentials, but the audit of a record sends none to an index; download the files, and audit the folder")
+	}
+	if notify := g.Notify; notify != nil {
+		g.Notify = func(text string) { notify(index.MaskCredentials(address, text)) }
 	}
 	return &index.Client{URL: base, Retry: g.retrier()}, nil
 }

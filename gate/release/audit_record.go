@@ -1,10 +1,8 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -59,7 +57,7 @@ func (a *audit) checkRecord(ctx context.Context) {
 	if a.addResult("record", own, nil, a.recordProof(), "it is not valid for this release, so no file was compared with it"); len(own) > 0 {
 		return
 	}
-	a.record, a.Packages = v.Record, v.Record.Predicate.Packages
+	a.record, a.Packages, a.Judgement = v.Record, v.Record.Predicate.Packages, v.Record.Predicate.Judgement()
 	if len(fetchFindings) == 0 {
 		fetchFindings = attached
 	}
@@ -72,15 +70,7 @@ func (a *audit) checkRecord(ctx context.Context) {
 	}
 	a.addResult("evidence", fetchFindings, err, words.Count(len(a.record.Attachments()), "file")+" of manifest and helper output, as recorded", "it is not what the record lists")
 	a.checkSource(source)
-	if a.record.Predicate.Strict {
-		a.add("strict", AuditPassed, "the check counted warnings as errors")
-	}
-	if policy := a.record.Predicate.Policy; policy != nil {
-		a.add("policy", AuditPassed, "the check was made under the policy %.200q, sha256:%.12s", policy.Name, policy.SHA256)
-	}
-	if a.record.Predicate.RulesOnly {
-		a.add("helpers", AuditSkipped, "no helper ran: the check was made with --rules-only")
-	}
+	a.checkJudgement()
 }
 
 // splitFindings splits Verify's findings: of the record, of the files beside it and
@@ -199,31 +189,4 @@ func (a *audit) repositoryFindings() (findings []checks.Finding) {
 			"the record is of the repository %.200q, but %q was expected; if it was renamed, audit it under the recorded name", recorded.Repository, want))
 	}
 	return findings
-}
-
-func (a *audit) checkSource(findings []checks.Finding) {
-	recorded := a.record.Predicate.Source
-	for i, f := range findings {
-		if strings.Contains(f.Message, a.Commit) && a.Commit != "" {
-			findings[i].Message += fmt.Sprintf(": that is where the tag %s points", a.Tag)
-		}
-	}
-	passDetail := fmt.Sprintf("the tag points at the recorded commit, %.12s", a.Commit)
-	if recorded.Repository == "" {
-		passDetail += "; the record names no repository"
-	}
-	a.addResult("source", findings, nil, passDetail, "the record is of another tag, commit or repository")
-	row := &a.Checks[len(a.Checks)-1]
-	if row.Status != AuditPassed {
-		return
-	}
-	if a.opts.Dir != "" {
-		row.Status, row.Detail = AuditSkipped, "where the tag points cannot be seen offline"
-		if recorded.Commit != "" {
-			row.Detail += fmt.Sprintf("; the record says %.64s", recorded.Commit)
-		}
-	}
-	// A tag at the right commit does not show that the files came from it.
-	comparison := cmp.Or(a.record.Predicate.Comparison.Summary(), "not compared: the gate that made the record did not compare files with the commit")
-	row.Detail += fmt.Sprintf("; at the check, %.300s", comparison)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
 )
 
 // AuditType names the JSON form of an AuditReport. Fields may be added to it.
@@ -23,8 +24,13 @@ const (
 	AuditUnverified AuditStatus = "unverified"
 )
 
-// Absent is the proof that a tag has no published release.
-const Absent gate.Proof = "absent"
+// The proofs that only an audit gives.
+const (
+	// Absent is the proof that a tag has no published release.
+	Absent gate.Proof = "absent"
+	// Unrecorded says that the rules accept the files on an index. No record was looked at.
+	Unrecorded gate.Proof = "unrecorded"
+)
 
 // An AuditReport is the outcome of Audit.
 type AuditReport struct {
@@ -42,6 +48,15 @@ type AuditReport struct {
 	Packages []checks.Package `json:"packages"`
 
 	Checks []AuditCheck `json:"checks"`
+
+	// Judgement is what a valid record says of how the release was judged.
+	Judgement *evidence.Judgement `json:"judgement,omitempty"`
+	// Comparison is the audit's own, of the files with the commit in a checkout.
+	Comparison *evidence.Comparison `json:"comparison,omitempty"`
+
+	// Package is the NAME==VERSION that was asked of an index, and Changes how it differs from the release before.
+	Package string                  `json:"package,omitempty"`
+	Changes []checks.PackageChanges `json:"changes,omitempty"`
 }
 
 // An AuditCheck is one row of the report.
@@ -53,6 +68,8 @@ type AuditCheck struct {
 	Findings []checks.Finding `json:"findings,omitempty"`
 	// Output holds the end of what each failed step printed, by step.
 	Output map[string]string `json:"output,omitempty"`
+	// Omitted counts, by rule, the findings beyond those listed.
+	Omitted map[string]int `json:"omitted,omitempty"`
 }
 
 func (r *AuditReport) add(name string, status AuditStatus, format string, args ...any) *AuditCheck {
@@ -70,6 +87,14 @@ func (r *AuditReport) addResult(name string, findings []checks.Finding, err erro
 		status, detail = AuditUnverified, err.Error()
 	}
 	r.add(name, status, "%s", detail).Findings = findings
+}
+
+// conclude sets the status, and the proof if the audit passed.
+func (r *AuditReport) conclude(proof gate.Proof) *AuditReport {
+	if r.Status = r.status(); r.Status == AuditPassed {
+		r.Proof = proof
+	}
+	return r
 }
 
 // status is that of the checks so far.

@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -51,6 +52,9 @@ type client struct {
 	GitHub
 	base      *url.URL
 	transport httpx.Transport
+	// refused, if not nil, keeps the error with which a request gave up on the rate
+	// limit. The API is then not asked again.
+	refused *atomic.Pointer[error]
 }
 
 // connect checks the options. It sends nothing.
@@ -84,7 +88,24 @@ func isRepositoryPart(part string) bool {
 func (g GitHub) retrier() httpx.Retrier { return httpx.Retrier{Sleep: g.Sleep, Notify: g.Notify} }
 
 func (c *client) retry(ctx context.Context, what string, do func() error) error {
-	return c.retrier().Do(ctx, what, do)
+	if c.refused == nil {
+		return c.retrier().Do(ctx, what, do)
+	}
+	if earlier := c.refused.Load(); earlier != nil {
+		return fmt.Errorf("GitHub was not asked again after this: %w", *earlier)
+	}
+	var last error
+	err := c.retrier().Do(ctx, what, func() error {
+		last = do()
+		return last
+	})
+	if status, ok := errors.AsType[*httpx.StatusError](last); ok && status.RateLimited {
+		if c.Token == "" {
+			err = fmt.Errorf("%w, or with --authenticated, whose limit is higher", err)
+		}
+		c.refused.Store(&err)
+	}
+	return err
 }
 
 func (c *client) notify(format string, args ...any) {

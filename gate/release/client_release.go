@@ -76,7 +76,15 @@ func (c *client) tagCommit(ctx context.Context, tag string) (string, error) {
 	if httpx.HasStatus(err, http.StatusNotFound) {
 		return "", nil
 	}
-	object := ref.GetObject()
+	if err != nil {
+		return "", err
+	}
+	return c.peel(ctx, tag, ref.GetObject())
+}
+
+// peel follows a tag's object to its commit.
+func (c *client) peel(ctx context.Context, tag string, object *github.GitObject) (_ string, err error) {
+	what := fmt.Sprintf("reading the tag %q", tag)
 	for depth := 0; err == nil && object.GetType() == "tag" && depth < 10; depth++ {
 		var annotated github.Tag
 		err = c.get(ctx, what, "/git/tags/"+url.PathEscape(object.GetSHA()), &annotated)
@@ -141,16 +149,16 @@ func (c *client) download(ctx context.Context, a asset, limit int64, path string
 		return "", fmt.Errorf("it is %w of %d bytes", fsx.ErrTooLarge, limit)
 	}
 	if c.Token == "" && a.DownloadURL != "" {
-		if sum, err := c.downloadFrom(ctx, a.DownloadURL, a, path); err == nil {
+		if sum, err := c.downloadFrom(ctx, c.retrier().Do, a.DownloadURL, a, path); err == nil {
 			return sum, nil
 		}
 	}
-	return c.downloadFrom(ctx, fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID), a, path)
+	return c.downloadFrom(ctx, c.retry, fmt.Sprintf("repos/%s/releases/assets/%d", c.Repository, a.ID), a, path)
 }
 
 // downloadFrom is download from one address.
-func (c *client) downloadFrom(ctx context.Context, address string, a asset, path string) (sum string, err error) {
-	err = c.retry(ctx, fmt.Sprintf("downloading %.200s", a.Name), func() error {
+func (c *client) downloadFrom(ctx context.Context, retry func(context.Context, string, func() error) error, address string, a asset, path string) (sum string, err error) {
+	err = retry(ctx, fmt.Sprintf("downloading %.200s", a.Name), func() error {
 		req, err := c.api().NewRequest(http.MethodGet, address, nil)
 		if err != nil {
 			return err

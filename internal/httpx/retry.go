@@ -122,13 +122,14 @@ func (r Retrier) Do(ctx context.Context, what string, do func() error) error {
 		if r.Notify != nil {
 			r.Notify(fmt.Sprintf("%s: %v; trying again in %v", what, err, wait))
 		}
-		if err := r.sleep(ctx, wait); err != nil {
+		if err := r.Wait(ctx, wait); err != nil {
 			return err
 		}
 	}
 }
 
-func (r Retrier) sleep(ctx context.Context, d time.Duration) error {
+// Wait waits as between two tries.
+func (r Retrier) Wait(ctx context.Context, d time.Duration) error {
 	if r.Sleep != nil {
 		return r.Sleep(ctx, d)
 	}

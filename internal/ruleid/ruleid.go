@@ -33,6 +33,8 @@ const (
 	EvidenceDecision     = "evidence-decision"
 	EvidenceUntrusted    = "evidence-untrusted"
 	EvidenceSource       = "evidence-source"
+	EvidenceConfig       = "evidence-config"
+	EvidencePolicy       = "evidence-policy"
 	ReportInvalid        = "report-invalid"
 	ReportMismatch       = "report-mismatch"
 )

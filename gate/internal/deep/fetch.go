@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/step"
 	"github.com/skillgate/skillgate/gate/sandbox"
 	"github.com/skillgate/skillgate/internal/fsx"
+	"github.com/skillgate/skillgate/internal/index"
 )
 
 const fetchTimeout = 15 * time.Minute
@@ -114,16 +113,5 @@ func (s *Stage) noteFetched(ctx context.Context, dir, local string) error {
 
 // maskCredentials hides the index's user and password. pip hides only some of their forms.
 func (s *Stage) maskCredentials(text string) string {
-	u, err := url.Parse(s.opts.IndexURL)
-	if err != nil || u.User == nil {
-		return text
-	}
-	password, _ := u.User.Password()
-	secret := cmp.Or(password, u.User.Username()) // a token may stand alone
-	for _, form := range []string{u.User.String() + "@", url.QueryEscape(secret), secret} {
-		if form != "" {
-			text = strings.ReplaceAll(text, form, "[masked]")
-		}
-	}
-	return text
+	return index.MaskCredentials(s.opts.IndexURL, text)
 }

@@ -18,7 +18,6 @@ import (
 const (
 	// indexStall is how long one try may get no byte, and indexTimeout how long a round of questions may take.
 	indexStall, indexTimeout = 30 * time.Second, 15 * time.Minute
-	maxIndexRequests         = 8 // at once
 )
 
 // indexAnswers are what the index said of the candidate's projects.
@@ -100,20 +99,24 @@ func indexProjects(names []string) (projects []*indexProject) {
 var olderSdist = regexp.MustCompile(`\.(zip|tgz|tar|tar\.bz2|tar\.xz)$`)
 
 // listFiles returns the wheels and sdists on a project's page.
-func listFiles(ctx context.Context, client *index.Client, project string) (listed []listedFile, err error) {
+func listFiles(ctx context.Context, client *index.Client, project string) ([]listedFile, error) {
 	files, err := client.Files(ctx, project)
+	return distributionsOf(project, files), err
+}
+
+func distributionsOf(project string, files []index.File) (listed []listedFile) {
 	for _, file := range files {
 		kind, name, version := dist.ParseName(olderSdist.ReplaceAllString(file.Name, ".tar.gz"))
 		if pep440.NormalName(name) == project && pep440.Valid(version) {
 			listed = append(listed, listedFile{file, kind, version})
 		}
 	}
-	return listed, err
+	return listed
 }
 
 // eachRequest calls ask for each item, a few at a time.
 func eachRequest[T any](items []T, ask func(T)) {
-	slots := make(chan struct{}, maxIndexRequests)
+	slots := make(chan struct{}, index.MaxRequests)
 	var group sync.WaitGroup
 	for _, item := range items {
 		slots <- struct{}{}

@@ -1,16 +1,13 @@
 package deep
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/each"
@@ -21,11 +18,8 @@ import (
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// maxBaselineSize limits the bytes that are downloaded for all packages together.
-const maxBaselineSize = 4 << 30
-
-// readableName matches the names that the gate can read, and that are safe as a path.
-var readableName = regexp.MustCompile(`^[A-Za-z0-9][\w.!+-]{0,240}\.(whl|tar\.gz)$`)
+// MaxBaselineSize limits the bytes that are downloaded for all packages together.
+const MaxBaselineSize = 4 << 30
 
 // downloadBaseline returns a folder with each project's last release, or "" if
 // there is none. It returns none after a fault, as half a baseline would mislead.
@@ -34,18 +28,16 @@ func (s *Stage) downloadBaseline(ctx context.Context, answers *indexAnswers) (ba
 	if err != nil {
 		return "", Results{Err: err}
 	}
-	room := int64(maxBaselineSize)
+	room := int64(MaxBaselineSize)
 	for _, p := range answers.projects {
 		if p.err != nil {
 			continue // judgeUpload reports it
 		}
-		version := highestVersion(each.Filter(p.listed, func(f listedFile) bool { return pep440.Compare(f.version, p.version) < 0 }))
+		version, release, needed := p.lastRelease()
 		if version == "" {
 			results.add(indexCheck("baseline", p.name, evidence.StepSkipped, "the index has no earlier release that is not yanked"))
 			continue
 		}
-		release := each.Filter(p.release(version), func(f listedFile) bool { return !f.Yanked })
-		needed := neededForComparison(release, p.files)
 		if len(needed) == 0 {
 			results.add(indexCheck("baseline", p.name, evidence.StepSkipped, text.Word(version)+" has no wheel and no .tar.gz sdist"))
 			continue
@@ -53,11 +45,14 @@ func (s *Stage) downloadBaseline(ctx context.Context, answers *indexAnswers) (ba
 		if s.opts.Progress != nil {
 			s.opts.Progress("downloading " + p.name + " " + text.Word(version))
 		}
-		if room, err = downloadAll(ctx, answers.client, needed, dir, room); err != nil {
+		if room, err = answers.client.DownloadAll(ctx, needed, dir, room); errors.Is(err, fsx.ErrTooLarge) {
+			err = fmt.Errorf("the last release is larger than the limit of %d GiB; download the files to compare with, and give --baseline", MaxBaselineSize>>30)
+		}
+		if err != nil {
 			return "", s.indexFault("baseline", p.name, err)
 		}
 		detail := fmt.Sprintf("%s, %d of %s downloaded", text.Word(version), len(needed), words.Count(len(release), "file"))
-		if slices.ContainsFunc(needed, func(f listedFile) bool { return f.SHA256 == "" }) {
+		if slices.ContainsFunc(needed, func(f index.File) bool { return f.SHA256 == "" }) {
 			detail += "; the index gives no SHA-256 to check"
 		}
 		results.add(indexCheck("baseline", p.name, evidence.StepPassed, detail))
@@ -66,34 +61,21 @@ func (s *Stage) downloadBaseline(ctx context.Context, answers *indexAnswers) (ba
 	return baseline, results
 }
 
-// downloadAll saves the files in dir, and returns how much of room is left.
-func downloadAll(ctx context.Context, client *index.Client, files []listedFile, dir string, room int64) (int64, error) {
-	tooLarge := fmt.Errorf("the last release is larger than the limit of %d GiB; download the files to compare with, and give --baseline", maxBaselineSize>>30)
-	unsized := int64(0)
-	for _, f := range files {
-		if room -= f.Size; room < 0 {
-			return 0, tooLarge
-		}
-		if f.Size == 0 {
-			unsized++
-		}
-	}
-	share := room / max(unsized, 1) // for each file whose size the index does not give
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	eachRequest(files, func(f listedFile) {
-		if _, err := client.DownloadChecked(ctx, f.File, cmp.Or(f.Size, share), filepath.Join(dir, f.Name)); errors.Is(err, fsx.ErrTooLarge) {
-			cancel(tooLarge)
-		} else if err != nil {
-			cancel(err)
-		}
-	})
-	for _, f := range files {
-		if info, err := os.Stat(filepath.Join(dir, f.Name)); err == nil && f.Size == 0 {
-			room -= info.Size()
-		}
-	}
-	return room, context.Cause(ctx)
+// lastRelease returns the highest earlier version that is not yanked, or "", its
+// files, and those of them that a comparison needs.
+func (p *indexProject) lastRelease() (version string, release []listedFile, needed []index.File) {
+	version = highestVersion(each.Filter(p.listed, func(f listedFile) bool { return pep440.Compare(f.version, p.version) < 0 }))
+	release = each.Filter(p.release(version), func(f listedFile) bool { return !f.Yanked })
+	return version, release, each.Map(neededForComparison(release, p.files), func(f listedFile) index.File { return f.File })
+}
+
+// LastRelease picks from a project's page the release that a deep check would
+// compare with pkg, whose files have these names. The version is "" if there is none.
+func LastRelease(page []index.File, pkg checks.Package, names []string) (version string, needed []index.File) {
+	name := pep440.NormalName(pkg.Name)
+	p := &indexProject{name: name, version: pkg.Version, files: names, listed: distributionsOf(name, page)}
+	version, _, needed = p.lastRelease()
+	return version, needed
 }
 
 // neededForComparison picks the sdist, every wheel whose tags the candidate
@@ -108,7 +90,7 @@ func neededForComparison(release []listedFile, candidate []string) (needed []lis
 	for _, enough := range []int{2, 1} {
 		for _, f := range release {
 			tags := wheelTags(f.Name)
-			if !readableName.MatchString(f.Name) || covered[tags[0]+"-"+tags[1]] {
+			if !f.Readable() || covered[tags[0]+"-"+tags[1]] {
 				continue
 			}
 			if f.kind == dist.Sdist || !ours[tags] || len(each.Filter(tags[:], func(tag string) bool { return !covered[tag] })) >= enough {

@@ -28,7 +28,7 @@ func ForReplay(recorded *evidence.Predicate, checkout, policyFile *config.File) 
 	}
 	for i, step := range required.Steps {
 		if step.unreplayable != nil && step.Dir != "" && policyFile == nil {
-			required.Steps[i].unreplayable = fmt.Errorf("it comes from the policy %.200s, whose skills are not at hand; name a copy of that policy with --config", recorded.Policy.Name)
+			required.Steps[i].unreplayable = fmt.Errorf("it comes from the policy %.200s, whose skills are not at hand; name a copy of that policy with --policy", recorded.Policy.Name)
 		}
 	}
 	return p.under(required), nil

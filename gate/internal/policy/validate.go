@@ -14,18 +14,32 @@ import (
 // Validate names each line of the repository's configuration that would loosen the policy.
 func Validate(policy config.Config, repository *config.File) error {
 	var faults []error
-	refuse := func(key, what, why, fix string) {
-		if why != "" {
-			faults = append(faults, repository.Errorf(key, "%s would loosen the policy: %s; %s", what, why, fix))
-		}
-	}
-	const remove = "remove it, or have the policy changed"
-
 	for i, step := range repository.Steps {
 		if HasStep(policy, step.Name) {
 			faults = append(faults, repository.Errorf(fmt.Sprintf("steps[%d].name", i), "the policy has a step named %q; rename this one, or remove it", step.Name))
 		}
 	}
+	for _, l := range Loosenings(policy, repository.Config) {
+		faults = append(faults, repository.Errorf(l.key, "%s would loosen the policy: %s; %s", l.What, l.Why, l.fix))
+	}
+	return errors.Join(faults...)
+}
+
+// A Loosening is a setting that a policy does not allow.
+type Loosening struct {
+	What, Why string
+	key, fix  string
+}
+
+// Loosenings lists the repository's settings that loosen the policy.
+func Loosenings(policy, repository config.Config) (all []Loosening) {
+	refuse := func(key, what, why, fix string) {
+		if why != "" {
+			all = append(all, Loosening{what, why, key, fix})
+		}
+	}
+	const remove = "remove it, or have the policy changed"
+
 	for _, id := range slices.Sorted(maps.Keys(repository.Rules)) {
 		if level := repository.Rules[id]; lowers(policy, id, level) {
 			refuse("rules."+id, fmt.Sprintf("setting %s to %s", id, level), Protects(policy, id), remove)
@@ -62,7 +76,7 @@ func Validate(policy config.Config, repository *config.File) error {
 	if image := repository.Sandbox.Image; image != "" && image != policy.Sandbox.Image && (policy.Sandbox.Image != "" || len(policy.Steps) > 0) {
 		refuse("sandbox.image", "sandbox.image", "the policy's steps would run in it", "remove it, and give your own steps an image under environments")
 	}
-	return errors.Join(faults...)
+	return all
 }
 
 // lowers reports whether a repository's level is below the policy's, or below

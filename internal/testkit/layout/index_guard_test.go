@@ -12,7 +12,7 @@ import (
 // builds has. So whatever a test or CI runs must name its index too.
 func TestNothingThatRunsUsesTheDefaultIndex(t *testing.T) {
 	run := regexp.MustCompile(`\.txtar$|^(action|\.github|\.ci|testdata)/.*\.(ya?ml|sh)$|^action/.*_test\.go$|^internal/testkit/bench/`)
-	flag := regexp.MustCompile(`(?m)^[^#\n]*(skillgate|"check").*--deep\b.*$`)
+	flag := regexp.MustCompile(`(?m)^[^#\n]*(skillgate|"check"|"audit").*--(deep|package)\b.*$`)
 	input := regexp.MustCompile(`\bdeep"?: *["']?true`)
 	root, seen := os.DirFS("../../.."), 0
 	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -9,25 +9,60 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
+	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release"
 )
 
-// Audit writes an audit's findings, a row for each check, and what was proved.
+// maxTopicLines is how many lines are shown of one topic of a judgement.
+const maxTopicLines = 100
+
+// Audit writes an audit's findings, how the release was judged, a row for each check, and what was proved.
 func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t := &text{Options: opts}
-	t.findings(groups(auditFindings(r), nil, perRule), nil)
+	t.findings(auditGroups(r), nil)
 	t.outputs("step ", auditOutputs(r))
-	t.gap()
-	for _, c := range r.Checks {
-		status := t.paint(styleOf(c.Status), fmt.Sprintf("%-10s", c.Status))
-		t.line(fmt.Sprintf("%-10s  ", c.Name), status, "  ", field(c.Detail))
+	if r.Judgement != nil {
+		t.gap()
+		t.line(t.paint(bold, "how it was judged"), ", by its record:")
+		for _, topic := range r.Judgement.Topics(field, field) {
+			name := topic.Name
+			for _, line := range topicLines(topic) {
+				t.fact(name, line)
+				name = ""
+			}
+		}
 	}
+	t.whatChanged(auditChanges(r))
+	t.gap()
+	t.auditRows(r.Checks)
 	t.gap()
 	verdict, reason := auditVerdict(r)
 	t.line(t.paint(styleOf(r.Status), verdict), ": ", reason)
 	t.fact("packages", packages(r.Packages, field))
 	t.fact("digest", Plain(r.Digest))
 	fmt.Fprint(w, t.String())
+}
+
+func (t *text) auditRows(rows []release.AuditCheck) {
+	for _, c := range rows {
+		status := t.paint(styleOf(c.Status), fmt.Sprintf("%-10s", c.Status))
+		t.line(fmt.Sprintf("%-10s  ", c.Name), status, "  ", field(c.Detail))
+	}
+}
+
+func topicLines(topic evidence.Topic) []string {
+	if more := len(topic.Lines) - maxTopicLines; more > 0 {
+		return append(topic.Lines[:maxTopicLines:maxTopicLines], fmt.Sprintf("and %d more lines in the JSON", more))
+	}
+	return topic.Lines
+}
+
+// auditChanges returns the audit's own comparison with the release before, or else the record's.
+func auditChanges(r *release.AuditReport) []checks.PackageChanges {
+	if r.Judgement != nil {
+		return r.Judgement.Changes
+	}
+	return r.Changes
 }
 
 // AuditMarkdown returns an audit's job summary.
@@ -39,13 +74,29 @@ func AuditMarkdown(r *release.AuditReport) string {
 	m.fact("Tag", code(r.Tag))
 	m.fact("Packages", packages(r.Packages, code))
 	m.fact("Digest", code(r.Digest))
+	m.auditRows(r.Checks)
+	m.findings(auditGroups(r))
+	m.outputs(auditOutputs(r))
+	if r.Judgement != nil {
+		m.printf("\n### How it was judged, by its record\n\n")
+		each(m, r.Judgement.Topics(code, prose), "topic", func(topic evidence.Topic) {
+			if len(topic.Lines) == 1 {
+				m.fact(topic.Name, topic.Lines[0])
+				return
+			}
+			m.printf("- **%s:**\n", topic.Name)
+			each(m, topicLines(topic), "line", func(line string) { m.printf("  - %s\n", line) })
+		})
+	}
+	m.whatChanged(auditChanges(r))
+	return m.String()
+}
+
+func (m *markdown) auditRows(rows []release.AuditCheck) {
 	m.printf("\n| check | result | details |\n| --- | --- | --- |\n")
-	for _, c := range r.Checks {
+	for _, c := range rows {
 		m.row(c.Name, icon(c.Status)+" "+string(c.Status), prose(c.Detail))
 	}
-	m.findings(groups(auditFindings(r), nil, perRule))
-	m.outputs(auditOutputs(r))
-	return m.String()
 }
 
 // AuditAnnotations returns the findings' annotations, after one for each check
@@ -71,6 +122,16 @@ func auditFindings(r *release.AuditReport) (all []checks.Finding) {
 	return all
 }
 
+func auditGroups(r *release.AuditReport) []*group {
+	omitted := map[string]int{}
+	for _, c := range r.Checks {
+		for rule, n := range c.Omitted {
+			omitted[rule] += n
+		}
+	}
+	return groups(auditFindings(r), omitted, perRule)
+}
+
 func auditOutputs(r *release.AuditReport) (all []stepOutput) {
 	for _, c := range r.Checks {
 		for _, step := range slices.Sorted(maps.Keys(c.Output)) {
@@ -86,6 +147,8 @@ func auditVerdict(r *release.AuditReport) (verdict, reason string) {
 		return "passed, authentic", "the files match an accepted record, and it is the expected one"
 	case gate.Consistent:
 		return "passed, consistent", "the files match an accepted record (--digest or --key would also prove whose record it is)"
+	case release.Unrecorded:
+		return "passed, no record", "the rules accept the files on the index; nothing shows that a gate accepted them"
 	case release.Absent:
 		return "passed, absent", "the tag has no published release"
 	}
