@@ -85,7 +85,11 @@ func (c *auditCommand) Run(ctx context.Context, con *console) error {
 		return errors.Join(exit, err)
 	}
 	for _, report := range reports {
-		con.annotate(render.AuditAnnotations(report))
+		annotations := render.AuditAnnotations(report)
+		for i := 0; several && i < len(annotations); i++ {
+			annotations[i].Title += ", " + render.Plain(cmp.Or(report.Package, report.Tag))
+		}
+		con.annotate(annotations)
 		out.packages = append(out.packages, report.Packages...)
 	}
 	if several {

@@ -157,6 +157,16 @@ func TestWasItBuiltFromThatCommit(t *testing.T) {
 		other.release()
 		other.ask(3, "source=unverified", here, "no project named demo")
 	})
+	t.Run("a partial clone hides no difference", func(t *testing.T) {
+		r, clone := newRepository(t, nil), t.TempDir()
+		r.build(patched)
+		r.release("--checkout", "none")
+		r.write("demo/__init__.py", "moved = True\n")
+		r.commitAll()
+		r.git("config", "uploadpack.allowFilter", "true")
+		r.git("clone", "-q", "--filter=blob:none", "file://"+r.dir, clone)
+		r.ask(3, "source=unverified", []string{"--checkout", clone}, "partial clone")
+	})
 	t.Run("with assets and a replay", func(t *testing.T) {
 		r := newRepository(t, nil)
 		r.writeSkill("scan", "test -f \"$1/pyproject.toml\"\n")
@@ -173,7 +183,7 @@ func TestWasItBuiltFromThatCommit(t *testing.T) {
 
 func TestDidTheCheckHaveTheCommitsConfig(t *testing.T) {
 	t.Parallel()
-	const strict, loose = "version: 1\nrequire: {files: ['*.whl']}\n", "version: 1\nrules: {secret-key: 'off'}\n"
+	const strict, loose = "version: 1\nrequire: {files: ['*.whl']}\n", "version: 1\nrules: {secret-file: 'off'}\n"
 	for name, c := range map[string]struct {
 		files        map[string]string
 		config, says string
@@ -182,7 +192,7 @@ func TestDidTheCheckHaveTheCommitsConfig(t *testing.T) {
 	}{
 		"the same":             {map[string]string{"skillgate.yml": strict}, "skillgate.yml", "had the commit's skillgate.yml", ".", 0},
 		"none":                 {map[string]string{"skillgate.yml": strict}, "none", "as with --config none, but the commit has skillgate.yml", ".", 1},
-		"another":              {map[string]string{"skillgate.yml": strict, "loose.yml": loose}, "loose.yml", `rules.secret-key is "off" in the record, and not set in the commit`, ".", 1},
+		"another":              {map[string]string{"skillgate.yml": strict, "loose.yml": loose}, "loose.yml", `rules.secret-file is "off" in the record, and not set in the commit`, ".", 1},
 		"a fixture's":          {map[string]string{"skillgate.yml": strict, "tests/skillgate.yml": loose}, "tests/skillgate.yml", "it matches tests/skillgate.yml", ".", 1},
 		"the package's":        {map[string]string{"skillgate.yml": loose, "demo/skillgate.yaml": strict}, "demo/skillgate.yaml", "commit's demo/skillgate.yaml", "demo", 0},
 		"the only one":         {map[string]string{".github/skillgate.yml": strict}, ".github/skillgate.yml", "commit's .github/skillgate.yml", ".", 0},
@@ -210,18 +220,19 @@ func TestDidTheCheckHaveTheCommitsConfig(t *testing.T) {
 
 func TestDidOurPolicyRun(t *testing.T) {
 	t.Parallel()
-	const policy = "version: 1\nrules: {secret-key: error}\nsteps: [" + passingStep + "]\n"
+	const policy = "version: 1\nrules: {secret-file: error}\nsteps: [" + passingStep + "]\n"
 	ours := []string{"--policy", "org/skillgate.yml"}
 	start := func(t *testing.T) *repository {
 		r := newRepository(t, map[string]string{"org/skillgate.yml": policy})
 		r.writeSkill("org/scan", "true\n")
 		r.run(0, "lock", "--yes", "--config", "org/skillgate.yml")
+		r.commitAll()
 		return r
 	}
 	t.Run("yes", func(t *testing.T) {
 		r := start(t)
 		r.release(ours...)
-		j := r.ask(0, "policy=passed replay=passed", append(ours, "--replay"), "gated under this policy", "scan passed", "the policy's").Judgement
+		j := r.ask(0, "policy=passed config=passed replay=passed", append(ours, "--replay", "--checkout", "."), "gated under this policy", "scan passed", "the policy's").Judgement
 		if j.Policy.Name != "org/skillgate.yml" || len(j.Steps) != 2 || !j.Steps[1].Policy {
 			t.Errorf("got %+v", j)
 		}
@@ -243,9 +254,9 @@ func TestDidOurPolicyRun(t *testing.T) {
 	})
 	t.Run("no", func(t *testing.T) {
 		r := start(t)
-		r.write("skillgate.yml", "version: 1\nrules: {secret-key: warning}\n")
+		r.write("skillgate.yml", "version: 1\nrules: {secret-file: warning}\n")
 		r.release()
-		r.ask(1, "policy=failed exceptions=warning", ours, "step scan did not run", "setting secret-key to warning loosens the policy")
+		r.ask(1, "policy=failed exceptions=warning", ours, "step scan did not run", "setting secret-file to warning loosens the policy")
 	})
 	t.Run("no helper did", func(t *testing.T) {
 		r := start(t)
@@ -261,7 +272,7 @@ func TestWhatWasWaived(t *testing.T) {
 	t.Parallel()
 	r := newRepository(t, map[string]string{"skillgate.yml": `version: 1
 rules: {source-extra: 'off', version-tag: warning}
-waivers: [{rule: secret-key, member: demo/dev.pem, reason: "only for @tests\e[31m", until: 2999-01-31}]
+waivers: [{rule: secret-file, member: demo/dev.pem, reason: "only for @tests\e[31m", until: 2999-01-31}]
 `})
 	r.writeKeys("dev")
 	key := r.read("dev.pem")
@@ -269,7 +280,7 @@ waivers: [{rule: secret-key, member: demo/dev.pem, reason: "only for @tests\e[31
 	r.release()
 	j := r.ask(0, "exceptions=warning", nil, "accepted with 2 rules lowered or off, 1 finding waived",
 		"source-extra was turned off", "version-tag was lowered to a warning",
-		`secret-key in demo/dev.pem, until 2999-01-31: only for @tests\x1b[31m`, "waived in "+demoWheel+", demo/dev.pem: ").Judgement
+		`secret-file in demo/dev.pem, until 2999-01-31: only for @tests\x1b[31m`, "waived in "+demoWheel+", demo/dev.pem: ").Judgement
 	if w := j.Waivers; len(w) != 1 || w[0].Until != "2999-01-31" || len(w[0].Waived) != 1 || w[0].Waived[0].Member != "demo/dev.pem" || j.Lowered["source-extra"] != "off" {
 		t.Errorf("got %+v", j)
 	}

@@ -66,7 +66,7 @@ func TestAuditSeveralTags(t *testing.T) {
 	a.env = append(a.env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+a.path("summary"), "GITHUB_OUTPUT="+a.path("output"))
 	out := regexp.MustCompile(" +").ReplaceAllString(a.run(1, args...), " ")
 	mustContain(t, out, "v1.0 passed, consistent not compared none none no helper ran 0 0 no not recorded\nv1.1 unverified - ", "v1.2 failed ",
-		"GitHub was not asked again", "--authenticated", "failed: 1 of 4 releases passed, 1 failed, 2 unverified")
+		"::error title=skillgate audit%3A release%2C v1.3::GitHub was not asked again", "--authenticated", "failed: 1 of 4 releases passed, 1 failed, 2 unverified")
 	mustContain(t, a.read("summary"), "| `v1.2` | failed |")
 	if output := a.read("output"); !strings.Contains(output, "blocked") || strings.Contains(output, "sha256:") {
 		t.Errorf("the outputs are:\n%s", output)

@@ -24,7 +24,7 @@ type Judgement struct {
 
 	// RulesRan counts the built-in rules that were applied.
 	RulesRan int `json:"rulesRan"`
-	// Lowered maps each rule that was set to "warning" or "off" to that level.
+	// Lowered maps each rule that was set below its own level to "warning" or "off".
 	Lowered map[string]string `json:"lowered"`
 	// PrivateIndex says that the rules that are only PyPI's policy were lifted.
 	PrivateIndex bool `json:"privateIndex"`
@@ -95,7 +95,10 @@ func (p *Predicate) Judgement() *Judgement {
 	}
 	maps.Copy(j.Lowered, policy.Rules)
 	maps.Copy(j.Lowered, own.Rules)
-	maps.DeleteFunc(j.Lowered, func(rule, level string) bool { return level == string(checks.Error) || checks.Integrity(rule) })
+	maps.DeleteFunc(j.Lowered, func(id, level string) bool {
+		rule, _ := checks.Find(id) // a step's rule, or a newer gate's, has no level here
+		return level == string(checks.Error) || level == string(rule.Severity)
+	})
 	for _, f := range p.Findings {
 		if f.Severity == checks.Warning {
 			j.Warnings[f.Rule]++

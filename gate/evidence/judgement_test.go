@@ -36,7 +36,7 @@ func TestJudgement(t *testing.T) {
 	}
 	p := &evidence.Predicate{
 		Time: time.Date(2026, 5, 1, 0, 0, 0, 0, time.UTC),
-		Config: config.Config{Version: 1, Rules: map[string]string{"raised": "error", "gone": "off"}, Waivers: []config.Waiver{
+		Config: config.Config{Version: 1, Rules: map[string]string{"raised": "error", "gone": "off", "baseline-size": "warning"}, Waivers: []config.Waiver{
 			{Rule: "key", Member: "tests/*", Reason: "a fixture", Until: "2026-05-01"},
 			{Rule: "key", Reason: "long ago", Until: "2026-04-30"},
 		}},

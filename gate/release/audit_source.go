@@ -201,6 +201,8 @@ func (c *checkout) compare(ctx context.Context, dist, work string, source eviden
 		row.Status, row.Detail = AuditUnverified, p.Comparison.Summary()
 	case len(blocking) > 0:
 		row.Status, row.Detail = AuditUnverified, "the files could not be compared whole"
+	case slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return strings.Contains(f.Message, "partial clone") }):
+		row.Status, row.Detail = AuditUnverified, "files differ from the commit's, and this partial clone cannot show how; check out the commit"
 	case len(row.Findings) > 0:
 		row.Status = AuditWarning
 	}

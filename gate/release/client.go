@@ -101,7 +101,7 @@ func (c *client) retry(ctx context.Context, what string, do func() error) error 
 	})
 	if status, ok := errors.AsType[*httpx.StatusError](last); ok && status.RateLimited {
 		if c.Token == "" {
-			err = fmt.Errorf("%w, or with --authenticated, whose limit is higher", err)
+			err = fmt.Errorf("%w; the limit is higher with --authenticated", err)
 		}
 		c.refused.Store(&err)
 	}

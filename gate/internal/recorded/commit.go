@@ -48,15 +48,19 @@ func (c *Commit) has(name string) bool {
 
 func (c *Commit) read(name string) (data []byte, err error) {
 	file, ok := c.tree.File(name)
-	switch {
-	case !ok:
+	if !ok {
 		return nil, nil
-	case file.Unknown != "":
-		return nil, fmt.Errorf("the commit's %.200s cannot be read: %s", name, file.Unknown)
-	case file.Size > sourcetree.MaxRead:
+	}
+	blobs, err := c.tree.Measure([]sourcetree.File{file})
+	switch {
+	case err != nil:
+		return nil, err
+	case blobs[0].Unknown != "":
+		return nil, fmt.Errorf("the commit's %.200s cannot be read: %s", name, blobs[0].Unknown)
+	case blobs[0].Size > sourcetree.MaxRead:
 		return nil, fmt.Errorf("the commit's %.200s is larger than the limit of %s", name, config.Size(sourcetree.MaxRead))
 	}
-	err = c.tree.Blobs([]sourcetree.File{file}, func(_ sourcetree.File, blob []byte) { data = append([]byte{}, blob...) })
+	err = c.tree.Blobs(blobs, func(_ sourcetree.Blob, blob []byte) { data = append([]byte{}, blob...) })
 	return data, err
 }
 
@@ -112,6 +116,12 @@ type ConfigMatch struct {
 // the nearest of the commit's or, if there is none, with those in subfolders.
 func (c *Commit) CompareConfig(r *evidence.Predicate, named string) (m ConfigMatch, err error) {
 	nearest, below := c.nearest(named), c.below()
+	if r.Policy != nil { // a copy of the policy is not the repository's configuration
+		below = slices.DeleteFunc(below, func(name string) bool {
+			file, err := c.config(name)
+			return err == nil && len(differences(r.Policy.Config, file.Config, "", "")) == 0
+		})
+	}
 	if m.Path = nearest; nearest == "" && len(below) == 0 {
 		m.Differences = differences(r.Config, config.Config{Version: r.Config.Version}, "", "the commit")
 		return m, nil

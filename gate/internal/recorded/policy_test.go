@@ -44,14 +44,14 @@ func TestShortfalls(t *testing.T) {
 		edit           edit
 		want           string
 	}{
-		"nothing asked":           {config: "rules: {secret-key: 'off'}"},
+		"nothing asked":           {config: "rules: {secret-file: 'off'}"},
 		"no bundled step":         {config: "bundled: false\n" + step(""), want: "release-manifest did not run"},
 		"not strict":              {policy: "strict: true", want: "warnings did not block"},
 		"strict by the flag":      {policy: "strict: true", edit: func(r *evidence.Predicate) { r.Strict = true }},
-		"strict, with a rule off": {policy: "strict: true", config: "strict: true\nrules: {secret-key: 'off'}", want: "secret-key to off"},
+		"strict, with a rule off": {policy: "strict: true", config: "strict: true\nrules: {secret-file: 'off'}", want: "secret-file to off"},
 		"an error by default":     {policy: protected},
 		"a warning by default":    {policy: "rules: {baseline-size: error}", want: "let it warn"},
-		"a warning that blocks":   {policy: "rules: {baseline-size: error, secret-key: error}", config: "strict: true\nrules: {secret-key: warning}"},
+		"a warning that blocks":   {policy: "rules: {baseline-size: error, secret-file: error}", config: "strict: true\nrules: {secret-file: warning}"},
 		"raised further":          {policy: "rules: {baseline-size: warning}", config: "rules: {baseline-size: error}"},
 		"lowered":                 {policy: protected, config: "rules: {python-syntax: warning}", want: "python-syntax to warning"},
 		"an error that only warned": {policy: protected, edit: func(r *evidence.Predicate) {

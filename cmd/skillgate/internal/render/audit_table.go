@@ -143,6 +143,8 @@ func sourceCell(r *release.AuditReport, c *evidence.Comparison) string {
 		return fmt.Sprintf("%d differ", c.Differing+c.Unknown)
 	case status == release.AuditWarning:
 		return string(status)
+	case r.Comparison == nil:
+		return "same, by record"
 	}
 	return "same"
 }
