@@ -119,6 +119,7 @@ type trigger struct {
 	payload map[string]any
 	api     string   // GitHub's address; by default a closed port
 	env     []string // NAME=VALUE, for every step
+	action  string   // the folder of the action, for a workflow that pins it
 }
 
 // run runs the repository's workflows. It must be called from the body of isolated.
@@ -135,10 +136,12 @@ func (r repository) run(t *testing.T, on trigger) workflowRun {
 		args = append(args, "--env", variable)
 	}
 	users := fmt.Sprint(string(must(os.ReadFile("../action.yml"))), read(r.folder+"/.github/workflows"))
-	for _, pin := range regexp.MustCompile(`actions/([a-z-]+)@[0-9a-f]{40}`).FindAllStringSubmatch(users, -1) {
-		if pin[1] != "checkout" { // act has its own
-			args = append(args, "--local-repository", pin[0]+"="+must(filepath.Abs("testdata/"+pin[1])))
+	for _, pin := range regexp.MustCompile(`\w+/([a-z-]+)@[0-9a-f]{40}`).FindAllStringSubmatch(users, -1) {
+		folder := must(filepath.Abs("testdata/" + pin[1])) // act has its own checkout, except of another ref
+		if pin[1] == "skillgate" {
+			folder = on.action
 		}
+		args = append(args, "--local-repository", pin[0]+"="+folder)
 	}
 	out, _ := r.command(need.Tool(t, "act"), args...).CombinedOutput() // the jobs' results say more than its exit code
 	for _, line := range lines(string(out)) {

@@ -12,8 +12,10 @@ import (
 
 type record struct {
 	Predicate struct {
-		Decision string
-		Findings []struct{ Rule string }
+		Decision   string
+		Findings   []struct{ Rule string }
+		Source     struct{ Commit string }
+		Comparison struct{ Compared bool }
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/skillgate/skillgate/checks/dist"
@@ -21,6 +22,7 @@ import (
 type initCommand struct {
 	Dist   string `arg:"" optional:"" help:"The files of one complete build, from which require.files is proposed. By default dist, if it exists."`
 	Action string `placeholder:"OWNER/REPO@SHA" help:"The skillgate action for the workflow. By default the commit that this binary was built from."`
+	Apply  bool   `help:"Make the change that init prints for a workflow that publishes already."`
 }
 
 func (c *initCommand) Help() string { return "Example:\n\n  skillgate init dist" }
@@ -52,10 +54,15 @@ func (c *initCommand) Run(con *console) error {
 	if err := initConfig(con, root, proposal); err != nil {
 		return err
 	}
-	if err := initWorkflow(con, root, proposal); err != nil {
+	if proposal.Workflow != "" {
+		err = initWorkflow(con, root, proposal)
+	} else {
+		err = c.changeWorkflows(con, root, proposal)
+	}
+	if err != nil {
 		return err
 	}
-	printNextSteps(con, proposal, action)
+	c.printNextSteps(con, proposal, action)
 	return nil
 }
 
@@ -107,7 +114,11 @@ func initConfig(con *console, root *os.Root, p *scaffold.Proposal) error {
 			continue
 		}
 		con.say("Kept %s, which exists.", name)
-		if file, err := config.Load(filepath.Join(root.Name(), name)); p.Require != "" && (err != nil || len(file.Require.Files) == 0) {
+		file, err := config.Load(filepath.Join(root.Name(), name))
+		switch requires := err == nil && len(file.Require.Files) > 0; {
+		case requires && p.InParts != "":
+			con.say("Keep in its require.files only what every part has, since %s.", p.InParts)
+		case !requires && p.Require != "":
 			con.say("To require files like today's in every release, add:")
 			printBlock(con, p.Require)
 		}
@@ -116,43 +127,38 @@ func initConfig(con *console, root *os.Root, p *scaffold.Proposal) error {
 	if err := createNew(root, "skillgate.yml", p.Config); err != nil {
 		return err
 	}
-	if p.Require == "" {
+	switch {
+	case p.InParts != "":
+		con.say("Wrote skillgate.yml, with no require.files, since %s.", p.InParts)
+	case p.Require == "":
 		con.say("Wrote skillgate.yml. Nothing is built yet: after a build, run init again for a require.files to add.")
-	} else {
+	default:
 		con.say("Wrote skillgate.yml, which requires files like today's in every release.")
 	}
 	return nil
 }
 
 func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
-	switch {
-	case p.Gated:
-		con.say("Kept %s, which has the gate already.", p.Publisher)
-	case p.Publisher != "":
-		con.say("Wrote no workflow, since %s publishes already. Add these steps to the job that uploads:", p.Publisher)
-		printBlock(con, p.Steps)
-		con.say("Then upload staged/ in place of dist/. For gh-action-pypi-publish that is `packages-dir: staged`.")
-		con.say("Replace a command that builds as it uploads, such as `poetry publish --build`, with `twine upload staged/*`.")
-		con.say("The job must run after every leg of the build, and needs `contents: read` for the checkout.")
-	default:
-		if err := createNew(root, p.WorkflowPath, p.Workflow); err != nil {
-			return err
+	if err := createNew(root, p.WorkflowPath, p.Workflow); err != nil {
+		return err
+	}
+	con.say("Wrote %s, which builds, gates and publishes to PyPI:", p.WorkflowPath)
+	for _, project := range p.Projects {
+		tool := project.Tool
+		if tool == "build" {
+			tool = "python -m build"
 		}
-		con.say("Wrote %s, which builds, gates and publishes to PyPI:", p.WorkflowPath)
-		for _, project := range p.Projects {
-			tool := project.Tool
-			if tool == "build" {
-				tool = "python -m build"
-			}
-			con.say("  %s/ is built with %s", project.Dir, tool)
-		}
+		con.say("  %s/ is built with %s", project.Dir, tool)
 	}
 	return nil
 }
 
-func printNextSteps(con *console, p *scaffold.Proposal, action string) {
+func (c *initCommand) printNextSteps(con *console, p *scaffold.Proposal, action string) {
 	next := p.Notes
-	if action == "" && !p.Gated {
+	if len(p.Changes) > 0 && !c.Apply {
+		next = append([]string{"To make this change, run init again with --apply."}, next...)
+	}
+	if action == "" && (p.Workflow != "" || slices.ContainsFunc(p.Publishers, func(p *scaffold.Publisher) bool { return !p.Gated })) {
 		next = append(next, "This binary does not know its commit: replace "+scaffold.UnknownAction+" on the lines marked FILL IN.")
 	}
 	next = append(next, "See what the gate finds in a build: skillgate check --report-only")

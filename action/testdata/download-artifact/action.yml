@@ -4,12 +4,15 @@ inputs:
   name: {description: An artifact's name., default: ""}
   pattern: {description: A pattern of names., default: ""}
   path: {description: The folder to copy into.}
+  run-id: {description: "Another run, whose artifacts are in $OTHER_RUNS/ID.", default: ""}
+  github-token: {description: Ignored.}
 runs:
   using: composite
   steps:
     - shell: bash
-      env: {NAME: "${{ inputs.name }}", PATTERN: "${{ inputs.pattern }}", TO: "${{ inputs.path }}"}
+      env: {NAME: "${{ inputs.name }}", PATTERN: "${{ inputs.pattern }}", TO: "${{ inputs.path }}", RUN: "${{ inputs.run-id }}"}
       run: |
+        if [[ -n $RUN ]]; then STORE=$OTHER_RUNS/$RUN; fi
         shopt -s nullglob
         if [[ -n $NAME ]]; then found=("$STORE/$NAME"); else found=("$STORE"/$PATTERN/); fi
         for from in "${found[@]}"; do

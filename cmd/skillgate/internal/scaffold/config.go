@@ -14,9 +14,9 @@ const (
 	configHead = `# The release gate. "skillgate explain" lists its rules.
 version: 1
 
-# Each glob must match a file, so that a leg of the build cannot go missing.
 `
-	configTail = `
+	requireHead = "# Each glob must match a file, so that a leg of the build cannot go missing.\n"
+	configTail  = `
 # To install each wheel in the sandbox, import it and load its entry points:
 # steps:
 #   - {name: install, skill: "builtin:install"}
@@ -24,6 +24,10 @@ version: 1
 )
 
 func (p *Proposal) proposeConfig(built []string) {
+	if p.InParts != "" {
+		p.Config = configHead + "# There is no require.files, since one check may see only a part of a release.\n" + configTail
+		return
+	}
 	var globs []string
 	versions := map[string]string{}
 	for _, name := range built {
@@ -38,7 +42,7 @@ func (p *Proposal) proposeConfig(built []string) {
 		}
 	}
 	if len(globs) == 0 {
-		p.Config = configHead + "# require:\n#   files: [\"*.tar.gz\", \"*.whl\"]\n" + configTail
+		p.Config = configHead + requireHead + "# require:\n#   files: [\"*.tar.gz\", \"*.whl\"]\n" + configTail
 		return
 	}
 	slices.Sort(globs)
@@ -46,7 +50,7 @@ func (p *Proposal) proposeConfig(built []string) {
 	for _, glob := range slices.Compact(globs) {
 		p.Require += "    - " + strconv.QuoteToASCII(glob) + "\n"
 	}
-	p.Config = configHead + p.Require + configTail
+	p.Config = configHead + requireHead + p.Require + configTail
 }
 
 // globFor matches a distribution and its counterparts in later releases, but no file

@@ -10,6 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/skillgate/skillgate/checks/dist"
+	"github.com/skillgate/skillgate/internal/pep440"
 )
 
 // A Project is a folder from which a package is built.
@@ -18,6 +21,8 @@ type Project struct {
 	// Tool builds its wheels: build, uv, cibuildwheel or maturin.
 	Tool string
 
+	name      string
+	pureToo   bool // it has a pure wheel beside the compiled ones
 	perPython bool // maturin must build once for each Python
 	needsTags bool // its version comes from git
 	minPython int  // the 9 of requires-python >=3.9, or 0
@@ -25,6 +30,7 @@ type Project struct {
 
 type pyproject struct {
 	Project *struct {
+		Name           string
 		Classifiers    []string
 		RequiresPython string `toml:"requires-python"`
 	}
@@ -84,6 +90,7 @@ func (f *folder) isPackage() bool {
 func (f *folder) project(dir string, uv bool) Project {
 	p := Project{Dir: dir, Tool: "build", needsTags: containsAny(f.text+f.setup, "scm", "vcs", "versioning", "versioneer", "versioningit")}
 	if f.Project != nil {
+		p.name = f.Project.Name
 		_, minPython, _ := strings.Cut(strings.ReplaceAll(f.Project.RequiresPython, " ", ""), ">=3.")
 		_, _ = fmt.Sscanf(minPython, "%d", &p.minPython) // with no lower bound it stays 0
 	}
@@ -94,6 +101,8 @@ func (f *folder) project(dir string, uv bool) Project {
 	switch {
 	case f.Tool.Cibuildwheel != nil:
 		p.Tool = "cibuildwheel"
+		// Such a project is compiled only when cibuildwheel's environment asks for it.
+		p.pureToo = strings.Contains(f.text, "mypyc") && containsAny(f.text, "enable-by-default = false", "use_mypyc")
 	case strings.Contains(backend, "maturin"):
 		p.Tool = "maturin"
 		p.perPython = strings.Contains(f.cargo+f.text, "pyo3") && !strings.Contains(f.cargo+f.text, "abi3") && f.Tool.Maturin.Bindings != "bin"
@@ -104,6 +113,23 @@ func (f *folder) project(dir string, uv bool) Project {
 		p.Tool = "uv"
 	}
 	return p
+}
+
+// keepPureWheels makes the workflow build the pure wheel that today's build has beside compiled ones.
+func (p *Proposal) keepPureWheels(built []string) {
+	for i := range p.Projects {
+		project := &p.Projects[i]
+		isPure := func(file string) bool {
+			_, name, _ := dist.ParseName(file)
+			return strings.HasSuffix(file, "-none-any.whl") && (len(p.Projects) == 1 || pep440.NormalName(name) == pep440.NormalName(project.name))
+		}
+		if project.Tool != "cibuildwheel" && project.Tool != "maturin" {
+			continue
+		}
+		if project.pureToo = project.pureToo || slices.ContainsFunc(built, isPure); project.pureToo {
+			p.notef("%s/ has a pure wheel beside its compiled ones, which the job build makes. If that takes a setting, add it to the step's env.", project.Dir)
+		}
+	}
 }
 
 // findProjects takes the top folder and its workspace's members. Only if those

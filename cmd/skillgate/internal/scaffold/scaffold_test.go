@@ -134,21 +134,23 @@ func TestUnknownActionIsMarked(t *testing.T) {
 	lint(t, text)
 }
 
-func TestPublisherGetsNoSecondWorkflow(t *testing.T) {
-	for text, want := range map[string]bool{
-		"uses: pypa/gh-action-pypi-publish@release/v1":             true,
-		"run: |\r\n  uv  publish\r\n":                              true,
-		"uses: PyO3/maturin-action@v1\nwith:\n  command: 'upload'": true,
-		"uses: PyO3/maturin-action@v1\nwith:\n  command: build":    false,
-		"run: twine check dist/* # not twine upload":               false,
+func TestPureWheelBesideCompiledOnesIsBuilt(t *testing.T) {
+	const compiled, both = pure + "[tool.cibuildwheel]\nskip = 'pp*'\n", `python -m build --outdir dist "$PROJECT"`
+	wheels := []string{"demo-1.tar.gz", "demo-1-cp313-cp313-win_amd64.whl"}
+	for _, c := range []struct {
+		pyproject string
+		built     []string
+		want      bool
+	}{
+		{compiled, wheels, false},
+		{compiled, append(wheels, "demo-1-py3-none-any.whl"), true},
+		{compiled + "[tool.hatch.build.targets.wheel.hooks.mypyc]\nenable-by-default = false\n", nil, true},
 	} {
-		p := propose(t, files{".github/workflows/a.yml": text}, Options{Action: action})
-		if (p.Workflow == "") != want || (p.Steps != "") != want || p.Gated {
-			t.Errorf("%q: %+v", text, p)
+		p := propose(t, files{"pyproject.toml": c.pyproject}, Options{Action: action, Built: c.built})
+		if strings.Contains(p.Workflow, both) != c.want || strings.Contains(p.Workflow, "--sdist") == c.want || !strings.Contains(p.Workflow, "-m cibuildwheel") {
+			t.Errorf("with %q:\n%s", c.built, p.Workflow)
 		}
 	}
-	steps := propose(t, files{".github/workflows/a.yml": "uv publish"}, Options{Action: action}).Steps
-	lint(t, "on: push\njobs:\n  up:\n    runs-on: ubuntu-latest\n    steps:\n"+steps)
 }
 
 func required(t *testing.T, built []string) []string {

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	checkout = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+	checkout       = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
+	uploadArtifact = "actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0"
 
 	// UnknownAction is the placeholder for when the action's commit is not known.
 	UnknownAction = "OWNER/skillgate@COMMIT"
@@ -49,7 +50,7 @@ jobs:
         with:
           python-version: <<if .Pythons>>${{ matrix.python }}<<else>>"3.x"<<end>>
       - run: python -m pip install <<join .Tools " ">>
-<<.Steps>>      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+<<.Steps>>      - uses: ` + uploadArtifact + `
         with:
           name: build-<<.Name>><<if .Matrix>>-${{ matrix.os }}<<end>><<if .Pythons>>-${{ matrix.python }}<<end>>
           path: dist/
@@ -93,18 +94,6 @@ jobs:
           packages-dir: staged
 `
 
-const gateSteps = `      # First in the job, unless it has a checkout:
-      - uses: ` + checkout + `
-        with:
-          persist-credentials: false
-      # Once all built files are in dist/, and before the upload:
-      - uses: %s
-        with:
-          dist: dist
-          deep: true
-          stage: staged
-`
-
 // The folder reaches the command as a variable, so that it stays text.
 const buildStep = `      - run: %s
         shell: bash
@@ -142,10 +131,10 @@ func buildJobs(projects []Project) []*job {
 	build, wheels := &job{Name: "build"}, &job{Name: "wheels", Matrix: true}
 	jobs := []*job{build, wheels}
 	for _, p := range projects {
-		switch p.Tool {
-		case "build":
+		switch {
+		case p.Tool == "build", p.pureToo:
 			build.add(p, "build", `python -m build --outdir dist "$PROJECT"`)
-		case "uv":
+		case p.Tool == "uv":
 			build.add(p, "uv", `uv build --no-sources --out-dir "$GITHUB_WORKSPACE/dist" "$PROJECT"`)
 		default:
 			build.add(p, "build", `python -m build --sdist --outdir dist "$PROJECT"`)
