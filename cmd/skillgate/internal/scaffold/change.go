@@ -116,7 +116,8 @@ func (e *editor) current(w *workflowFile) block {
 
 // newJobName prefers the plain name, and else says which publisher the job is for.
 func (p *plan) newJobName(name string) string {
-	taken := func(name string) bool { return len(p.current(p.job.file).body("jobs").entry(name)) > 0 }
+	jobs := lines(strings.ToLower(p.current(p.job.file).body("jobs").String())) // GitHub ignores the case of a job's name
+	taken := func(name string) bool { return len(jobs.entry(strings.ToLower(name))) > 0 }
 	if taken(name) {
 		name += "-" + p.job.id
 	}
@@ -344,7 +345,7 @@ func ifEntry(when string) block {
 
 // overridesFailure reports whether a job with this condition may run though one that it needs has failed.
 func overridesFailure(when string) bool {
-	return containsAny(strings.ToLower(when), "always()", "cancelled()", "failure()") //nolint:misspell // GitHub's spelling
+	return containsAny(strings.ToLower(when), "always()", "cancelled()", "failure()")
 }
 
 func afterSuccess(when, job string) string {

@@ -14,13 +14,12 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-var update = flag.Bool("update", false, "rewrite the file want in each of testdata/*.txtar")
+var update = flag.Bool("update", false, "rewrite testdata/*.want")
 
-// A shape is a repository that publishes already. Its last file, want, has the notes and the changes.
+// A shape is a repository that publishes already. The .want file beside it has the notes and the changes.
 type shape struct {
-	path    string
-	archive *txtar.Archive
-	files   files
+	path  string
+	files files
 }
 
 func shapes(t testing.TB) (all []shape) {
@@ -31,8 +30,8 @@ func shapes(t testing.TB) (all []shape) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := shape{path, archive, files{}}
-		for _, file := range archive.Files[:len(archive.Files)-1] {
+		s := shape{path, files{}}
+		for _, file := range archive.Files {
 			s.files[file.Name] = string(file.Data)
 		}
 		all = append(all, s)
@@ -61,13 +60,13 @@ func TestChangeFitsTheWorkflow(t *testing.T) {
 				}
 			}
 			got = strings.ReplaceAll(strings.TrimLeft(got, "\n"), "\n \n", "\n\n")
-			if want := &s.archive.Files[len(s.archive.Files)-1]; *update {
-				want.Data = []byte(got)
-				if err := os.WriteFile(s.path, txtar.Format(s.archive), 0o666); err != nil {
+			path := strings.TrimSuffix(s.path, ".txtar") + ".want"
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
 					t.Fatal(err)
 				}
-			} else if got != string(want.Data) {
-				t.Error(udiff.Unified("want", "got", string(want.Data), got))
+			} else if want, _ := os.ReadFile(path); got != string(want) {
+				t.Error(udiff.Unified(path, "got", string(want), got))
 			}
 
 			again := propose(t, after, opts)
