@@ -301,7 +301,13 @@ var docExamples = []struct {
 	after   string // a script that must pass afterwards
 }{
 	{section: "README.md#skillgate", after: `grep -q '"accepted"' skillgate-evidence/gate.json`},
-	{section: "README.md#a-blocked-release", exit: 1},
+	{
+		section: "README.md#your-own-skill-in-ten-lines", exit: 1,
+		files:  map[string]string{"markdown": "skills/news/SKILL.md", "python": "skills/news/check.py", "yaml": "skillgate.yml"},
+		before: `git init -q; echo '## 0.0.9' >NEWS.md; git add NEWS.md; git -c user.name=test -c user.email=test@example.com commit -qm old`,
+		after: `grep -q 'no heading for 0.1.0' skillgate-evidence/gate.json; test "$(cat skills/news/* skillgate.yml | wc -l)" -eq 10
+			echo '## 0.1.0' >>NEWS.md; git -c user.name=test -c user.email=test@example.com commit -qam new; skillgate check dist --strict`,
+	},
 	{section: "docs/getting-started.md#1-write-the-files", before: "git init -q; cp testdata/demo/pyproject.toml .", after: "test -s .github/workflows/release.yml"},
 	{section: "docs/getting-started.md#2-try-it-without-blocking", before: "echo >dist/broken-1.0.tar.gz"},
 	{section: "docs/getting-started.md#other-ci", after: "test -s staged/*.whl"},
