@@ -124,7 +124,7 @@ func (p *Predicate) judgedWaivers(ofPolicy []config.Waiver) []JudgedWaiver {
 		covered := false
 		for i, w := range all {
 			if (w.Until == "" || w.InForce(p.Time)) && w.Covers(f.Rule, f.File, f.Member) {
-				all[i].Waived, all[i].Omitted, covered = append(w.Waived, f), max(p.Omitted[f.Rule], 0), true
+				all[i].Waived, all[i].Omitted, covered = append(all[i].Waived, f), max(p.Omitted[f.Rule], 0), true
 			}
 		}
 		if !covered {

@@ -44,7 +44,7 @@ func (w wording) list(names []string) string { return strings.Join(each.Map(name
 func (w wording) config() []string {
 	line := "the repository's own, which the record holds"
 	if w.DefaultConfig {
-		line = "none, so the defaults applied: the check had " + w.quote("--config none") + ", or found no settings"
+		line = "none: the check had " + w.quote("--config none") + ", or found no settings"
 	}
 	if w.Strict {
 		return []string{line, "strict: warnings blocked"}

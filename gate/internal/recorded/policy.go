@@ -204,8 +204,10 @@ func (p *Policy) lowerLevels(r *evidence.Predicate, inForce *config.File) (all [
 		}
 		rule, err := checks.Find(id)
 		warned := slices.ContainsFunc(r.Findings, func(f checks.Finding) bool { return f.Rule == id && f.Severity == checks.Warning })
+		// Differences from HEAD, in place of a claimed commit, only warn unless the rule is raised.
+		compared := comparison.Compared && (comparison.Claimed || got == string(checks.Error) || r.Strict)
 		switch blocks := want == string(checks.Error) || p.Strict; {
-		case blocks && err == nil && strings.HasPrefix(id, "source-") && !(comparison.Compared && comparison.Claimed):
+		case blocks && err == nil && strings.HasPrefix(id, "source-") && !compared:
 			needsComparison = cmp.Or(needsComparison, id)
 		case listed(id, outcome.Ran, outcome.Skipped) && !listed(id, r.Rules.Ran, r.Rules.Skipped):
 			all = append(all, fmt.Sprintf("the policy sets %s to %s, but the gate that made the record did not have that rule", id, want))
@@ -213,7 +215,7 @@ func (p *Policy) lowerLevels(r *evidence.Predicate, inForce *config.File) (all [
 			all = append(all, fmt.Sprintf("the policy sets %s to error, but the check let it warn", id))
 		}
 	}
-	if id := needsComparison; id != "" && !(comparison.Compared && inForce.Rules[id] == string(checks.Error)) {
+	if id := needsComparison; id != "" {
 		all = append(all, fmt.Sprintf("the policy sets %s to %s, but at the check: %.300s", id, p.Rules[id], comparison.Summary()))
 	}
 	return all
