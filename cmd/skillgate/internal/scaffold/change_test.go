@@ -124,6 +124,8 @@ func FuzzChangeIsAWorkflowWithTheGate(f *testing.F) {
 	for _, s := range shapes(f) {
 		f.Add(s.files[workflowPath], s.files["Makefile"]+s.files["tox.ini"]+s.files["bin/ship"])
 	}
+	f.Add("on: &a [*a]\njobs: &j\n  a: &b\n    <<: *b\n    needs: *j\n    steps: &s\n    - run: uv publish\n    - *s\n", "")
+	f.Add("jobs:\n  a: &a\n    steps:\n    - &b\n      run: uv build\n    - run: uv publish\n  b: *a\n  c:\n    steps:\n    - *b\n    - run: uv publish\n", "")
 	f.Fuzz(func(t *testing.T, workflow, script string) {
 		repository := fstest.MapFS{workflowPath: {Data: []byte(workflow)}}
 		for _, name := range []string{"Makefile", "tox.ini", "noxfile.py", "bin/ship"} {

@@ -51,10 +51,28 @@ func splitCommands(script block, first, end int, file, dir string) (commands []c
 			if len(words) == 2 && words[0] == "cd" && file == "" {
 				dir = path.Join(dir, words[1])
 			}
-			commands = append(commands, command{words, dir, file, start, len(parts) == 1 && start == i})
+			commands = append(commands, command{words, dir, file, start, len(parts) == 1 && start == i}.inOwnFolder())
 		}
 	}
 	return commands
+}
+
+// inOwnFolder applies the flag with which uv and poetry change their folder.
+func (c command) inOwnFolder() command {
+	if !c.has("uv", "poetry") {
+		return c
+	}
+	for i, word := range c.words {
+		if dir, ok := strings.CutPrefix(word, "--directory="); ok {
+			c.dir, c.words = path.Join(c.dir, dir), slices.Concat(c.words[:i], c.words[i+1:])
+			return c
+		}
+		if (word == "--directory" || word == "-C" && c.has("poetry")) && i+1 < len(c.words) && len(c.words) > 2 {
+			c.dir, c.words = path.Join(c.dir, c.words[i+1]), slices.Concat(c.words[:i], c.words[i+2:])
+			return c
+		}
+	}
+	return c
 }
 
 // toolName reads twine from venv/bin/twine, ${PREFIX}twine and $(TWINE).
@@ -108,7 +126,7 @@ func (c command) uploader() (tool string, args []string) {
 		return "", nil
 	}
 	return c.verb("twine upload", "uv publish", "poetry publish", "flit publish", "hatch publish", "pdm publish", "rye publish",
-		"maturin publish", "maturin upload", "semantic-release publish")
+		"maturin publish", "maturin upload")
 }
 
 func (c command) uploads() bool {
@@ -118,7 +136,7 @@ func (c command) uploads() bool {
 
 func (c command) builds() bool {
 	switch tool, _ := c.uploader(); tool {
-	case "flit", "semantic-release":
+	case "flit":
 		return true
 	case "maturin":
 		return c.has("publish")

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -81,11 +83,42 @@ func decode(text string, into any) (err error) {
 			return fmt.Errorf("it has over %d YAML tokens or %d levels", maxTokens, maxNesting)
 		}
 	}
-	err = yaml.Unmarshal([]byte(text), into)
+	file, err := parser.Parse(tokens, 0)
+	if err == nil {
+		size := &expandedSize{anchors: map[string]int{}}
+		for _, doc := range file.Docs {
+			ast.Walk(size, doc)
+		}
+		if size.nodes > maxTokens {
+			return fmt.Errorf("it has over %d values, once its aliases are expanded", maxTokens)
+		}
+		err = yaml.Unmarshal([]byte(text), into)
+	}
 	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
 		return fmt.Errorf("line %d: %s", e.GetToken().Position.Line, e.GetMessage())
 	}
 	return err
+}
+
+// expandedSize counts nodes as the YAML library will make them, which copies an anchor's for each alias.
+type expandedSize struct {
+	nodes   int
+	anchors map[string]int
+}
+
+func (s *expandedSize) Visit(node ast.Node) ast.Visitor {
+	switch node := node.(type) {
+	case *ast.AnchorNode:
+		before := s.nodes
+		ast.Walk(s, node.Value)
+		name := node.Name.GetToken().Value
+		s.anchors[name] = max(s.anchors[name], s.nodes-before)
+		return nil
+	case *ast.AliasNode:
+		s.nodes += s.anchors[node.Value.GetToken().Value]
+	}
+	s.nodes = min(s.nodes+1, maxTokens+1)
+	return s
 }
 
 func parseWorkflow(path, text string) (*workflowFile, error) {

@@ -94,9 +94,9 @@ func (j *workflowJob) publisher(repository fs.FS, action string) *Publisher {
 	ours, _, _ := strings.Cut(strings.ToLower(action), "@")
 	for _, s := range j.Steps {
 		s.commands = tracer{repository, map[string]bool{}}.step(s, cmp.Or(j.Defaults.Run.Dir, j.file.Defaults.Run.Dir))
-		if s.is("skillgate", ours) {
-			found.Gated = found.Gated || s.With.get("report-only") != "true"
-			uploads = uploads || s.With.get("command") == "publish"
+		if command := s.With.get("command"); s.is("skillgate", ours) || command == "verify" && s.With["digest"] != nil {
+			found.Gated = found.Gated || command != "audit" && command != "review" && s.With.get("report-only") != "true"
+			uploads = uploads || command == "publish"
 		}
 		for _, c := range s.commands {
 			if tool, _ := c.verb("skillgate check", "skillgate verify", "skillgate publish"); tool != "" && !c.has("--report-only") {

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,7 +34,7 @@ func TestPublisherIsNoticed(t *testing.T) {
 		"uses: pypa/gh-action-pypi-publish@release/v1":                  direct,
 		"{uses: PyO3/maturin-action@v1, with: {command: 'upload'}}":     direct,
 		"{uses: PyO3/maturin-action@v1, with: {command: build}}":        none,
-		"uses: ./.github/actions/ship":                                  "pypa/gh-action-pypi-publish@v1",
+		"uses: ./.github/actions/ship":                                  ".github/actions/ship/action.yml",
 		"{run: ./closed-tool, env: {KEY: '${{ secrets.PYPI_TOKEN }}'}}": direct,
 		"{run: make out, working-directory: pkg}":                       "pkg/Makefile",
 	}
@@ -56,6 +57,27 @@ func TestPublisherIsNoticed(t *testing.T) {
 		}
 		if got != want || (p.Workflow == "") != (want != none) {
 			t.Errorf("%s: publishes through %q, want %q", step, got, want)
+		}
+	}
+}
+
+func TestUploadedFolder(t *testing.T) {
+	for line, want := range map[string]string{
+		"twine upload -r pypi -u me --skip-existing ./out/*.whl": "out", "cd a && uv publish": "a/dist", "uv publish 'out/**/*'": "out",
+		"poetry -C a publish": "a/dist", "uv publish --directory=a": "a/dist", "hatch publish out": "out",
+	} {
+		commands := splitCommands(block{line}, 0, 1, "", ".")
+		if got := commands[len(commands)-1].uploadFolders(); len(got) != 1 || got[0] != want {
+			t.Errorf("%s uploads %q, want %s", line, got, want)
+		}
+	}
+}
+
+func TestOnlyAStepThatBlocksIsTheGate(t *testing.T) {
+	for with, want := range map[string]bool{"stage: staged": true, "command: verify": true, "command: audit": false, "report-only: true": false} {
+		text := withStep("{uses: " + action + ", with: {" + with + "}}\n      - run: uv publish")
+		if got := propose(t, files{workflowPath: text}, Options{}).Publishers[0].Gated; got != want {
+			t.Errorf("with %s: gated is %v", with, got)
 		}
 	}
 }
@@ -103,7 +125,11 @@ func TestAdviceIsAWorkflow(t *testing.T) {
 }
 
 func TestOversizedYAMLIsRefused(t *testing.T) {
-	for _, text := range []string{strings.Repeat("[", 100_000), strings.Repeat("- ", 100), strings.Repeat("- a\n", maxTokens)} {
+	aliases := "a0: &a0 [x, x]\n"
+	for i := range 40 {
+		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for _, text := range []string{aliases + "on: *a40\n", strings.Repeat("[", 100_000), strings.Repeat("- ", 100), strings.Repeat("- a\n", maxTokens)} {
 		if _, err := parseWorkflow("a.yml", text); err == nil || !strings.Contains(err.Error(), "it has over") {
 			t.Errorf("%.20q: %v", text, err)
 		}

@@ -195,7 +195,7 @@ func (p *plan) takeBuildFromUpload(builtBefore bool) (build block, err error) {
 		slices.ContainsFunc(s.commands[:n+1], func(c command) bool { return c.has("if", "for", "while", "case") }):
 		return nil, refusal
 	case upload.builds():
-		if len(s.commands) > 1 || !upload.alone || tool != "poetry" && tool != "pdm" {
+		if len(s.commands) > 1 || !upload.alone || containsAny(s.Run, " -C ", "--directory") || tool != "poetry" && tool != "pdm" {
 			return nil, refusal
 		}
 		only := strings.NewReplacer(" --build", "", "pdm publish", "pdm publish --no-build").Replace(lines(s.Run)[upload.line])

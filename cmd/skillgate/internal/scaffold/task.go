@@ -42,7 +42,9 @@ func (t tracer) action(dir string) (commands []command) {
 	}
 	for _, s := range slices.DeleteFunc(action.Runs.Steps, func(s *step) bool { return s == nil }) {
 		for _, c := range t.step(s, ".") {
-			c.file, c.alone = cmp.Or(c.file, name), false
+			if c.alone = false; c.file == "" || c.file == s.Uses {
+				c.file = name
+			}
 			commands = append(commands, c)
 		}
 	}
