@@ -25,7 +25,7 @@ const (
 // first word of its ID, unless the whole ID is listed.
 var questions = [...]struct{ title, families string }{
 	wellFormed: {"Is it well formed?", "archive candidate checksum code dependency description field filename index license manifest " +
-		"member metadata name packed record require requires secret stray top upload wheel version-local"},
+		"member metadata name packed record require requires secret stray top upload wheel"},
 	willWork:     {"Will it work?", "entry files import install module native python release sdist typed dependency-sibling index-dependency wheel-empty"},
 	taggedSource: {"Is it the tagged source?", "baseline rebuild source version"},
 	skillsAgree:  {"Do the skills agree?", "evidence gate helper report sandbox skill waiver"},
@@ -180,7 +180,8 @@ func (all *answers) addRules(p *evidence.Predicate) {
 // saidOfSource reports whether addSource tells why a rule was skipped.
 func saidOfSource(p *evidence.Predicate, rule string) bool {
 	return strings.HasPrefix(rule, "source-") && (p.Comparison == nil || !p.Comparison.Compared) ||
-		rule == "version-tag" && versionNotChecked(p) != ""
+		rule == "version-tag" && versionNotChecked(p) != "" ||
+		p.Trial && strings.HasPrefix(p.Rules.Skipped[rule], "this is a trial")
 }
 
 func (all *answers) addSource(p *evidence.Predicate) {
@@ -200,10 +201,17 @@ func (all *answers) addSource(p *evidence.Predicate) {
 	} else if p.Expected.Version != "" && !found && slices.Contains(p.Rules.Ran, "version-tag") {
 		a.seen = append(a.seen, "the version is "+code(p.Expected.Version)+", as expected")
 	}
-	if len(p.Changes) > 0 {
+	if p.Trial {
+		a.gaps = append(a.gaps, "the tag, and local or placeholder versions (a trial)")
+	}
+	switch {
+	case len(p.Changes) > 0:
 		a.seen = append(a.seen, "compared with the last release")
-	} else if p.Deep == nil && !a.unasked {
+	case a.unasked:
+	case p.Deep == nil:
 		a.notes = append(a.notes, "the last release (needs "+code("--deep")+" or "+code("--baseline")+")")
+	case p.Deep.Index == "":
+		a.notes = append(a.notes, "the last release (needs an index or "+code("--baseline")+")")
 	}
 }
 

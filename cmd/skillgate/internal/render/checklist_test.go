@@ -80,6 +80,9 @@ func TestChecklist(t *testing.T) {
 	deep := func(kind string, status evidence.Status) change {
 		return func(p *evidence.Predicate) {
 			p.Deep = &evidence.Deep{Checks: []evidence.DeepCheck{{Kind: kind, Status: status, Detail: "why"}}}
+			if kind != "index" {
+				p.Deep.Index = "https://index.example"
+			}
 		}
 	}
 	const ok, part, not = "passed", "partly checked", "not checked"
@@ -107,6 +110,8 @@ func TestChecklist(t *testing.T) {
 		{func(p *evidence.Predicate) {
 			p.Steps[0].Skill.Source, p.Steps[0].Status = "builtin:install", evidence.StepFailed
 		}, []string{ok, "failed", ok, "failed"}, "failed"},
+		{func(p *evidence.Predicate) { p.Trial, p.Rules.Skipped["version-local"] = true, "this is a trial" }, []string{ok, ok, part, ok}, "Not checked: the tag,"},
+		{deep("index", evidence.StepSkipped), []string{part, ok, ok, ok}, "the last release (needs an index"},
 		{deep("build", evidence.StepPassed), []string{ok, ok, ok, ok}, "1 build check: passed"},
 		{deep("build", evidence.StepFailed), []string{ok, "warned", ok, ok}, "1 build check: failed"},
 		{deep("install", evidence.StepSkipped), []string{ok, part, ok, ok}, "1 install check (why)"},

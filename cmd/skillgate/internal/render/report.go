@@ -68,6 +68,6 @@ func ReleaseNotes(v *gate.Verification) string {
 
 func acceptance(p *evidence.Predicate) string {
 	decision, reason := verdict(p)
-	what := cmp.Or(packages(p.Packages, code), words.Count(len(p.Files), "asset"))
+	what := cmp.Or(fewPackages(p), words.Count(len(p.Files), "asset"))
 	return "skillgate **" + string(decision) + "** " + what + ": " + prose(reason) + "."
 }

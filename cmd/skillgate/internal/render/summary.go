@@ -17,7 +17,7 @@ func Markdown(r *gate.Result) string {
 	m := &markdown{}
 	decision, reason := verdict(p)
 	m.printf("## %s skillgate: %s\n\n", icon(decision), decision)
-	m.printf("%s.\n", capital(strings.Join(nonEmpty(packages(p.Packages, code), prose(reason)), ": ")))
+	m.printf("%s.\n", capital(strings.Join(nonEmpty(fewPackages(p), prose(reason)), ": ")))
 	if mode := modes(p); mode != "" {
 		m.printf("\n%s.\n", capital(mode))
 	}
@@ -44,6 +44,11 @@ func Markdown(r *gate.Result) string {
 	}
 	m.fold("How it was judged", func() { m.judgement(p) })
 	return m.String()
+}
+
+// fewPackages names as many packages as fit on a first line.
+func fewPackages(p *evidence.Predicate) string {
+	return strings.Join(first(5, mapEach(p.Packages, func(p checks.Package) string { return code(p.Name + " " + p.Version) })), ", ")
 }
 
 // findingsBySeverity gives errors, warnings and waived findings a heading each.
