@@ -188,8 +188,9 @@ func (p *plan) findUpload() error {
 		}
 	}
 	p.first, p.folder = slices.IndexFunc(p.job.Steps, (*step).uploads), folders[0]
-	if len(slices.Compact(folders)) > 1 || !fs.ValidPath(p.folder) || p.folder == "." || strings.ContainsAny(p.folder, "${~") {
-		return fmt.Errorf("it does not upload one folder of the workspace with a plain name, but %s", p.folder)
+	slices.Sort(folders)
+	if folders = slices.Compact(folders); len(folders) > 1 || !fs.ValidPath(p.folder) || p.folder == "." || strings.ContainsAny(p.folder, "${~") {
+		return fmt.Errorf("it does not upload one folder of the workspace with a plain name, but %s", strings.Join(folders, " and "))
 	}
 	if conditions = slices.Compact(conditions); !slices.Contains(conditions, "") {
 		if p.when = conditions[0]; len(conditions) > 1 {

@@ -104,7 +104,7 @@ func TestNoChangeIsGuessed(t *testing.T) {
 		withStep("run: uv build && uv publish"):                                                             "builds as it uploads",
 		withStep(`run: sh -c "uv build; uv publish"`):                                                       "builds as it uploads",
 		withStep(download + "run: twine upload $OUT/*"):                                                     "plain name",
-		withStep(download + "run: twine upload dist/* more/*"):                                              "one folder",
+		withStep(download + "run: twine upload dist/* more/*"):                                              "but dist and more",
 		withStep(download + publish + "\n      - run: uv build\n      - " + publish):                        "between one upload and the next",
 		withStep(download+publish) + "    strategy: {matrix: {a: [1]}}\n":                                   "matrix",
 		withStep("run: git push --tags\n      - run: uv build\n      - " + publish):                         "before it builds",
