@@ -93,7 +93,8 @@ func gateRules() []Rule {
 		ID: ruleid.SkillUnapproved, Severity: Error,
 		Summary: "A second person approved the config and the lock",
 		Doc: "With `--require-approval`: the config or the lock is not the source commit's, or did not last change in a merged pull request " +
-			"whose final commit was approved by someone with write access other than its author. Deleting either is a change too. No step runs.",
+			"whose final commit was approved by someone with write access other than its author. Deleting either is a change too. " +
+			"A rollback fails too: the branch that approved the file must still have it that way. No step runs.",
 		Fix: "change the file in a pull request that is up to date with its base, have a second maintainer approve its final commit, and release what was merged",
 	}, {
 		ID: ruleid.SkillUnreviewed, Severity: Error,
