@@ -30,8 +30,8 @@ func packedRules() []Rule {
 		check: eachArchive(checkVirtualEnvironments),
 	}, {
 		ID: "packed-leftover", Severity: Warning,
-		Summary: "A distribution holds no leftovers of editors or merges",
-		Doc:     "Fires for files such as `a.py~`, `.a.py.swp`, `#a.py#`, `a.py.bak`, `a.py.orig`, `a.py.rej` and `a_BACKUP_123.py`, except in test folders.",
+		Summary: "A distribution holds no leftovers of editors, merges or git",
+		Doc:     "Fires for files such as `a.py~`, `.a.py.swp`, `#a.py#`, `a.py.bak`, `a.py.orig`, `a.py.rej` and `a_BACKUP_123.py`, and for a `.git` folder, except in test folders.",
 		Fix:     "delete them, or build from a clean checkout",
 		check:   eachArchive(checkLeftovers),
 	}}
@@ -131,11 +131,17 @@ func isLeftover(base string) bool {
 }
 
 func checkLeftovers(_ *release, a *dist.Archive) []Finding {
-	var names []string
+	var names, repositories []string
 	for i := range a.Members {
-		if m := &a.Members[i]; m.Type != dist.Directory && isLeftover(path.Base(m.Name)) && !site.InTestFolder(memberPath(a, m.Name)) {
-			names = append(names, memberPath(a, m.Name))
+		switch name := memberPath(a, a.Members[i].Name); {
+		case a.Members[i].Type == dist.Directory:
+		case isLeftover(path.Base(name)) && !site.InTestFolder(name):
+			names = append(names, name)
+		case (name == ".git/HEAD" || strings.HasSuffix(name, "/.git/HEAD")) && !site.InTestFolder(name):
+			repositories = append(repositories, site.Parent(name))
 		}
 	}
-	return findingIf(len(names) > 0, found("files that an editor or a merge left were packed: %s", listOf(names, text.Quote)))
+	return append(findingIf(len(names) > 0, found("files that an editor or a merge left were packed: %s", listOf(names, text.Quote))),
+		findingIf(len(repositories) > 0, found("a git repository was packed, and would publish its history: %s", listOf(repositories, text.Quote)).
+			withHint("exclude the folder, and build again"))...)
 }

@@ -29,6 +29,7 @@ func packedCases() []ruleCase {
 
 		{rule: leftover, name: "editors", files: adding("a.py~", ".a.py.swp", "#a.py#"), fires: fires(`"#a.py#", ".a.py.swp", "a.py~"`)},
 		{rule: leftover, name: "merges", files: adding("a.py.orig", "a.py.rej", "a_REMOTE_4711.py"), fires: fires(`"a.py.orig", "a.py.rej", "a_REMOTE_4711.py"`)},
-		{rule: leftover, name: "meant", files: adding("Cargo.toml.orig", "schemas/package.json.orig", "tests/a.orig", "a.swp", "ISO_BASE_64.txt")},
+		{rule: leftover, name: "a repository", files: adding(".git/HEAD", ".git/config", "vendor/a/.git/HEAD"), fires: fires(`history: ".git", "vendor/a/.git"`)},
+		{rule: leftover, name: "meant", files: adding("tests/repo/.git/HEAD", "template.git/HEAD", "Cargo.toml.orig", "schemas/package.json.orig", "tests/a.orig", "a.swp", "ISO_BASE_64.txt")},
 	}
 }
