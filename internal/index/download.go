@@ -16,10 +16,10 @@ import (
 // MaxRequests is how many requests are made of an index at once.
 const MaxRequests = 8
 
-var readableName = regexp.MustCompile(`^[A-Za-z0-9][\w.!+-]{0,240}\.(whl|tar\.gz)$`)
+var readableName = regexp.MustCompile(`^[A-Za-z0-9][\w.!+-]*\.(whl|tar\.gz)$`)
 
 // Readable reports whether the file is of a kind that the gate reads, and its name is safe as a path.
-func (f File) Readable() bool { return readableName.MatchString(f.Name) }
+func (f File) Readable() bool { return len(f.Name) <= 248 && readableName.MatchString(f.Name) }
 
 // DownloadAll saves Readable files in dir as DownloadChecked does, and returns how
 // many bytes of room are left. If they do not fit, the error is fsx.ErrTooLarge.
