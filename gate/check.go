@@ -117,7 +117,7 @@ func examine(ctx context.Context, opts CheckOptions, p *plan.Plan, c *candidate.
 	defer runner.Close()
 	deeper := startDeep(ctx, &opts, p.Config, c, environ)
 	defer deeper.Close()
-	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, Progress: progressOf(opts.Progress, "reading archives")})
+	scan := c.Files.Scan(ctx, dist.Options{Inspect: contents.Inspect, SpareCore: runner.CoreFree(), Progress: progressOf(opts.Progress, "reading archives")})
 	pending := make(chan ruleResults, 1)
 	go func() {
 		pending <- runRules(ctx, opts, p.Config, c, scan, contents, checkout, deeper.Baseline(opts.Baseline))

@@ -71,7 +71,7 @@ func TestLimitsOfLargeReleases(t *testing.T) {
 	r := &run{ctx: t.Context(), pool: newPool()}
 	r.retained.Store(maxRetainedSize)
 	s := r.start(file(wheelName, disttest.Wheel{}.Bytes()))
-	r.pool.drain(t.Context())
+	r.pool.drain(t.Context(), nil)
 	wantFault(t, s.finish(), Limit, "384 MiB")
 }
 

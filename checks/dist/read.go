@@ -25,6 +25,9 @@ type Options struct {
 	// may read only Name, Kind, Size, Project and Version, and it must not keep
 	// m after Close. Until then, m.Size is only what the archive declares.
 	Inspect func(a *Archive, m *Member) Inspector
+
+	// SpareCore, if not nil, leaves one of several cores to other work until it is closed.
+	SpareCore <-chan struct{}
 }
 
 // An Inspector sees one member's bytes as they are unpacked, in order, on one
@@ -46,7 +49,7 @@ func Read(ctx context.Context, files []File, opts Options) ([]*Archive, error) {
 	r := &run{ctx: ctx, fail: fail, opts: opts, pool: newPool()}
 	r.originals.plan(files)
 	scans := each.Map(files, r.start)
-	r.pool.drain(ctx)
+	r.pool.drain(ctx, opts.SpareCore)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}

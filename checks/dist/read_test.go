@@ -231,3 +231,14 @@ func TestAnyChangedByteIsNoticedOrHarmless(t *testing.T) {
 		}
 	}
 }
+
+func TestReadEndsWhetherOrNotTheSpareCoreComesBack(t *testing.T) {
+	closed := make(chan struct{})
+	close(closed)
+	for _, spare := range []chan struct{}{closed, make(chan struct{})} {
+		archives, err := Read(t.Context(), []File{file(wheelName, disttest.Wheel{}.Bytes())}, Options{SpareCore: spare})
+		if err != nil || !sound(archives[0]) || !archives[0].Members[0].Read {
+			t.Errorf("got %+v, %v", archives, err)
+		}
+	}
+}

@@ -194,11 +194,24 @@ func (p *pool) add(cost int64, do func(*worker)) {
 }
 
 // drain returns when no job is left. Once ctx ends, waiting jobs are dropped.
-func (p *pool) drain(ctx context.Context) {
+// One worker starts only when spare is nil or closed.
+func (p *pool) drain(ctx context.Context, spare <-chan struct{}) {
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() { p.work(ctx, newWorker()) })
+	drained := make(chan struct{})
+	for i := range runtime.GOMAXPROCS(0) - 1 {
+		workers.Go(func() {
+			if i == 0 && spare != nil {
+				select {
+				case <-spare:
+				case <-drained:
+					return
+				}
+			}
+			p.work(ctx, newWorker())
+		})
 	}
+	p.work(ctx, newWorker())
+	close(drained)
 	workers.Wait()
 }
 

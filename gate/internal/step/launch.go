@@ -87,6 +87,7 @@ func (r *Runner) launch(ctx context.Context, j job) (*run, error) {
 		spec.Argv, spec.Dir, spec.Env = j.command(inside, given, r.opts.Environ)
 		return spec
 	})
+	r.freeCore()
 	done.temp = worst()
 	if backend == nil {
 		return nil, unavailableError{error: err}

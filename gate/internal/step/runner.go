@@ -78,6 +78,9 @@ type Runner struct {
 	source func() (*source, error)
 	// given is what each step was given with the candidate, by step.
 	given map[string]evidence.Given
+	// coreFree is closed by freeCore, when the first helper has ended or will not run.
+	coreFree chan struct{}
+	freeCore func()
 }
 
 // NewRunner lays out the candidate for helpers. That links the files, which
@@ -86,6 +89,11 @@ type Runner struct {
 func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts Options) *Runner {
 	r := &Runner{plan: p, config: p.Config, candidate: c, opts: opts, mask: NewMasker(p.Steps, opts.Environ), outputs: map[string]string{}}
 	r.source, r.given = sync.OnceValues(r.layOutSource), map[string]evidence.Given{}
+	r.coreFree = make(chan struct{})
+	r.freeCore = sync.OnceFunc(func() { close(r.coreFree) })
+	if len(p.Steps) <= len(p.Config.Steps) { // the bundled step is not among them
+		r.freeCore()
+	}
 	if r.workspace, r.err = newWorkspace(); r.err == nil {
 		r.inputs, r.err = r.workspace.layOut(ctx, c.Files, c.ManifestCSV())
 	}
@@ -97,6 +105,10 @@ func NewRunner(ctx context.Context, p *plan.Plan, c *candidate.Candidate, opts O
 
 // TempDir is the folder below which the helpers' folders are made.
 func (r *Runner) TempDir() string { return r.workspace.root }
+
+// CoreFree is closed when the scan may use every core. The bundled helper runs
+// first and keeps one busy, and a small check ends no sooner than it does.
+func (r *Runner) CoreFree() <-chan struct{} { return r.coreFree }
 
 // Close removes the temporary folder.
 func (r *Runner) Close() {
@@ -115,6 +127,7 @@ func (r *Runner) Test(ctx context.Context, scan *candidate.Scan) Results {
 }
 
 func (r *Runner) runAll(ctx context.Context, scan *candidate.Scan, work func(*stepRun, context.Context) error) Results {
+	defer r.freeCore()
 	results := NotRun(r.plan)
 	results.Err = r.err
 	results.Manifest = evidence.Manifest{File: results.attach(evidence.ManifestName, secrets.Mask(r.candidate.ManifestCSV())), Generated: true}
