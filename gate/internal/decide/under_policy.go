@@ -16,6 +16,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/finding"
 	"github.com/skillgate/skillgate/gate/internal/policy"
 	"github.com/skillgate/skillgate/internal/asset"
+	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/pep440"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
@@ -66,20 +67,23 @@ func overriddenTag(in Input) (findings []checks.Finding) {
 	if why == "" || in.ReleaseVersion == "" || in.Trial || in.Rules == nil {
 		return nil
 	}
-	found := checks.TagFindings(in.Source.Tag, checks.Packages(in.Archives))
-	if len(in.Archives) == 0 { // with assets alone, the flag is the {version} that the policy's steps get
-		found = nil
-		if tagged := checks.ExpectedVersion(in.Source.Tag, "", nil); tagged != "" && pep440.Compare(tagged, in.ReleaseVersion) != 0 {
-			found = append(found, finding.Newf("version-tag", "", "--release-version is %s, but the tag %s says %s", in.ReleaseVersion, in.Source.Tag, tagged))
-		}
-	}
-	for _, f := range found {
-		if f.Blocks() { // a tag with no version only warns, and is what the flag is for
-			f.Hint = "make the tag and the version agree: " + why + ", so --release-version cannot override the tag"
-			findings = append(findings, f)
-		}
+	for _, f := range TagConflicts(in.Source.Tag, in.ReleaseVersion, checks.Packages(in.Archives)) {
+		f.Hint = "make the tag and the version agree: " + why + ", so --release-version cannot override the tag"
+		findings = append(findings, f)
 	}
 	return findings
+}
+
+// TagConflicts returns the errors that a tag would have raised without --release-version.
+func TagConflicts(tag, releaseVersion string, packages []checks.Package) []checks.Finding {
+	if len(packages) > 0 { // a tag with no version only warns, and is what the flag is for
+		return each.Filter(checks.TagFindings(tag, packages), checks.Finding.Blocks)
+	}
+	// With assets alone, the flag is the {version} that the policy's steps get.
+	if tagged := checks.ExpectedVersion(tag, "", nil); tagged != "" && pep440.Compare(tagged, releaseVersion) != 0 {
+		return []checks.Finding{finding.Newf("version-tag", "", "--release-version is %s, but the tag %s says %s", releaseVersion, tag, tagged)}
+	}
+	return nil
 }
 
 // missingComparison keeps a check with no checkout, or the wrong one, from

@@ -71,7 +71,7 @@ func (p *Policy) Shortfalls(r *evidence.Predicate) []string {
 		all = append(all, l.What+" loosens the policy: "+l.Why)
 	}
 	if why := policy.Protects(p.Config, "version-tag"); why != "" && r.Expected.From == "release-version" &&
-		slices.ContainsFunc(checks.TagFindings(r.Source.Tag, r.Packages), checks.Finding.Blocks) {
+		len(decide.TagConflicts(r.Source.Tag, r.Expected.Version, r.Packages)) > 0 {
 		all = append(all, "--release-version overrode the version in the tag, but "+why)
 	}
 	return all
@@ -106,6 +106,9 @@ func blocksAnyway(r *evidence.Predicate, rule, level string) bool {
 }
 
 func (p *Policy) missedSteps(r *evidence.Predicate) (all []string) {
+	if r.RulesOnly && len(p.Steps) == 0 {
+		return nil // a check under the policy may leave out the bundled step too
+	}
 	for _, want := range p.AllSteps() {
 		i := slices.IndexFunc(r.Steps, func(s evidence.Step) bool { return s.Name == want.Name })
 		switch {

@@ -44,8 +44,12 @@ func TestShortfalls(t *testing.T) {
 		edit           edit
 		want           string
 	}{
-		"nothing asked":           {config: "rules: {secret-file: 'off'}"},
-		"no bundled step":         {config: "bundled: false\n" + step(""), want: "release-manifest did not run"},
+		"nothing asked":   {config: "rules: {secret-file: 'off'}"},
+		"no bundled step": {config: "bundled: false\n" + step(""), want: "release-manifest did not run"},
+		"rules only":      {policy: protected, edit: func(r *evidence.Predicate) { r.Steps, r.RulesOnly = nil, true }},
+		"the tag of assets overridden": {policy: "rules: {version-tag: error}", edit: func(r *evidence.Predicate) {
+			r.Packages, r.Source.Tag, r.Expected = nil, "v2", evidence.Expected{From: "release-version", Version: "1"}
+		}, want: "overrode"},
 		"not strict":              {policy: "strict: true", want: "warnings did not block"},
 		"strict by the flag":      {policy: "strict: true", edit: func(r *evidence.Predicate) { r.Strict = true }},
 		"strict, with a rule off": {policy: "strict: true", config: "strict: true\nrules: {secret-file: 'off'}", want: "secret-file to off"},
