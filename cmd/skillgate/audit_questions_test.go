@@ -136,13 +136,34 @@ func TestWasItBuiltFromThatCommit(t *testing.T) {
 		r := newRepository(t, map[string]string{"skillgate.yml": "version: 1\nsource: {generated: ['demo/**']}\n"})
 		r.build(patched)
 		r.release()
+		r.ask(0, "source=warning", nil, "source.generated leaves out demo/**")
 		r.ask(0, "source=warning config=passed", here, "source.generated leaves out demo/**", "patched")
 	})
-	t.Run("a module was added", func(t *testing.T) {
+	for config, code := range map[string]int{
+		"":                                0,
+		"source: {generated: ['demo/*']}": 0,
+		"rules: {source-extra: error}":    1,
+		"strict: true":                    1,
+		"strict: true\nrules: {waiver-unused: 'off'}\nwaivers: [{rule: source-extra, reason: r, until: 2999-01-01}]": 0,
+	} {
+		t.Run("a module was added, with "+config, func(t *testing.T) {
+			r := newRepository(t, map[string]string{"skillgate.yml": "version: 1\n" + config})
+			r.build(map[string]string{"demo/added.py": "y = 2\n"})
+			r.release("--checkout", "none", "--rules-only")
+			r.ask(code, []string{"source=warning", "source=failed"}[code], here, "demo/added.py", []string{"warnings  source", "failed: source"}[code])
+		})
+	}
+	t.Run("a submodule is not checked out", func(t *testing.T) {
 		r := newRepository(t, nil)
-		r.build(map[string]string{"demo/added.py": "y = 2\n"})
-		r.release("--checkout", "none")
-		r.ask(0, "source=warning", here, "demo/added.py", "1 not found in it")
+		r.git("update-index", "--add", "--cacheinfo", "160000,"+r.commit+",demo/vendored")
+		r.git("commit", "-qm", "add a submodule")
+		r.commit = r.git("rev-parse", "HEAD")
+		r.release("--rules-only")
+		r.ask(0, "source=passed", here) // none of its files is released
+		r.tag = "1.2.3"
+		r.build(map[string]string{"demo/vendored/__init__.py": "y = 2\n"})
+		r.release("--rules-only")
+		r.ask(3, "source=unverified", here, "lacks the submodule demo/vendored")
 	})
 	t.Run("the checkout cannot tell", func(t *testing.T) {
 		r, other := newRepository(t, nil), newRepository(t, map[string]string{"other": ""})
@@ -257,6 +278,11 @@ func TestDidOurPolicyRun(t *testing.T) {
 		r.write("skillgate.yml", "version: 1\nrules: {secret-file: warning}\n")
 		r.release()
 		r.ask(1, "policy=failed exceptions=warning", ours, "step scan did not run", "setting secret-file to warning loosens the policy")
+	})
+	t.Run("yes, and it asks for no helper", func(t *testing.T) {
+		r := newRepository(t, map[string]string{"org/skillgate.yml": "version: 1\nrules: {secret-file: error}\n"})
+		r.release(append(ours, "--rules-only")...)
+		r.ask(0, "policy=passed helpers=skipped", ours, "gated under this policy")
 	})
 	t.Run("no helper did", func(t *testing.T) {
 		r := start(t)

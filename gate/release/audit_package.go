@@ -15,7 +15,6 @@ import (
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/deep"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fsx"
@@ -57,7 +56,8 @@ type packageAudit struct {
 }
 
 // AuditPackages applies the rules to releases that need never have seen the gate.
-// It asks only the index, and runs no code. Its errors are as those of Audit.
+// It asks only the index, runs no code, and gives one report for each distinct release.
+// Its errors are as those of Audit.
 func AuditPackages(ctx context.Context, opts PackageAuditOptions) (reports []*AuditReport, err error) {
 	audits, err := planPackages(&opts)
 	if err != nil {
@@ -101,9 +101,15 @@ func planPackages(opts *PackageAuditOptions) (audits []*packageAudit, err error)
 		if len(opts.Tags) > 0 {
 			a.Tag = strings.TrimPrefix(opts.Tags[min(i, len(opts.Tags)-1)], "refs/tags/")
 		}
-		audits = append(audits, a)
+		if !slices.ContainsFunc(audits, a.sameAs) {
+			audits = append(audits, a)
+		}
 	}
 	return audits, nil
+}
+
+func (a *packageAudit) sameAs(b *packageAudit) bool {
+	return pep440.NormalName(a.pkg.Name) == pep440.NormalName(b.pkg.Name) && pep440.Compare(a.pkg.Version, b.pkg.Version) == 0 && a.Tag == b.Tag
 }
 
 func (a *packageAudit) run(ctx context.Context) error {
@@ -126,7 +132,9 @@ func (a *packageAudit) run(ctx context.Context) error {
 	defer work.Remove() //nolint:errcheck // the audit's own result matters more
 	dir, err := a.download(ctx, auditDist, files, maxAuditBytes)
 	if err != nil {
-		a.unverified("hashes", err)
+		if row := a.unverified("hashes", err); errors.Is(err, index.ErrWrongHash) {
+			row.Status = AuditFailed
+		}
 		return nil
 	}
 	if n := len(each.Filter(files, func(f index.File) bool { return f.SHA256 == "" })); n > 0 {
@@ -140,8 +148,8 @@ func (a *packageAudit) run(ctx context.Context) error {
 }
 
 // unverified adds a check that the index kept from being done. Its words may repeat a password.
-func (a *packageAudit) unverified(name string, err error) {
-	a.add(name, AuditUnverified, "%s", index.MaskCredentials(a.opts.IndexURL, err.Error()))
+func (a *packageAudit) unverified(name string, err error) *AuditCheck {
+	return a.add(name, AuditUnverified, "%s", index.MaskCredentials(a.opts.IndexURL, err.Error()))
 }
 
 // listFiles adds the check index, and returns the release's files that can be read.
@@ -283,8 +291,12 @@ func (a *packageAudit) checkSource(ctx context.Context, dir string) {
 		a.add("source", AuditUnverified, "%v", err)
 		return
 	}
+	c := comparison{top: a.checkout.top, commit: commit, dist: dir, work: a.work, now: a.opts.Now}
+	if c.settings.Source = file.Source; a.opts.Config != nil { // as for the rules, only a named configuration sets levels
+		c.settings = file.Config
+	}
 	var row AuditCheck
-	row, a.Comparison = a.checkout.compare(ctx, dir, a.work, evidence.Source{Commit: commit.ID}, file.Source.Generated)
+	row, a.Comparison = c.run(ctx)
 	row.Name, row.Detail = "source", fmt.Sprintf("the tag %s is at %.12s; %s", a.Tag, commit.ID, row.Detail)
 	a.Commit, a.Checks = commit.ID, append(a.Checks, row)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,7 +37,6 @@ func TestAFaultyIndexLeavesAPackageUnverified(t *testing.T) {
 	}
 	for want, opts := range map[string]indextest.Options{
 		"answered 503":        {Fault: indextest.Down},
-		"but the index lists": {Fault: indextest.WrongHash},
 		"is listed with":      {Fault: indextest.WrongLength},
 		"not an index's page": {Fault: indextest.ProxyPage},
 		"the limit of 32 GiB": {Sizes: map[string]int64{disttest.Wheel{}.FileName(): 33 << 30}},
@@ -47,6 +47,25 @@ func TestAFaultyIndexLeavesAPackageUnverified(t *testing.T) {
 		t.Cleanup(server.Close)
 		if got := auditDemo(t, server.URL, AuditUnverified); !strings.Contains(got, want) {
 			t.Errorf("want %q in %s", want, got)
+		}
+	}
+}
+
+func TestBytesThatAreNotTheListedOnes(t *testing.T) {
+	// Bytes that change from try to try are the network's fault, and say nothing of the release.
+	for want, step := range map[AuditStatus]int64{AuditFailed: 0, AuditUnverified: 1} {
+		var served atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "text/html")
+			if strings.HasSuffix(r.URL.Path, ".whl") {
+				fmt.Fprint(w, served.Add(step))
+			} else {
+				fmt.Fprintf(w, `<a href="%s#sha256=%064d">`, disttest.Wheel{}.FileName(), 0)
+			}
+		}))
+		t.Cleanup(server.Close)
+		if got := auditDemo(t, server.URL, want); !strings.Contains(got, "but the index lists") {
+			t.Errorf("got %s", got)
 		}
 	}
 }

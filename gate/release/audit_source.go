@@ -11,13 +11,9 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/gate/config"
-	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/recorded"
 	"github.com/skillgate/skillgate/internal/ascii"
-	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/locate"
 	"github.com/skillgate/skillgate/internal/ruleid"
@@ -62,7 +58,9 @@ func (a *audit) checkSource(findings []checks.Finding) {
 	a.addResult("source", findings, nil, fmt.Sprintf("%s; at the check, %.300s", a.tagProof(), c.Summary()), "the record is of another tag, commit or repository")
 	switch row := a.row("source"); {
 	case row.Status != AuditPassed:
-	case c.Compared && c.Differing+c.Unknown > 0:
+	case c.Generated > 0 && len(a.Judgement.Generated) > 0:
+		row.Status, row.Detail = AuditWarning, row.Detail+leftOut(a.Judgement.Generated)
+	case c.Differing+c.Unknown > 0:
 		row.Status = AuditWarning
 	case !c.Compared || !c.Claimed || a.opts.Dir != "":
 		row.Status = AuditSkipped
@@ -127,7 +125,9 @@ func (a *audit) checkCommit(ctx context.Context) {
 	case err != nil:
 		row = AuditCheck{Status: AuditUnverified, Detail: "not compared: " + err.Error()}
 	default:
-		row, a.Comparison = a.checkout.compare(ctx, dist, a.work, evidence.Source{Commit: commit.ID, Tag: tag}, a.Judgement.Generated)
+		c := comparison{top: a.checkout.top, commit: commit, tag: tag, dist: dist, work: a.work, settings: decide.Recorded(p).Config, now: p.Time}
+		c.settings.Strict, c.hadBaseline = p.Strict, len(p.Changes) > 0
+		row, a.Comparison = c.run(ctx)
 	}
 	row.Name, row.Detail, row.Findings = "source", proof+"; "+row.Detail, append(source.Findings, row.Findings...)
 	*a.row("source") = row
@@ -167,78 +167,4 @@ func (a *audit) checkConfig(commit *recorded.Commit) {
 		failDetail += fmt.Sprintf("; it matches %.200s, so if that is this package's, give its folder to --checkout", m.Elsewhere)
 	}
 	a.addResult("config", recordFindings(ruleid.EvidenceConfig, m.Differences), err, passDetail, failDetail)
-}
-
-// compare applies the source rules to the files in dist, at their own levels and
-// with no waiver. What only the generated globs keep from failing is still shown.
-func (c *checkout) compare(ctx context.Context, dist, work string, source evidence.Source, generated []string) (AuditCheck, *evidence.Comparison) {
-	p, err := c.runSourceRules(ctx, dist, work, source, generated)
-	var hidden []checks.Finding
-	if err == nil && len(generated) > 0 {
-		var whole *evidence.Predicate
-		if whole, err = c.runSourceRules(ctx, dist, work, source, nil); err == nil {
-			hidden = each.Filter(whole.Findings, func(f checks.Finding) bool {
-				return f.Blocks() && !slices.ContainsFunc(p.Findings, func(shown checks.Finding) bool { return shown.Rule == f.Rule && shown.Member == f.Member })
-			})
-		}
-	}
-	if err != nil {
-		return AuditCheck{Status: AuditUnverified, Detail: "not compared: " + err.Error()}, nil
-	}
-
-	row := AuditCheck{Status: AuditPassed, Detail: "in the checkout, " + p.Comparison.Summary(), Findings: p.Findings, Omitted: p.Omitted}
-	if len(generated) > 0 {
-		row.Detail += fmt.Sprintf("; source.generated leaves out %.300s", strings.Join(generated, ", "))
-	}
-	for _, f := range hidden {
-		f.Severity, f.Hint = checks.Waived, "source.generated says that the build writes it"
-		row.Findings = append(row.Findings, f)
-	}
-	switch blocking := each.Filter(p.Findings, checks.Finding.Blocks); {
-	case slices.ContainsFunc(blocking, isSourceFinding):
-		row.Status = AuditFailed
-	case !p.Comparison.Compared:
-		row.Status, row.Detail = AuditUnverified, p.Comparison.Summary()
-	case len(blocking) > 0:
-		row.Status, row.Detail = AuditUnverified, "the files could not be compared whole"
-	case slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return strings.Contains(f.Message, "partial clone") }):
-		row.Status, row.Detail = AuditUnverified, "files differ from the commit's, and this partial clone cannot show how; check out the commit"
-	case len(row.Findings) > 0:
-		row.Status = AuditWarning
-	}
-	return row, p.Comparison
-}
-
-func isSourceFinding(f checks.Finding) bool { return strings.HasPrefix(f.Rule, "source-") }
-
-// runSourceRules keeps one other rule on: an archive that breaks it may have members that were not listed.
-func (c *checkout) runSourceRules(ctx context.Context, dist, work string, source evidence.Source, generated []string) (*evidence.Predicate, error) {
-	only := config.Config{Version: 1, Rules: map[string]string{}, Source: config.Source{Generated: generated}}
-	for _, rule := range checks.Rules() {
-		if !strings.HasPrefix(rule.ID, "source-") && !checks.Integrity(rule.ID) && rule.ID != "archive-structure" {
-			only.Rules[rule.ID] = decide.LevelOff
-		}
-	}
-	result, err := runRules(ctx, work, gate.CheckOptions{Dist: dist, Config: &config.File{Config: only}, Checkout: c.top, Source: source})
-	if err != nil {
-		return nil, err
-	}
-	return &result.Record.Predicate, nil
-}
-
-// runRules is a check that runs no helper, and whose evidence stays in work. The
-// findings lose their hints, which are for whoever makes the release.
-func runRules(ctx context.Context, work string, opts gate.CheckOptions) (*gate.Result, error) {
-	opts.RulesOnly, opts.Evidence = true, filepath.Join(work, "rules")
-	result, err := gate.Check(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	findings := result.Record.Predicate.Findings
-	for i := range findings {
-		if findings[i].Severity != checks.Waived {
-			findings[i].Hint = ""
-		}
-	}
-	return result, nil
 }

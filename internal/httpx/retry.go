@@ -13,8 +13,10 @@ import (
 	"time"
 )
 
+// MaxTries is how often a Retrier makes a request.
+const MaxTries = 5
+
 const (
-	maxTries  = 5
 	firstWait = 500 * time.Millisecond
 	maxWait   = 5 * time.Minute
 )
@@ -116,7 +118,7 @@ func (r Retrier) Do(ctx context.Context, what string, do func() error) error {
 			return fmt.Errorf("%s: %w", what, err)
 		case wait > maxWait:
 			return fmt.Errorf("%s: %s; the rate limit asks for a wait of %v, which is longer than the limit of %v; run again later", what, err.Error(), wait.Round(time.Second), maxWait)
-		case try == maxTries:
+		case try == MaxTries:
 			return fmt.Errorf("%s: %s (tried %d times)", what, err.Error(), try)
 		}
 		if r.Notify != nil {

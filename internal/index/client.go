@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,6 +22,9 @@ import (
 )
 
 const maxPageSize = 64 << 20
+
+// ErrWrongHash says that every try gave the same bytes, and not those that the index lists.
+var ErrWrongHash = errors.New("the index does not serve the file that it lists")
 
 // A Client reads one index.
 type Client struct {
@@ -90,6 +94,7 @@ func (c *Client) download(ctx context.Context, file File, want string, limit int
 	}
 	// Without "identity", a .tar.gz that is labelled gzip arrives inflated.
 	header := http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}}
+	var wrong []string // the SHA-256 of each try that gave other bytes
 	err = c.get(ctx, "downloading "+file.Name, file.URL, header, func(resp *http.Response) (err error) {
 		if file.Size > 0 {
 			sum, err = httpx.Save(ctx, resp, file.Size, path)
@@ -97,10 +102,14 @@ func (c *Client) download(ctx context.Context, file File, want string, limit int
 			sum, err = fsx.Save(ctx, httpx.Body(resp), limit, path)
 		}
 		if err == nil && want != "" && sum != want {
+			wrong = append(wrong, sum)
 			return httpx.Transient(fmt.Errorf("%s sent bytes with the SHA-256 %s, but the index lists %.64q", resp.Request.URL.Host, sum, want))
 		}
 		return err
 	})
+	if len(wrong) == httpx.MaxTries && len(slices.Compact(wrong)) == 1 {
+		err = fmt.Errorf("%w: %w", ErrWrongHash, err)
+	}
 	return sum, err
 }
 

@@ -41,6 +41,14 @@ func OpenCommit(ctx context.Context, top, dir, id, tag string) (*Commit, error) 
 	return &Commit{checkout.Tree.Commit, checkout.Tree, dir}, nil
 }
 
+// MissingSubmodule returns the path of a submodule whose files are not at hand, or "".
+func (c *Commit) MissingSubmodule() string {
+	if i := slices.IndexFunc(c.tree.Files, func(f sourcetree.File) bool { return f.Mode == sourcetree.Submodule }); i >= 0 {
+		return c.tree.Files[i].Path
+	}
+	return ""
+}
+
 func (c *Commit) has(name string) bool {
 	_, ok := c.tree.File(name)
 	return ok

@@ -38,6 +38,7 @@ func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	t.gap()
 	verdict, reason := auditVerdict(r)
 	t.line(t.paint(styleOf(r.Status), verdict), ": ", reason)
+	t.fact("warnings", checksWith(r, release.AuditWarning))
 	t.fact("packages", packages(r.Packages, field))
 	t.fact("digest", Plain(r.Digest))
 	fmt.Fprint(w, t.String())
@@ -70,6 +71,7 @@ func AuditMarkdown(r *release.AuditReport) string {
 	m := &markdown{}
 	verdict, reason := auditVerdict(r)
 	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(r.Status), verdict, prose(strings.ToUpper(reason[:1])+reason[1:]))
+	m.fact("Warnings", checksWith(r, release.AuditWarning))
 	m.fact("Repository", code(r.Repository))
 	m.fact("Tag", code(r.Tag))
 	m.fact("Packages", packages(r.Packages, code))
@@ -152,14 +154,19 @@ func auditVerdict(r *release.AuditReport) (verdict, reason string) {
 	case release.Absent:
 		return "passed, absent", "the tag has no published release"
 	}
+	if r.Status == release.AuditFailed {
+		return "failed", "these checks failed: " + checksWith(r, r.Status)
+	}
+	return "unverified", "these checks could not be done: " + checksWith(r, r.Status)
+}
+
+// checksWith names the checks that have a status.
+func checksWith(r *release.AuditReport, status release.AuditStatus) string {
 	var names []string
 	for _, c := range r.Checks {
-		if c.Status == r.Status {
+		if c.Status == status {
 			names = append(names, c.Name)
 		}
 	}
-	if r.Status == release.AuditFailed {
-		return "failed", "these checks failed: " + strings.Join(names, ", ")
-	}
-	return "unverified", "these checks could not be done: " + strings.Join(names, ", ")
+	return strings.Join(names, ", ")
 }

@@ -140,7 +140,9 @@ func sourceCell(r *release.AuditReport, c *evidence.Comparison) string {
 	case c == nil || !c.Compared || !c.Claimed:
 		return "not compared"
 	case c.Differing+c.Unknown > 0:
-		return fmt.Sprintf("%d differ", c.Differing+c.Unknown)
+		return fmt.Sprintf("%d not the commit's", c.Differing+c.Unknown)
+	case status == release.AuditWarning && c.Generated > 0:
+		return fmt.Sprintf("%d generated", c.Generated)
 	case status == release.AuditWarning:
 		return string(status)
 	case r.Comparison == nil:
@@ -151,7 +153,7 @@ func sourceCell(r *release.AuditReport, c *evidence.Comparison) string {
 
 func judgementCells(r *release.AuditReport, quote func(string) string) []string {
 	j := r.Judgement
-	config, policy, steps, deep := "own", "none", fmt.Sprint(len(j.Steps)), "no"
+	config, policy, steps, deep := "yes", "none", fmt.Sprint(len(j.Steps)), "no"
 	if j.DefaultConfig {
 		config = "none"
 	}

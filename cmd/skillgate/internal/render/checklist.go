@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -195,6 +196,7 @@ func (all *answers) addSource(p *evidence.Predicate) {
 	default:
 		a.seen = append(a.seen, prose(c.Summary()))
 	}
+	a.addUncompared(p)
 	found := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == "version-tag" })
 	if why := versionNotChecked(p); why != "" {
 		a.gaps = append(a.gaps, "the version ("+prose(why)+")")
@@ -212,6 +214,25 @@ func (all *answers) addSource(p *evidence.Predicate) {
 		a.notes = append(a.notes, "the last release (needs "+code("--deep")+" or "+code("--baseline")+")")
 	case p.Deep.Index == "":
 		a.notes = append(a.notes, "the last release (needs an index or "+code("--baseline")+")")
+	}
+}
+
+// addUncompared tells of the files that no finding is about, though they were not seen to be the commit's.
+func (a *answer) addUncompared(p *evidence.Predicate) {
+	j := p.Judgement()
+	explained := slices.ContainsFunc(slices.Concat(mapEach(p.Findings, func(f checks.Finding) string { return f.Rule }), slices.Collect(maps.Keys(p.Rules.Skipped))),
+		func(rule string) bool { return rule == "source-extra" || rule == "source-startup" })
+	if n := j.Comparison.Unknown; n > 0 && !explained {
+		a.gaps = append(a.gaps, words.Count(n, "file")+" whose source is not in the checkout, as in a submodule")
+	}
+	if j.Comparison.Generated == 0 || len(j.Generated) == 0 {
+		return
+	}
+	leftOut := "what " + code("source.generated") + " lists (" + strings.Join(first(3, mapEach(j.Generated, code)), ", ") + ")"
+	if j.Comparison.Same == 0 {
+		a.gaps = append(a.gaps, leftOut)
+	} else {
+		a.notes = append(a.notes, leftOut)
 	}
 }
 

@@ -85,6 +85,11 @@ func TestChecklist(t *testing.T) {
 			}
 		}
 	}
+	generated := func(same int) change {
+		return func(p *evidence.Predicate) {
+			p.Comparison.Same, p.Comparison.Generated, p.Config.Source.Generated = same, 1, []string{"a/**"}
+		}
+	}
 	const ok, part, not = "passed", "partly checked", "not checked"
 	for _, c := range []struct {
 		change change
@@ -101,6 +106,9 @@ func TestChecklist(t *testing.T) {
 		{func(p *evidence.Predicate) { p.Steps, p.RulesOnly = nil, true }, []string{ok, ok, ok, not}, "`--rules-only`"},
 		{func(p *evidence.Predicate) { p.Comparison = &evidence.Comparison{Reason: "no checkout"} }, []string{ok, ok, not, ok}, "the commit (no checkout)"},
 		{func(p *evidence.Predicate) { p.Comparison.Claimed = false }, []string{ok, ok, part, ok}, "HEAD"},
+		{func(p *evidence.Predicate) { p.Comparison.Unknown = 2 }, []string{ok, ok, part, ok}, "2 files whose source is not in the checkout"},
+		{generated(3), []string{ok, ok, ok, ok}, "Not checked: what `source.generated` lists (`a/**`)"},
+		{generated(0), []string{ok, ok, part, ok}, "Not checked: what `source.generated` lists (`a/**`)"},
 		{func(p *evidence.Predicate) { p.Expected.Version = "" }, []string{ok, ok, part, ok}, "the version (there is no tag"},
 		{func(p *evidence.Predicate) { p.Rules.Skipped["typed-marker"] = "a new reason" }, []string{ok, part, ok, ok}, "(a new reason)"},
 		{func(p *evidence.Predicate) { p.Steps[0].Status = evidence.StepWarned }, []string{ok, ok, ok, "warned"}, "`manifest`: warned"},
