@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/waiver"
 )
 
 // A Judgement is what a record says of how strictly its release was judged. All
@@ -123,7 +124,7 @@ func (p *Predicate) judgedWaivers(ofPolicy []config.Waiver) []JudgedWaiver {
 		}
 		covered := false
 		for i, w := range all {
-			if (w.Until == "" || w.InForce(p.Time)) && w.Covers(f.Rule, f.File, f.Member) {
+			if (w.Until == "" || waiver.InForce(w.Waiver, p.Time)) && waiver.Covers(w.Waiver, f.Rule, f.File, f.Member) {
 				all[i].Waived, all[i].Omitted, covered = append(all[i].Waived, f), max(p.Omitted[f.Rule], 0), true
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/internal/finding"
+	"github.com/skillgate/skillgate/gate/internal/waiver"
 	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
@@ -36,7 +37,7 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudge
 			continue
 		}
 		for i, w := range file.Waivers {
-			if w.Covers(f.Rule, f.File, f.Member) && !checks.Integrity(f.Rule) && w.InForce(now) {
+			if waiver.Covers(w, f.Rule, f.File, f.Member) && !checks.Integrity(f.Rule) && waiver.InForce(w, now) {
 				used[i] = true
 				f.Severity, f.Hint = checks.Waived, fmt.Sprintf("waived until %s: %s", w.Until, w.Reason)
 			}
@@ -47,11 +48,11 @@ func Apply(file *config.File, now time.Time, findings []checks.Finding, notJudge
 	for i, w := range file.Waivers {
 		rule, why := ruleid.WaiverExpired, "ended on "+w.Until
 		switch {
-		case used[i], w.InForce(now) && slices.Contains(notJudged, w.Rule):
+		case used[i], waiver.InForce(w, now) && slices.Contains(notJudged, w.Rule):
 			continue
 		case now.IsZero():
 			why = "does not apply, because the check was given no time"
-		case w.InForce(now):
+		case waiver.InForce(w, now):
 			rule, why = ruleid.WaiverUnused, "matches no finding"
 		}
 		f := finding.Newf(rule, "", "the waiver of %s (%q) %s", w.Rule, w.Reason, why)

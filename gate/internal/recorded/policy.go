@@ -19,6 +19,7 @@ import (
 	"github.com/skillgate/skillgate/gate/internal/decide"
 	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/internal/policy"
+	"github.com/skillgate/skillgate/gate/internal/waiver"
 	"github.com/skillgate/skillgate/gate/skill"
 	"github.com/skillgate/skillgate/internal/each"
 	"github.com/skillgate/skillgate/internal/fault"
@@ -85,12 +86,12 @@ func (p *Policy) beyond(r *evidence.Predicate, inForce *config.File) config.Conf
 	maps.DeleteFunc(c.Rules, func(rule, level string) bool { return blocksAnyway(r, rule, level) })
 	for _, w := range r.Judgement().Waivers {
 		granted := slices.ContainsFunc(p.Waivers, func(own config.Waiver) bool {
-			if !own.InForce(r.Time) {
+			if !waiver.InForce(own, r.Time) {
 				return false
 			}
 			return own.Rule == w.Rule && cmp.Or(own.File, w.File) == w.File && cmp.Or(own.Member, w.Member) == w.Member
 		})
-		if !granted && (len(w.Waived) > 0 || w.InForce(r.Time)) {
+		if !granted && (len(w.Waived) > 0 || waiver.InForce(w.Waiver, r.Time)) {
 			c.Waivers = append(c.Waivers, w.Waiver)
 		}
 	}

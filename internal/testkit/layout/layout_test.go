@@ -31,8 +31,9 @@ var allowed = map[string][]string{
 	"gate/skill":           {"gate/config", "gate/internal/git", "skills", "internal"},
 	"gate/internal/outdir": {"internal"},
 	"gate/internal/report": {"checks", "gate/config", "internal"},
-	"gate/evidence":        {"checks", "gate/config", "gate/internal/outdir", "gate/internal/report", "internal"},
-	"gate":                 {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/outdir", "gate/internal/report", "gate/internal/trace", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
+	"gate/evidence":        {"checks", "gate/config", "gate/internal/outdir", "gate/internal/report", "gate/internal/waiver", "internal"},
+	"gate/internal/waiver": {"gate/config"},
+	"gate":                 {"checks", "gate/config", "gate/evidence", "gate/internal/git", "gate/internal/outdir", "gate/internal/report", "gate/internal/trace", "gate/internal/waiver", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
 	"gate/release":         {"checks", "gate", "gate/config", "gate/evidence", "gate/sandbox", "gate/skill", "internal"},
 	"cmd":                  {"checks", "gate", "gate/config", "gate/evidence", "gate/release", "gate/sandbox", "gate/skill", "internal", "internal/auto"},
 }

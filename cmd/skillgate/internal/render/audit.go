@@ -9,12 +9,8 @@ import (
 
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/gate"
-	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/gate/release"
 )
-
-// maxTopicLines is how many lines are shown of one topic of a judgement.
-const maxTopicLines = 100
 
 // Audit writes an audit's findings, how the release was judged, a row for each check, and what was proved.
 func Audit(w io.Writer, r *release.AuditReport, opts Options) {
@@ -24,13 +20,7 @@ func Audit(w io.Writer, r *release.AuditReport, opts Options) {
 	if r.Judgement != nil {
 		t.gap()
 		t.line(t.paint(bold, "how it was judged"), ", by its record:")
-		for _, topic := range r.Judgement.Topics(field, field) {
-			name := topic.Name
-			for _, line := range topicLines(topic) {
-				t.fact(name, line)
-				name = ""
-			}
-		}
+		t.topics(topicsOf(r.Judgement, field, field))
 	}
 	t.whatChanged(auditChanges(r))
 	t.gap()
@@ -51,13 +41,6 @@ func (t *text) auditRows(rows []release.AuditCheck) {
 	}
 }
 
-func topicLines(topic evidence.Topic) []string {
-	if more := len(topic.Lines) - maxTopicLines; more > 0 {
-		return append(topic.Lines[:maxTopicLines:maxTopicLines], fmt.Sprintf("and %d more lines in the JSON", more))
-	}
-	return topic.Lines
-}
-
 // auditChanges returns the audit's own comparison with the release before, or else the record's.
 func auditChanges(r *release.AuditReport) []checks.PackageChanges {
 	if r.Judgement != nil {
@@ -70,7 +53,7 @@ func auditChanges(r *release.AuditReport) []checks.PackageChanges {
 func AuditMarkdown(r *release.AuditReport) string {
 	m := &markdown{}
 	verdict, reason := auditVerdict(r)
-	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(r.Status), verdict, prose(strings.ToUpper(reason[:1])+reason[1:]))
+	m.printf("## %s skillgate audit: %s\n\n%s.\n\n", icon(r.Status), verdict, prose(capital(reason)))
 	m.fact("Warnings", checksWith(r, release.AuditWarning))
 	m.fact("Repository", code(r.Repository))
 	m.fact("Tag", code(r.Tag))
@@ -81,14 +64,7 @@ func AuditMarkdown(r *release.AuditReport) string {
 	m.outputs(auditOutputs(r))
 	if r.Judgement != nil {
 		m.printf("\n### How it was judged, by its record\n\n")
-		each(m, r.Judgement.Topics(code, prose), "topic", func(topic evidence.Topic) {
-			if len(topic.Lines) == 1 {
-				m.fact(topic.Name, topic.Lines[0])
-				return
-			}
-			m.printf("- **%s:**\n", topic.Name)
-			each(m, topicLines(topic), "line", func(line string) { m.printf("  - %s\n", line) })
-		})
+		m.topics(topicsOf(r.Judgement, code, prose))
 	}
 	m.whatChanged(auditChanges(r))
 	return m.String()

@@ -73,22 +73,16 @@ func (m *markdown) steps(p *evidence.Predicate) {
 
 // judgement lists how strictly the release was judged, and the rules that were skipped.
 func (m *markdown) judgement(p *evidence.Predicate) {
-	for _, topic := range p.Judgement().Topics(code, prose) {
-		switch topic.Name {
-		case "steps":
-			if slices.ContainsFunc(p.Steps, func(s evidence.Step) bool { return onlyComparesNames(p, s) }) {
-				topic.Lines = append(topic.Lines, code(bundledStep)+" is the "+bundledStepInWords)
-			}
-		case "rules":
-			topic.Lines = append(topic.Lines, skippedRules(p)...)
+	all := topicsOf(p.Judgement(), code, prose)
+	for i, topic := range all {
+		switch {
+		case topic.name == "steps" && slices.ContainsFunc(p.Steps, func(s evidence.Step) bool { return onlyComparesNames(p, s) }):
+			all[i].lines = append(all[i].lines, code(bundledStep)+" is the "+bundledStepInWords)
+		case topic.name == "rules":
+			all[i].lines = append(all[i].lines, skippedRules(p)...)
 		}
-		if len(topic.Lines) == 1 {
-			m.fact(capital(topic.Name), topic.Lines[0])
-			continue
-		}
-		m.printf("- **%s:**\n", capital(topic.Name))
-		each(m, topic.Lines, "line", func(line string) { m.printf("  - %s\n", line) })
 	}
+	m.topics(all)
 }
 
 // skippedRules gives a line for each reason.

@@ -1,6 +1,8 @@
-package evidence_test
+package render
 
 import (
+	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,8 +16,8 @@ import (
 func inWords(t *testing.T, p *evidence.Predicate, want ...string) {
 	t.Helper()
 	var all string
-	for _, topic := range p.Judgement().Topics(func(s string) string { return "<" + s + ">" }, func(s string) string { return "{" + s + "}" }) {
-		all += topic.Name + ": " + strings.Join(topic.Lines, "\n") + "\n"
+	for _, topic := range topicsOf(p.Judgement(), func(s string) string { return "<" + s + ">" }, func(s string) string { return "{" + s + "}" }) {
+		all += topic.name + ": " + strings.Join(topic.lines, "\n") + "\n"
 	}
 	for _, text := range want {
 		if !strings.Contains(all, text) {
@@ -25,8 +27,11 @@ func inWords(t *testing.T, p *evidence.Predicate, want ...string) {
 }
 
 func TestAnOldRecordClaimsNothingThatItLacks(t *testing.T) {
-	record, err := evidence.Parse(sample(t))
-	must(t, err)
+	data, readErr := os.ReadFile("../../../../testdata/formats/v1/evidence/gate.json")
+	record, err := evidence.Parse(data)
+	if err := errors.Join(readErr, err); err != nil {
+		t.Fatal(err)
+	}
 	inWords(t, &record.Predicate, "source: {not compared: ", "changes: not recorded", "deep: no", "policy: none", "approval: none", "<release-manifest> {passed}")
 }
 

@@ -1,4 +1,4 @@
-package evidence
+package render
 
 import (
 	"cmp"
@@ -8,41 +8,64 @@ import (
 	"strings"
 
 	"github.com/skillgate/skillgate/checks"
-	"github.com/skillgate/skillgate/internal/each"
+	"github.com/skillgate/skillgate/gate/evidence"
 	"github.com/skillgate/skillgate/internal/words"
 )
 
-// maxWaivedShown is how many of one waiver's findings are put into words.
-const maxWaivedShown = 5
+const (
+	// maxWaivedShown is how many of one waiver's findings are put into words.
+	maxWaivedShown = 5
+	// maxTopicLines is how many lines of one topic a terminal gets.
+	maxTopicLines = 100
+)
 
-// A Topic is one part of a Judgement, in words.
-type Topic struct {
-	// Name is config, policy, steps, rules, waivers, approval, source, version, deep or changes.
-	Name string
-	// Lines are never empty.
-	Lines []string
+// A topic is one part of a judgement, in one line or more.
+type topic struct {
+	name  string
+	lines []string
 }
 
-// Topics puts a judgement into words for people. Every topic is always there,
+func (t *text) topics(all []topic) {
+	for _, topic := range all {
+		name := topic.name
+		for _, line := range first(maxTopicLines, topic.lines) {
+			t.fact(name, line)
+			name = ""
+		}
+	}
+}
+
+func (m *markdown) topics(all []topic) {
+	for _, topic := range all {
+		if len(topic.lines) == 1 {
+			m.fact(capital(topic.name), topic.lines[0])
+			continue
+		}
+		m.printf("- **%s:**\n", capital(topic.name))
+		each(m, topic.lines, "line", func(line string) { m.printf("  - %s\n", line) })
+	}
+}
+
+// topicsOf puts a judgement into words for people. Every topic is always there,
 // and says so if nothing was checked. The record's names go through quote and its
 // sentences through sentence, which must make them safe to show.
-func (j *Judgement) Topics(quote, sentence func(string) string) []Topic {
+func topicsOf(j *evidence.Judgement, quote, sentence func(string) string) []topic {
 	w := wording{j, quote, sentence}
-	return []Topic{
+	return []topic{
 		{"config", w.config()}, {"policy", w.policy()}, {"steps", w.steps()}, {"rules", w.rules()}, {"waivers", w.waivers()},
 		{"approval", w.approval()}, {"source", w.source()}, {"version", w.version()}, {"deep", w.deep()}, {"changes", w.changes()},
 	}
 }
 
 type wording struct {
-	*Judgement
+	*evidence.Judgement
 	quote, sentence func(string) string
 }
 
-func (w wording) list(names []string) string { return strings.Join(each.Map(names, w.quote), ", ") }
+func (w wording) list(names []string) string { return strings.Join(mapEach(names, w.quote), ", ") }
 
 func (w wording) config() []string {
-	line := "the repository's own, which the record holds"
+	line := "yes; the record holds its settings"
 	if w.DefaultConfig {
 		line = "none: the check had " + w.quote("--config none") + ", or found no settings"
 	}
@@ -66,7 +89,7 @@ func (w wording) steps() []string {
 	case len(w.Steps) == 0:
 		return []string{"no helper ran"}
 	}
-	return each.Map(w.Steps, func(s JudgedStep) string {
+	return mapEach(w.Steps, func(s evidence.JudgedStep) string {
 		line := w.quote(s.Name) + " " + w.sentence(string(s.Status)) + ": " + w.quote(s.Skill.Source)
 		if s.Skill.Digest != "" {
 			line += ", " + w.quote(fmt.Sprintf("%.19s", s.Skill.Digest))
@@ -143,7 +166,7 @@ func (w wording) waivers() (lines []string) {
 }
 
 func (w wording) place(file, member string) string {
-	return w.list(each.Filter([]string{file, member}, func(s string) bool { return s != "" }))
+	return w.list(nonEmpty(file, member))
 }
 
 func (w wording) approval() []string {
@@ -153,7 +176,7 @@ func (w wording) approval() []string {
 	case len(w.Approval.Files) == 0:
 		return []string{"required, but there was no config and no lock to approve"}
 	}
-	return each.Map(w.Approval.Files, func(f ApprovedFile) string {
+	return mapEach(w.Approval.Files, func(f evidence.ApprovedFile) string {
 		what := w.quote(f.Path)
 		if f.Blob == "" {
 			what = "the removal of " + what
@@ -193,7 +216,7 @@ func (w wording) deep() []string {
 		counts[c.Kind+" "+string(c.Status)]++
 	}
 	if len(counts) > 0 {
-		lines = append(lines, strings.Join(each.Map(slices.Sorted(maps.Keys(counts)), func(outcome string) string {
+		lines = append(lines, strings.Join(mapEach(slices.Sorted(maps.Keys(counts)), func(outcome string) string {
 			return fmt.Sprintf("%s (%d)", w.sentence(outcome), counts[outcome])
 		}), ", "))
 	}
@@ -204,7 +227,7 @@ func (w wording) changes() []string {
 	if len(w.Changes) == 0 {
 		return []string{"not recorded"}
 	}
-	return each.Map(w.Changes, func(c checks.PackageChanges) string {
+	return mapEach(w.Changes, func(c checks.PackageChanges) string {
 		return w.quote(c.Package) + " " + w.quote(c.To) + " was compared with " + w.quote(c.From)
 	})
 }

@@ -1,18 +1,21 @@
-package config
+// Package waiver says when a waiver applies, and to which findings.
+package waiver
 
 import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/skillgate/skillgate/gate/config"
 )
 
 // InForce reports whether the waiver applies at a time. At the zero time none does.
-func (w Waiver) InForce(now time.Time) bool {
+func InForce(w config.Waiver, now time.Time) bool {
 	return !now.IsZero() && w.Until >= now.UTC().Format(time.DateOnly)
 }
 
 // Covers reports whether the waiver is for a rule's finding in this file and member.
-func (w Waiver) Covers(rule, file, member string) bool {
+func Covers(w config.Waiver, rule, file, member string) bool {
 	return w.Rule == rule && globCovers(w.File, file) && globCovers(w.Member, member)
 }
 
