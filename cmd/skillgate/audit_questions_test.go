@@ -227,6 +227,12 @@ func TestDidTheCheckHaveTheCommitsConfig(t *testing.T) {
 			r.ask(c.code, []string{"config=passed", "config=failed"}[c.code], strings.Fields("--checkout "+c.audit), c.says)
 		})
 	}
+	t.Run("one of several in subfolders", func(t *testing.T) {
+		r := newRepository(t, map[string]string{".github/skillgate.yml": strict, "tests/skillgate.yml": loose})
+		r.release("--rules-only", "--config", "tests/skillgate.yml")
+		r.ask(0, "config=warning", []string{"--checkout", "."}, "tests/skillgate.yml, but the commit has 1 other configuration")
+		r.ask(1, "config=failed", []string{"--checkout", ".github"})
+	})
 	t.Run("a skill that was locked again", func(t *testing.T) {
 		r := newRepository(t, map[string]string{"skillgate.yml": "version: 1\nsteps: [" + passingStep + "]\n"})
 		r.writeSkill("scan", "exit 1\n")

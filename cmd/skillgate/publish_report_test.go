@@ -35,7 +35,7 @@ func TestTheReportsCommandsCheckTheDownloadedRelease(t *testing.T) {
 	report := a.read("got/" + asset.ReportName)
 	mustContain(t, report, "skillgate **accepted** `demo 1.2.3`", "not evidence", auditedCommit, fsx.Sum([]byte(a.read("dist/"+demoWheel))),
 		"`typed-marker` was turned off", "`record-hash` was lowered", "partly checked")
-	mustContain(t, a.github.Releases()[0].Body, "Is it well formed? Passed", "Will it work? Partly checked", "Is it the tagged source? Not checked", asset.ReportName)
+	mustContain(t, a.github.Releases()[0].Body, "Is it well formed? Passed", "Will it work? Partly checked. Not checked: `typed-marker`", "Is it the tagged source? Not checked: the commit", asset.ReportName)
 	if out := a.run(0, "verify", "got"); strings.Contains(out, asset.ReportName) {
 		t.Errorf("verify minds the report:\n%s", out)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/skillgate/skillgate/internal/fsx"
 	"github.com/skillgate/skillgate/internal/locate"
 	"github.com/skillgate/skillgate/internal/ruleid"
+	"github.com/skillgate/skillgate/internal/words"
 )
 
 // A checkout is a folder of a git checkout.
@@ -167,4 +168,8 @@ func (a *audit) checkConfig(commit *recorded.Commit) {
 		failDetail += fmt.Sprintf("; it matches %.200s, so if that is this package's, give its folder to --checkout", m.Elsewhere)
 	}
 	a.addResult("config", recordFindings(ruleid.EvidenceConfig, m.Differences), err, passDetail, failDetail)
+	if row := a.row("config"); row.Status == AuditPassed && m.Others > 0 { // it may be a test's, and looser than the package's
+		row.Status = AuditWarning
+		row.Detail += fmt.Sprintf(", but the commit has %s; give the package's folder to --checkout", words.Count(m.Others, "other configuration"))
+	}
 }

@@ -118,6 +118,8 @@ type ConfigMatch struct {
 	Differences []string
 	// Elsewhere is another file of the commit, which it equals.
 	Elsewhere string
+	// Others counts the other files in subfolders, if Path is only one of those.
+	Others int
 }
 
 // CompareConfig compares the repository's part of a record's configuration with
@@ -134,7 +136,7 @@ func (c *Commit) CompareConfig(r *evidence.Predicate, named string) (m ConfigMat
 		m.Differences = differences(r.Config, config.Config{Version: r.Config.Version}, "", "the commit")
 		return m, nil
 	} else if nearest == "" {
-		m.Path = below[0]
+		m.Path, m.Others = below[0], len(below)-1
 	}
 	if m.Differences, err = c.differences(r, m.Path); err == nil && len(m.Differences) == 0 {
 		return m, nil
@@ -142,7 +144,7 @@ func (c *Commit) CompareConfig(r *evidence.Predicate, named string) (m ConfigMat
 	for _, name := range below {
 		if found, err := c.differences(r, name); err == nil && len(found) == 0 {
 			if m.Elsewhere = name; nearest == "" {
-				return ConfigMatch{Path: name}, nil
+				return ConfigMatch{Path: name, Others: m.Others}, nil
 			}
 			break
 		}

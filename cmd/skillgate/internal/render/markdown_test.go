@@ -21,6 +21,7 @@ import (
 	"github.com/skillgate/skillgate/gate"
 	"github.com/skillgate/skillgate/gate/config"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/gate/release"
 )
 
 func TestMain(m *testing.M) {
@@ -136,10 +137,13 @@ func shape(markdown string) (elements, words string) {
 	return elements, words
 }
 
-// allMarkdown returns the summary, the report and the notes.
+// allMarkdown returns the summary, the report, the notes, and the summaries of audits.
 func allMarkdown(r *gate.Result) string {
 	v := &gate.Verification{Record: &r.Record, Digest: "sha256:abc"}
-	return Markdown(r) + "\n" + Report(v) + "\n" + ReleaseNotes(v)
+	p := &r.Record.Predicate
+	audit := &release.AuditReport{Status: release.AuditFailed, Tag: p.Source.Tag, Packages: p.Packages, Judgement: p.Judgement()}
+	audit.Checks = []release.AuditCheck{{Name: "source", Status: release.AuditFailed, Detail: p.Source.Commit, Findings: p.Findings}}
+	return strings.Join([]string{Markdown(r), Report(v), ReleaseNotes(v), AuditMarkdown(audit), AuditsMarkdown([]*release.AuditReport{audit})}, "\n")
 }
 
 func staysText(t interface{ Fatalf(string, ...any) }, s string) {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,8 +58,10 @@ func ReleaseNotes(v *gate.Verification) string {
 	m.printf("%s\n\n", acceptance(p))
 	for q, a := range answersOf(p) {
 		sign, word := a.result()
-		if word == "passed" && len(a.notes) > 0 {
-			word += ". Not checked: " + strings.Join(a.notes, "; ")
+		if unchecked := strings.Join(first(3, slices.Concat(a.gaps, a.notes)), "; "); a.unasked && unchecked != "" {
+			word += ": " + unchecked
+		} else if unchecked != "" {
+			word += ". Not checked: " + unchecked
 		}
 		m.printf("- %s %s %s.\n", sign, questions[q].title, capital(word))
 	}
