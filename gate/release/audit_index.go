@@ -56,6 +56,7 @@ func (a *audit) readPage(page []index.File, pkg checks.Package, files map[string
 		findings = append(findings, auditFinding(ruleid.CandidateChanged, file.Name, format, args...))
 		return &findings[len(findings)-1]
 	}
+	findings = localVersions(page, pkg)
 	seen := map[string]index.File{}
 	for _, file := range page {
 		i := slices.IndexFunc(a.record.Subject, func(s evidence.Subject) bool { return s.Name == file.Name })

@@ -171,7 +171,7 @@ func (a *packageAudit) listFiles(page []index.File) (files []index.File) {
 		return nil
 	}
 
-	var findings []checks.Finding
+	findings := localVersions(page, a.pkg)
 	warn := func(rule string, f index.File, format string, args ...any) {
 		findings = append(findings, auditFinding(rule, f.Name, "%s", index.MaskCredentials(a.opts.IndexURL, fmt.Sprintf(format, args...))))
 		findings[len(findings)-1].Severity = checks.Warning

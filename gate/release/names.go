@@ -7,7 +7,9 @@ import (
 	"github.com/skillgate/skillgate/checks"
 	"github.com/skillgate/skillgate/checks/dist"
 	"github.com/skillgate/skillgate/gate/evidence"
+	"github.com/skillgate/skillgate/internal/index"
 	"github.com/skillgate/skillgate/internal/pep440"
+	"github.com/skillgate/skillgate/internal/ruleid"
 )
 
 // isDistribution reports whether an installer could take an asset for a Python
@@ -26,14 +28,32 @@ func isDistribution(name string, record *evidence.Record) bool {
 // ofVersion reports whether an installer could take a file on a package's page
 // for this version of it.
 func ofVersion(name string, pkg checks.Package) bool {
+	version := versionOnPage(name, pkg.Name)
+	return version != "" && pep440.Equal(version, pkg.Version)
+}
+
+// localVersions warns of each file such as 1.0+cpu, which an installer prefers when asked for 1.0.
+func localVersions(page []index.File, pkg checks.Package) (findings []checks.Finding) {
+	for _, file := range page {
+		if public, _, local := strings.Cut(versionOnPage(file.Name, pkg.Name), "+"); local && pep440.Equal(public, pkg.Version) {
+			f := auditFinding(ruleid.CandidateChanged, file.Name, "it was not checked, but an installer that is asked for %s==%s may prefer this local version", pkg.Name, pkg.Version)
+			f.Severity = checks.Warning
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// versionOnPage returns the version that an installer reads in a file's name, or "".
+func versionOnPage(name, project string) string {
 	name = strings.ToLower(name)
 	_, _, version := dist.ParseName(name)
-	if loose := sdistVersion(name, pkg.Name); loose != "" {
+	if loose := sdistVersion(name, project); loose != "" {
 		version = loose
 	} else if parts := strings.Split(strings.TrimSuffix(name, ".egg"), "-"); strings.HasSuffix(name, ".egg") && len(parts) > 1 {
 		version = parts[1]
 	}
-	return version != "" && pep440.Equal(version, pkg.Version)
+	return version
 }
 
 func isPrerelease(version string) bool {
