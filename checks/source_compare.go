@@ -230,9 +230,7 @@ func (p *sourceProject) compareContents(a *dist.Archive, files []*sourceFile) er
 	}
 	for _, blob := range blobs {
 		for _, f := range waiting[blob.Path] {
-			if f.trackedSize = blob.Size; blob.Unknown != "" {
-				f.verdict, f.change = differsNotCode, "it may be only in line ends or a version stamp, but "+blob.Unknown
-			}
+			f.trackedSize = blob.Size
 		}
 	}
 	blobs = slices.DeleteFunc(blobs, func(blob sourcetree.Blob) bool { return blob.Size > sourcetree.MaxRead })

@@ -128,8 +128,6 @@ func sourceCases() []ruleCase {
 	lostSinceBaseline.defers = true
 	lostSinceBaseline.baseline = files{wheel{Version: "1.2.2", Add: texts{"pkg/__init__.py": "a = 1\n", "pkg/templates/page.html": "<p>"}}}
 	return []ruleCase{
-		c{built: changed, change: func(t *sourcetree.Tree) { t.Reader = partialClone{t.Reader} }}.
-			as(differs, "a partial clone", "warning "+demoWheel+":pkg/core.py"),
 		trial, foreign, lostSinceBaseline,
 		c{committed: protos, built: texts{"pkg/a_pb2.py": proto + "_g = globals()\n"}}.as(differs, "protobuf made again"),
 		c{committed: protos, built: texts{"pkg/a_pb2.py": proto + injected}}.as(differs, "protobuf with code", "error "),
@@ -210,17 +208,4 @@ func formatOf(t *sourcetree.Tree) func() (sourcetree.Format, bool) {
 		}
 		return t.Format, true
 	}
-}
-
-// A partialClone lacks the content of every module.
-type partialClone struct{ sourcetree.Reader }
-
-func (p partialClone) Measure(files []sourcetree.File) ([]sourcetree.Blob, error) {
-	blobs, err := p.Reader.Measure(files)
-	for i := range blobs {
-		if strings.HasSuffix(blobs[i].Path, ".py") {
-			blobs[i].Unknown = "this partial clone lacks its content"
-		}
-	}
-	return blobs, err
 }

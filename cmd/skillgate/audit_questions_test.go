@@ -182,11 +182,13 @@ func TestWasItBuiltFromThatCommit(t *testing.T) {
 		r, clone := newRepository(t, nil), t.TempDir()
 		r.build(patched)
 		r.release("--checkout", "none")
+		gated := r.commit
 		r.write("demo/__init__.py", "moved = True\n")
 		r.commitAll()
 		r.git("config", "uploadpack.allowFilter", "true")
 		r.git("clone", "-q", "--filter=blob:none", "file://"+r.dir, clone)
 		r.ask(3, "source=unverified", []string{"--checkout", clone}, "partial clone")
+		mustContain(t, r.run(3, "check", "--checkout", clone, "--source-sha", gated), `"demo/__init__.py" is needed, but this partial clone lacks`)
 	})
 	t.Run("with assets and a replay", func(t *testing.T) {
 		r := newRepository(t, nil)

@@ -68,16 +68,11 @@ func (c comparison) run(ctx context.Context) (AuditCheck, *evidence.Comparison) 
 
 // doubt says why the source rules may have missed a difference, or returns "".
 func (c comparison) doubt(p *evidence.Predicate) string {
-	found := func(match func(checks.Finding) bool) bool { return slices.ContainsFunc(p.Findings, match) }
 	switch submodule := c.commit.MissingSubmodule(); {
 	case !p.Comparison.Compared:
 		return p.Comparison.Summary()
-	case found(func(f checks.Finding) bool { return f.Blocks() && !isSourceRule(f.Rule) }):
+	case slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Blocks() && !isSourceRule(f.Rule) }):
 		return "the files could not be compared whole"
-	case found(func(f checks.Finding) bool {
-		return strings.Contains(f.Message, "this partial clone lacks its content")
-	}):
-		return "files differ from the commit's, and this partial clone cannot show how; check out the commit"
 	case p.Comparison.Unknown > 0 && submodule != "":
 		return fmt.Sprintf("%s, and the checkout lacks the submodule %.200s; check out the commit, and run `git submodule update --init --recursive`", p.Comparison.Summary(), submodule)
 	}

@@ -36,9 +36,7 @@ func (m Memory) Measure(files []File) (blobs []Blob, _ error) {
 // Blobs implements Reader.
 func (m Memory) Blobs(files []Blob, each func(Blob, []byte)) error {
 	for _, f := range files {
-		if f.Unknown == "" {
-			each(f, []byte(m.Committed[f.Origin()]))
-		}
+		each(f, []byte(m.Committed[f.Origin()]))
 	}
 	return nil
 }

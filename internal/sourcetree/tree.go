@@ -46,7 +46,7 @@ type Reader interface {
 	Measure(files []File) ([]Blob, error)
 	// Blobs calls each with the content of each file, in order, and stops at the
 	// first error. The data is only valid during the call. A file that is
-	// Unknown is left out. One call costs one process, so ask for many at once.
+	// Unknown is an error. One call costs one process, so ask for many at once.
 	Blobs(files []Blob, each func(f Blob, data []byte)) error
 
 	// The rest only explain a difference, cost a process or a read, and never fail.

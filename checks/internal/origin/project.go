@@ -66,7 +66,7 @@ func NewIndex(t *sourcetree.Tree) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	blobs = slices.DeleteFunc(blobs, func(f sourcetree.Blob) bool { return f.Size > generated.MaxFileSize })
+	blobs = slices.DeleteFunc(blobs, func(f sourcetree.Blob) bool { return f.Size > generated.MaxFileSize || f.Unknown != "" })
 	err = t.Blobs(blobs, func(f sourcetree.Blob, data []byte) {
 		x.folders[site.Parent(f.Path)].BuildFiles[path.Base(f.Path)] = string(data)
 	})

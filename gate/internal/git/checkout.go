@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -232,6 +233,7 @@ func (c *Checkout) list(top, prefix, commit string, depth int) (files []sourcetr
 	for _, link := range measured {
 		own = append(own, link.File)
 	}
+	measured = slices.DeleteFunc(measured, func(link sourcetree.Blob) bool { return link.Unknown != "" })
 	err = m.readBlobs(c.ctx, measured, func(f sourcetree.Blob, target []byte) { links[f.Path] = string(target) })
 	return append(own, below...), links, err
 }

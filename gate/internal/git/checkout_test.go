@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func readAll(c *Checkout, each func(sourcetree.Blob, []byte)) error {
 	if err != nil {
 		return err
 	}
-	return c.Blobs(blobs, each)
+	return c.Blobs(slices.DeleteFunc(blobs, func(f sourcetree.Blob) bool { return f.Unknown != "" }), each)
 }
 
 // wantFiles compares each path's content, or "?" where it is unknown.

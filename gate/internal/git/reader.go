@@ -107,13 +107,14 @@ func (c *Checkout) Blobs(files []sourcetree.Blob, each func(sourcetree.Blob, []b
 }
 
 func (m *module) readBlobs(ctx context.Context, files []sourcetree.Blob, each func(sourcetree.Blob, []byte)) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f sourcetree.Blob) bool { return f.Unknown != "" })
 	if len(files) == 0 {
 		return nil
 	}
 	var ids strings.Builder
 	for _, f := range files {
-		if f.Size > maxBlob {
+		if f.Unknown != "" {
+			return fmt.Errorf("%.200q is needed, but %s; check out the whole commit", f.Path, f.Unknown)
+		} else if f.Size > maxBlob {
 			return fmt.Errorf("%q is past the limit of %s", f.Path, config.Size(maxBlob))
 		}
 		ids.WriteString(f.ID + "\n")
