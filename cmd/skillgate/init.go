@@ -156,12 +156,18 @@ func initWorkflow(con *console, root *os.Root, p *scaffold.Proposal) error {
 func (c *initCommand) printNextSteps(con *console, p *scaffold.Proposal, action string) {
 	next := p.Notes
 	if len(p.Changes) > 0 && !c.Apply {
-		next = append([]string{"To make this change, run init again with --apply."}, next...)
+		next = append(next, "To make this change, run init again with --apply.")
 	}
 	if action == "" && (p.Workflow != "" || slices.ContainsFunc(p.Publishers, func(p *scaffold.Publisher) bool { return !p.Gated })) {
 		next = append(next, "This binary does not know its commit: replace "+scaffold.UnknownAction+" on the lines marked FILL IN.")
 	}
-	next = append(next, "See what the gate finds in a build: skillgate check --report-only")
+	if !p.EvidenceIgnored {
+		next = append(next, "Add skillgate-evidence/ to .gitignore. check writes it, and an sdist may pack it.")
+	}
+	next = append(next, "See what the gate finds in a build: skillgate check --trial --report-only")
+	if len(p.Changes) > 0 {
+		next = append(next, "Fix or waive what it finds, then commit the change and the configuration. From then on an error stops the upload.")
+	}
 	if p.Workflow != "" {
 		next = append(next,
 			"On PyPI, add a trusted publisher with the workflow "+filepath.Base(p.WorkflowPath)+" and the environment pypi.",

@@ -35,7 +35,7 @@ func (c *initCommand) changeWorkflows(con *console, root *os.Root, p *scaffold.P
 
 func describePublisher(con *console, p *scaffold.Publisher) {
 	if p.Gated {
-		con.say("Kept %s, which has the gate already in its job %s.", p.Workflow, p.Job)
+		con.say("Kept %s, which has the gate already, for its job %s.", p.Workflow, p.Job)
 		return
 	}
 	where := ""
@@ -45,7 +45,7 @@ func describePublisher(con *console, p *scaffold.Publisher) {
 	if p.Through != "" {
 		where += ", through " + p.Through
 	}
-	con.say("Wrote no workflow, since %s publishes already%s.", p.Workflow, where)
+	con.say("%s publishes already%s, so the gate belongs there.", p.Workflow, where)
 	switch {
 	case p.Obstacle != "":
 		con.say("No change could be fitted to it: %s.", p.Obstacle)

@@ -29,7 +29,11 @@ func changeLines(p checks.PackageChanges, quote, sentence func(string) string) (
 		lines = append(lines, "no changes in what was compared")
 	}
 	sizes := mapEach(p.Sizes, func(s checks.SizeChange) string {
-		return fmt.Sprintf("%s from %s to %s", words.Count(s.Count, sentence(string(s.Kind))), size(s.From), size(s.To))
+		files := words.Count(s.Count, sentence(string(s.Kind)))
+		if size(s.From) == size(s.To) {
+			return files + " still " + size(s.To)
+		}
+		return fmt.Sprintf("%s from %s to %s", files, size(s.From), size(s.To))
 	})
 	if len(sizes) > 0 {
 		lines = append(lines, "sizes: "+strings.Join(sizes, "; "))

@@ -16,7 +16,7 @@ func TestWhatChanged(t *testing.T) {
 			{Topic: "wheel files", How: "removed", Count: 1, Examples: []string{"c"}},
 			{Topic: "licence", How: "changed", Count: 1, Examples: []string{"MIT -> ISC"}},
 		},
-		Sizes: []checks.SizeChange{{Kind: "wheel", Count: 60, From: 1000, To: 2000}},
+		Sizes: []checks.SizeChange{{Kind: "wheel", Count: 60, From: 1000, To: 2000}, {Kind: "sdist", Count: 1, From: 3001, To: 3002}},
 	}
 	got := &text{}
 	got.whatChanged([]checks.PackageChanges{p})
@@ -24,7 +24,7 @@ func TestWhatChanged(t *testing.T) {
   demo from 1.0 to 1.1
     wheel files: 7 added (a, b, …); 1 removed (c)
     licence: 1 changed (MIT -> ISC)
-    sizes: 60 wheels from 1.0 kB to 2.0 kB
+    sizes: 60 wheels from 1.0 kB to 2.0 kB; 1 sdist still 3.0 kB
     not compared: sdist files
 `)
 	got.whatChanged(slices.Repeat([]checks.PackageChanges{p}, maxChangedPackages+2))

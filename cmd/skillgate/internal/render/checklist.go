@@ -279,14 +279,15 @@ func (all *answers) addDeep(p *evidence.Predicate) {
 	}
 	counts := map[[2]string]int{}
 	for _, c := range p.Deep.Checks {
-		counts[[2]string{c.Kind, string(c.Status)}]++
+		counts[[2]string{deepKind(p, c), string(c.Status)}]++
 	}
 	for _, c := range p.Deep.Checks {
-		key := [2]string{c.Kind, string(c.Status)}
+		kind := deepKind(p, c)
+		key := [2]string{kind, string(c.Status)}
 		n := counts[key]
 		delete(counts, key)
-		a, title := all.to(c.Kind), words.Count(n, prose(c.Kind)+" check")
-		if c.Kind == "build" {
+		a, title := all.to(kind), words.Count(n, prose(kind)+" check")
+		if kind == "build" || kind == "dependency" {
 			a = &all[willWork]
 		}
 		switch {
@@ -299,6 +300,15 @@ func (all *answers) addDeep(p *evidence.Predicate) {
 			a.addOutcome(title, c.Status, c.Detail)
 		}
 	}
+}
+
+// deepKind tells the look-up of dependencies from the index's other checks, which are named for a package.
+func deepKind(p *evidence.Predicate, c evidence.DeepCheck) string {
+	if c.Kind == "index" && c.Name == "dependencies" &&
+		!slices.ContainsFunc(p.Packages, func(pkg checks.Package) bool { return strings.EqualFold(pkg.Name, c.Name) }) {
+		return "dependency"
+	}
+	return c.Kind
 }
 
 func (m *markdown) checklist(p *evidence.Predicate) {

@@ -120,6 +120,10 @@ func TestChecklist(t *testing.T) {
 		}, []string{ok, "failed", ok, "failed"}, "failed"},
 		{func(p *evidence.Predicate) { p.Trial, p.Rules.Skipped["version-local"] = true, "this is a trial" }, []string{ok, ok, part, ok}, "Not checked: the tag,"},
 		{deep("index", evidence.StepSkipped), []string{part, ok, ok, ok}, "the last release (needs an index"},
+		{func(p *evidence.Predicate) {
+			deep("index", evidence.StepWarned)(p)
+			p.Deep.Checks[0].Name = "dependencies"
+		}, []string{ok, "warned", ok, ok}, "1 dependency check: warned"},
 		{deep("build", evidence.StepPassed), []string{ok, ok, ok, ok}, "1 build check: passed"},
 		{deep("build", evidence.StepFailed), []string{ok, "warned", ok, ok}, "1 build check: failed"},
 		{deep("install", evidence.StepSkipped), []string{ok, part, ok, ok}, "1 install check (why)"},

@@ -62,7 +62,8 @@ func (p *Proposal) proposeChanges(repository fs.FS, workflows []*workflowFile, a
 		e.noteOtherJobs(g.file)
 	}
 	if p.InParts != "" && len(e.gates) > 0 {
-		p.notef("A gate that sees a part warns of the platforms that it lacks (baseline-platforms). If a part's version is not the tag's, give its gate `release-version`.")
+		p.notef("A run with only a part of the release may warn of missing platforms (baseline-platforms). " +
+			"With `deep` it is blocked if it comes over 14 days after the first upload, which PyPI refuses (index-release-old).")
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.files)) {
 		old, err := fs.ReadFile(repository, name)
@@ -83,7 +84,17 @@ func (e *editor) noteOtherJobs(w *workflowFile) {
 		later := publishes(j) || slices.ContainsFunc(j.ancestors(), publishes)
 		earlier := slices.ContainsFunc(e.Publishers, func(p *Publisher) bool { return p.job != nil && slices.Contains(p.job.ancestors(), j) })
 		if !later && slices.ContainsFunc(j.Steps, (*step).downloads) && slices.ContainsFunc(j.Steps, (*step).changesRepository) {
-			e.notef("The job %s seems to make a GitHub release, and does not wait for the gate.", j.id)
+			var gates []string
+			for _, g := range e.gates {
+				if g.file == w && !slices.Contains(gates, g.id) {
+					gates = append(gates, g.id)
+				}
+			}
+			fix := "Add " + strings.Join(gates, " and ") + " to its `needs`."
+			if earlier { // the gate waits for it, so it cannot wait for the gate
+				fix = "Take it out of what the gate waits for, and make it wait for the gate."
+			}
+			e.notef("The job %s seems to make a GitHub release, even of files that the gate blocks. %s", j.id, fix)
 		}
 		if !publishes(j) && !earlier && slices.ContainsFunc(j.Steps, func(s *step) bool {
 			return s.downloads() && strings.Trim(s.With.get("name")+s.With.get("pattern")+s.With.get("artifact-ids"), "*") == ""

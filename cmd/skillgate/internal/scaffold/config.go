@@ -17,13 +17,17 @@ version: 1
 `
 	requireHead = "# Each glob must match a file, so that a leg of the build cannot go missing.\n"
 	configTail  = `
-# To install each wheel in the sandbox, import it and load its entry points:
-# steps:
-#   - {name: install, skill: "builtin:install"}
+# To add a check of your own: skillgate new NAME
 `
 )
 
+// localBuild reports whether a wheel is tagged for the machine that built it, as none on PyPI is.
+func localBuild(name string) bool { return strings.Contains(name, "-linux_") }
+
 func (p *Proposal) proposeConfig(built []string) {
+	if i := slices.IndexFunc(built, localBuild); i >= 0 {
+		p.notef("%s is a local build, which check will report (filename-platform). For a true picture, download a CI run's files and give init and check that folder.", built[i])
+	}
 	if p.InParts != "" {
 		p.Config = configHead + "# There is no require.files, since one check may see only a part of a release.\n" + configTail
 		return
@@ -37,9 +41,6 @@ func (p *Proposal) proposeConfig(built []string) {
 		}
 		versions[project] = version
 		globs = append(globs, globFor(name, built))
-		if strings.Contains(name, "-linux_") {
-			p.notef("%s is a local build, which PyPI refuses. Make require.files fit what the workflow builds.", name)
-		}
 	}
 	if len(globs) == 0 {
 		p.Config = configHead + requireHead + "# require:\n#   files: [\"*.tar.gz\", \"*.whl\"]\n" + configTail
@@ -67,6 +68,9 @@ func globFor(name string, built []string) string {
 	}
 	if kind == dist.Sdist {
 		return start + ".tar.gz"
+	}
+	if localBuild(name) {
+		return start + ".whl" // the workflow's wheels will have other tags
 	}
 	tags := tagsOf(name)
 	start += "-" + escapeGlob(tags[0]) + "-" + escapeGlob(tags[1]) + "-"

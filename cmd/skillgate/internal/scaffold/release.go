@@ -42,16 +42,20 @@ func (p *plan) fitCommit(builders []*workflowJob) error {
 			g.run = s.With
 		}
 	}
-	var refs []string
+	var refs, builds []string
 	for _, j := range builders {
 		if checkout := ownCheckout(j.Steps); checkout.Uses != "" && slices.ContainsFunc(j.Steps, func(s *step) bool { return s.uploadsArtifact() || j.id == p.buildID }) {
 			refs, g.submodules = append(refs, otherRef(checkout)), cmp.Or(g.submodules, checkout.With.get("submodules"))
+			if ref := otherRef(checkout); ref != "" {
+				builds = append(builds, "the job "+j.id+" checks out "+ref)
+			}
 		}
 	}
 	switch refs = slices.Compact(refs); {
 	case g.run != nil || len(refs) == 0:
 	case len(refs) > 1 || containsAny(refs[0], "steps.", "matrix.", "env."):
-		p.notef("Before the job %s, not every build checks out the run's commit. The gate compares all files with that one, unless you set its checkout's `ref` and `source-sha`.", p.job.id)
+		p.notef("The gate compares the files with the run's commit, but %s. "+
+			"Before you apply the change, give every build the same `ref`, from an input or a job's output, and init gives it to the gate.", strings.Join(builds, " and "))
 	default:
 		g.ref = refs[0]
 	}

@@ -37,6 +37,8 @@ type Proposal struct {
 	InParts string
 	// Projects are those that Workflow builds.
 	Projects []Project
+	// EvidenceIgnored says that .gitignore names the folder that check writes.
+	EvidenceIgnored bool
 	// Notes are what a person should look at.
 	Notes []string
 }
@@ -52,6 +54,9 @@ func Propose(opts Options) (p *Proposal, err error) {
 	p.findPublishers(opts.Repository, workflows, action)
 	p.InParts = inParts(p.Publishers)
 	p.proposeConfig(opts.Built)
+	// An unreadable .gitignore only costs a needless note.
+	ignored, _ := read(opts.Repository, ".gitignore")
+	p.EvidenceIgnored = strings.Contains(normalize(ignored), "skillgate-evidence")
 	if len(p.Publishers) > 0 {
 		return p, p.proposeChanges(opts.Repository, workflows, action)
 	}

@@ -188,8 +188,15 @@ func TestEveryFileIsRequired(t *testing.T) {
 
 func TestNotesOnABuildUnlikeARelease(t *testing.T) {
 	p := propose(t, files{"pyproject.toml": pure}, Options{Built: []string{"demo-1.tar.gz", "demo-2-py3-none-linux_x86_64.whl"}})
-	if len(p.Notes) != 2 || !strings.Contains(p.Notes[0], "demo 1 and 2") || !strings.Contains(p.Notes[1], "local build") {
+	if len(p.Notes) != 2 || !strings.Contains(p.Notes[0], "local build") || !strings.Contains(p.Notes[1], "demo 1 and 2") {
 		t.Errorf("got %q", p.Notes)
+	}
+}
+
+func TestLocalBuildRequiresOnlySomeWheel(t *testing.T) {
+	globs := required(t, []string{"demo-1.tar.gz", "demo-1-cp312-cp312-linux_x86_64.whl"})
+	if !satisfied(globs, []string{"demo-2.tar.gz", "demo-2-cp313-cp313-manylinux_2_28_x86_64.whl"}) || satisfied(globs, []string{"demo-2.tar.gz"}) {
+		t.Errorf("got %q", globs)
 	}
 }
 

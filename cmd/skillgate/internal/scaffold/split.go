@@ -49,6 +49,12 @@ func (p *plan) split(fillers []int) (block, error) {
 	if ownCheckout(steps[:p.first]).Uses != "" && !lean {
 		p.notef("The job %s keeps its checkout and setup, which its other steps may need. Remove what they do not, since it holds the credentials.", p.job.id)
 	}
+	for _, i := range fillers {
+		at := slices.IndexFunc(steps[i].commands, func(c command) bool { return c.file != "" && c.builds() })
+		if at >= 0 && i < p.first && !lean {
+			p.notef("%s now runs in another job, and only %s/ comes back. Check that the job %s needs nothing else that it makes.", steps[i].commands[at].file, p.folder, p.job.id)
+		}
+	}
 	for i, s := range steps {
 		if s.ID != "" && p.items[i] == nil && strings.Contains(slices.Concat(p.items...).String()+p.body.setBody("steps", nil).String(), "steps."+s.ID+".") {
 			return nil, fmt.Errorf("it uses the outputs of its step %s, which must move to the job that builds", s.ID)
