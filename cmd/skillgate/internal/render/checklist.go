@@ -182,7 +182,13 @@ func (all *answers) addRules(p *evidence.Predicate) {
 func saidOfSource(p *evidence.Predicate, rule string) bool {
 	return strings.HasPrefix(rule, "source-") && (p.Comparison == nil || !p.Comparison.Compared) ||
 		rule == "version-tag" && versionNotChecked(p) != "" ||
+		rule == "source-tag" && notYetTagged(p) ||
 		p.Trial && strings.HasPrefix(p.Rules.Skipped[rule], "this is a trial")
+}
+
+// notYetTagged reports whether the run had no tag to look for, as in a project that tags after uploading.
+func notYetTagged(p *evidence.Predicate) bool {
+	return p.Source.Tag == "" && p.Rules.Skipped["source-tag"] == "the checkout has no release tag"
 }
 
 func (all *answers) addSource(p *evidence.Predicate) {
@@ -202,6 +208,9 @@ func (all *answers) addSource(p *evidence.Predicate) {
 		a.gaps = append(a.gaps, "the version ("+prose(why)+")")
 	} else if p.Expected.Version != "" && !found && slices.Contains(p.Rules.Ran, "version-tag") {
 		a.seen = append(a.seen, "the version is "+code(p.Expected.Version)+", as expected")
+	}
+	if notYetTagged(p) {
+		a.notes = append(a.notes, "where the tag points (the run has none)")
 	}
 	if p.Trial {
 		a.gaps = append(a.gaps, "the tag, and local or placeholder versions (a trial)")

@@ -90,6 +90,11 @@ func TestChecklist(t *testing.T) {
 			p.Comparison.Same, p.Comparison.Generated, p.Config.Source.Generated = same, 1, []string{"a/**"}
 		}
 	}
+	tagNotFound := func(tag string) change {
+		return func(p *evidence.Predicate) {
+			p.Source.Tag, p.Rules.Skipped["source-tag"] = tag, "the checkout has no release tag"
+		}
+	}
 	const ok, part, not = "passed", "partly checked", "not checked"
 	for _, c := range []struct {
 		change change
@@ -107,6 +112,8 @@ func TestChecklist(t *testing.T) {
 		{func(p *evidence.Predicate) { p.Comparison = &evidence.Comparison{Reason: "no checkout"} }, []string{ok, ok, not, ok}, "the commit (no checkout)"},
 		{func(p *evidence.Predicate) { p.Comparison.Claimed = false }, []string{ok, ok, part, ok}, "HEAD"},
 		{func(p *evidence.Predicate) { p.Comparison.Unknown = 2 }, []string{ok, ok, part, ok}, "2 files whose source is not in the checkout"},
+		{tagNotFound(""), []string{ok, ok, ok, ok}, "Not checked: where the tag points (the run has none)"},
+		{tagNotFound("v1.0"), []string{ok, ok, part, ok}, "Not checked: `source-tag`"},
 		{generated(3), []string{ok, ok, ok, ok}, "Not checked: what `source.generated` lists (`a/**`)"},
 		{generated(0), []string{ok, ok, part, ok}, "Not checked: what `source.generated` lists (`a/**`)"},
 		{func(p *evidence.Predicate) { p.Expected.Version = "" }, []string{ok, ok, part, ok}, "the version (there is no tag"},
