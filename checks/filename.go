@@ -117,7 +117,7 @@ func checkFilenamePlatforms(r *release, a *dist.Archive) []Finding {
 		case r.PrivateIndex:
 		case verdict == platform.Refused && strings.HasPrefix(tag, "linux_"):
 			findings = append(findings, found("PyPI refuses the platform tag %s; expected a manylinux or musllinux tag", text.Word(tag)).
-				withHint("run auditwheel repair on the wheel and publish only its output, or set index: private"))
+				withHint("run auditwheel repair on the wheel and publish only its output, or set index: private; to try a build that stays on this machine, use --report-only"))
 		case verdict == platform.Refused:
 			findings = append(findings, found("PyPI refuses the platform tag %s", text.Word(tag)))
 		case verdict == platform.Unknown:

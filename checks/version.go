@@ -133,6 +133,9 @@ func checkTag(r *release, giveVersion string) []Finding {
 		return []Finding{found("%s says %s, but the release has %s", source, text.Word(want.String()), listOf(bound, showPackage))}
 	}
 	f := found("version is %s, but %s says %s", text.Word(bound[0].Version), source, text.Word(want.String()))
+	if r.ReleaseVersion != "" {
+		f = f.withHint("set the version before building, or clear dist/ and build again; a version that comes from git needs its tag, even a local one, before the build")
+	}
 	if i := slices.IndexFunc(r.Archives, func(a *dist.Archive) bool { return identity(a).key() == bound[0].key() }); i >= 0 {
 		f.File = r.Archives[i].Name
 	} else {

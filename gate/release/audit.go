@@ -257,7 +257,7 @@ func (a *audit) runSandboxed(ctx context.Context) {
 		result := &gate.Result{Record: record, Output: output}
 		row := a.addRun("install", result, err, "installed and imported in the sandbox", "a wheel does not install or import")
 		if row.Status == AuditPassed && slices.ContainsFunc(row.Findings, func(f checks.Finding) bool { return f.Rule == ruleid.InstallSkipped }) {
-			row.Status, row.Detail = AuditSkipped, "nothing failed, but not everything could be tried"
+			row.Status, row.Detail = AuditSkipped, "nothing failed, but not everything could be tried; --wheelhouse DIR supplies dependencies"
 		}
 	}
 }

@@ -297,6 +297,13 @@ func (a *packageAudit) checkSource(ctx context.Context, dir string) {
 	}
 	var row AuditCheck
 	row, a.Comparison = c.run(ctx)
+	// The comparison passes over version stamps. It only warns, as one tag may release packages of several versions.
+	for _, f := range each.Filter(checks.TagFindings(a.Tag, []checks.Package{a.pkg}), checks.Finding.Blocks) {
+		f.Severity, f.Hint = checks.Warning, ""
+		if row.Findings = append(row.Findings, f); row.Status == AuditPassed {
+			row.Status = AuditWarning
+		}
+	}
 	row.Name, row.Detail = "source", fmt.Sprintf("the tag %s is at %.12s; %s", a.Tag, commit.ID, row.Detail)
 	a.Commit, a.Checks = commit.ID, append(a.Checks, row)
 }

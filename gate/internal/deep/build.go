@@ -123,7 +123,9 @@ func (b *sdistBuild) run(ctx context.Context) ([]checks.Finding, error) {
 		case strings.HasPrefix(wheels.missing, "Invalid requirement"):
 			return b.failed("%s", printable(wheels.missing)), nil
 		case wheels.missing != "":
-			return b.skipped("a build requirement has no wheel here: %s", printable(wheels.missing)), nil
+			f := b.skipped("a build requirement has no wheel here: %s", printable(wheels.missing))
+			f[0].Hint = "put a wheel of it in a folder, and name that with --wheelhouse"
+			return f, nil
 		}
 		r, err := s.run(ctx, job{
 			task: "building " + b.sdist.Name, script: "build.py", timeout: time.Duration(limit),

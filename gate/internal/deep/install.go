@@ -137,7 +137,7 @@ func (in installer) check(ctx context.Context, name string, a *dist.Archive, ear
 
 	check := evidence.DeepCheck{
 		Kind: "install", Name: a.Name, Status: evidence.StepPassed,
-		Detail: fmt.Sprintf("%d passed, %d failed, %d not tried", len(got.Passed), len(got.Failed), len(got.Skipped)),
+		Detail: fmt.Sprintf("of the installs, imports and commands, %d passed, %d failed and %d were not tried", len(got.Passed), len(got.Failed), len(got.Skipped)),
 	}
 	entries := slices.Concat(got.Passed, got.Failed, got.Skipped)
 	if len(entries) > 0 {
