@@ -305,7 +305,7 @@ var docExamples = []struct {
 		section: "README.md#your-own-skill-in-ten-lines", exit: 1,
 		files:  map[string]string{"markdown": "skills/news/SKILL.md", "python": "skills/news/check.py", "yaml": "skillgate.yml"},
 		before: `git init -q; echo '## 0.0.9' >NEWS.md; git add NEWS.md; git -c user.name=test -c user.email=test@example.com commit -qm old`,
-		after: `grep -q 'no heading for 0.1.0' skillgate-evidence/gate.json; test "$(cat skills/news/* skillgate.yml | wc -l)" -eq 10
+		after: `grep -q 'no heading for 0.1.0' skillgate-evidence/gate.json; test "$(cat skills/news/* skillgate.yml | grep -c .)" -eq 10
 			echo '## 0.1.0' >>NEWS.md; git -c user.name=test -c user.email=test@example.com commit -qam new; skillgate check dist --strict`,
 	},
 	{section: "docs/getting-started.md#1-write-the-files", before: "git init -q; cp testdata/demo/pyproject.toml .", after: "test -s .github/workflows/release.yml"},

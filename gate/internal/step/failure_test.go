@@ -1,8 +1,11 @@
 package step
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/skillgate/skillgate/gate/config"
+	"github.com/skillgate/skillgate/gate/internal/plan"
 	"github.com/skillgate/skillgate/gate/sandbox"
 )
 
@@ -22,6 +25,16 @@ func TestExhaustedBy(t *testing.T) {
 	} {
 		if got := exhaustedBy([]byte(said)); got != want {
 			t.Errorf("%q: got %q, want %q", said, got, want)
+		}
+	}
+}
+
+func TestAFileMissingFromTheSourceShouldBeCommitted(t *testing.T) {
+	stderr := []byte("FileNotFoundError: [Errno 2] No such file or directory: 'NEWS.md'\n")
+	for arg, want := range map[string]string{"{source}/NEWS.md": "commit the file", "NEWS.md": "sees only its inputs"} {
+		step := &plan.Step{Step: config.Step{Name: "news", Run: []string{"python3", "check.py", arg}}}
+		if got := advice(step, stderr); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", arg, got, want)
 		}
 	}
 }
