@@ -69,11 +69,9 @@ func newSourceProject(project *origin.Project, b build) *sourceProject {
 
 // locate pairs each member with the commit's file.
 func (p *sourceProject) locate(r *release, a *dist.Archive) []*sourceFile {
-	ids := make(map[*dist.Member]string, len(a.Members))
-	maps.Insert(ids, facts.BlobID.In(r.scope, a))
 	installed := make([]origin.Member, 0, len(a.Members))
 	files := each.Map(sourceMembers(a), func(m *dist.Member) *sourceFile {
-		f := &sourceFile{Member: m, id: ids[m], name: path.Clean(memberPath(a, m.Name))}
+		f := &sourceFile{Member: m, id: facts.BlobID.Of(r.scope, m), name: path.Clean(memberPath(a, m.Name))}
 		if a.Kind == dist.Sdist {
 			if f.path = p.InSdist(f.name); path.Base(f.name) == "__init__.py" && !site.IsTestOrDoc(f.name) && len(p.build.archives) == 1 {
 				p.packages[site.Parent(f.path)] = true
@@ -126,10 +124,12 @@ func (p *sourceProject) compare(a *dist.Archive, files []*sourceFile) error {
 
 // settle gives a file its verdict, and reports whether that stands whatever its content.
 func (p *sourceProject) settle(a *dist.Archive, f *sourceFile) bool {
-	copied := p.ByID[f.id]
-	switch {
-	case f.tracked != nil && f.tracked.Unknown == "" && f.tracked.ID == f.id:
+	if f.tracked != nil && f.tracked.Unknown == "" && f.tracked.ID == f.id {
 		f.verdict = sameAsSource
+		return true
+	}
+	copied := p.ByID()[f.id]
+	switch {
 	case p.isConfigured(f):
 		f.verdict = generatedByBuild
 	case f.tracked == nil && isStartupFile(a, f.name):

@@ -94,14 +94,27 @@ func Units(members []Member) map[string][]Member {
 			packages[folder] = true
 		}
 	}
-	for _, m := range members {
+	unitOf := func(m Member) string {
 		unit, _, _ := strings.Cut(m.Path, "/")
 		for folder := site.Parent(m.Path); folder != ""; folder = site.Parent(folder) {
 			if packages[folder] {
 				unit = folder
 			}
 		}
-		units[unit] = append(units[unit], m)
+		return unit
+	}
+	// A unit's members mostly follow each other, and then need no copy.
+	for len(members) > 0 {
+		unit, n := unitOf(members[0]), 1
+		for n < len(members) && unitOf(members[n]) == unit {
+			n++
+		}
+		if units[unit] == nil {
+			units[unit] = members[:n:n]
+		} else {
+			units[unit] = append(units[unit], members[:n]...)
+		}
+		members = members[n:]
 	}
 	return units
 }
@@ -147,7 +160,7 @@ func (p *Project) place(unit string, files []Member) string {
 	slices.SortStableFunc(others, func(a, b string) int { return len(p.Relative(a)) - len(p.Relative(b)) })
 	others = others[:min(len(others), maxCandidates)]
 	for _, m := range files[:min(len(files), maxCandidates)] {
-		if f := p.ByID[m.ID]; f != nil && path.Ext(m.Path) == ".py" && m.Path != unit {
+		if f := p.ByID()[m.ID]; f != nil && path.Ext(m.Path) == ".py" && m.Path != unit {
 			if place, ok := strings.CutSuffix("/"+f.Path, m.Path[len(unit):]); ok {
 				others = append(others, strings.TrimPrefix(place, "/"))
 			}

@@ -20,9 +20,9 @@ import (
 type Index struct {
 	*sourcetree.Tree
 	ByPath  map[string]*sourcetree.File
-	ByID    map[string]*sourcetree.File // one of the files, of those that are not empty
-	byBase  func() map[string][]string  // from a file's or a folder's name to its paths; few checks need it
-	folders map[string]*Project         // each folder that has a build file, and the top
+	ByID    func() map[string]*sourcetree.File // one of the files, of those that are not empty
+	byBase  func() map[string][]string         // from a file's or a folder's name to its paths; few checks need it
+	folders map[string]*Project                // each folder that has a build file, and the top
 }
 
 // A Project is a folder of the commit that a package is built from.
@@ -41,14 +41,11 @@ var (
 
 // NewIndex reads the commit's build files.
 func NewIndex(t *sourcetree.Tree) (*Index, error) {
-	x := &Index{t, make(map[string]*sourcetree.File, len(t.Files)), make(map[string]*sourcetree.File, len(t.Files)), nil, map[string]*Project{}}
-	x.byBase = sync.OnceValue(x.pathsByBase)
-	empty := []string{sourcetree.SHA1.ID(nil), sourcetree.SHA256.ID(nil)}
+	x := &Index{t, make(map[string]*sourcetree.File, len(t.Files)), nil, nil, map[string]*Project{}}
+	x.ByID, x.byBase = sync.OnceValue(x.filesByID), sync.OnceValue(x.pathsByBase)
 	for i := range t.Files {
 		f := &t.Files[i]
-		if x.ByPath[f.Path] = f; f.Unknown == "" && !slices.Contains(empty, f.ID) {
-			x.ByID[f.ID] = f
-		}
+		x.ByPath[f.Path] = f
 		if root := site.Parent(f.Path); x.folders[root] == nil && (root == "" || slices.Contains(nameFiles, path.Base(f.Path))) {
 			x.folders[root] = &Project{Index: x, Root: root, BuildFiles: map[string]string{}}
 		}
@@ -128,6 +125,18 @@ func (p *Project) Has(name string) bool { return p.has(path.Join(p.Root, name)) 
 
 // Relative returns a path of the commit as seen from the project's folder, if it lies there.
 func (p *Project) Relative(name string) string { return strings.TrimPrefix(name, p.Root+"/") }
+
+func (x *Index) filesByID() map[string]*sourcetree.File {
+	files := make(map[string]*sourcetree.File, len(x.Files))
+	for i, f := range x.Files {
+		if f.Unknown == "" {
+			files[f.ID] = &x.Files[i]
+		}
+	}
+	delete(files, sourcetree.SHA1.ID(nil))
+	delete(files, sourcetree.SHA256.ID(nil))
+	return files
+}
 
 func (x *Index) pathsByBase() map[string][]string {
 	paths, seen := map[string][]string{}, map[string]bool{}
