@@ -69,7 +69,7 @@ func writeFile(path string, data []byte) error {
 
 // ruffRow gives ruff one rule that only looks at imports and calls, so that it does little but parse.
 func (b bench) ruffRow(w io.Writer) error {
-	m, err := b.measureInTurn(5,
+	m, err := b.measureInTurn(15,
 		b.skillgate("check", b.path("inputs", "corpus"), "--config", "none"),
 		[]string{
 			b.path("tools", "bin", "ruff"), "check", "--isolated", "--no-cache", "--no-respect-gitignore", "--exclude", "",

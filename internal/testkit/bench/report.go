@@ -21,7 +21,7 @@ func (b bench) report(w io.Writer) error {
 	for _, input := range []struct {
 		name   string
 		rounds int
-	}{{"small", 31}, {"large", 11}, {"30-platforms", 11}, {"corpus", 5}, {"100-wheels", 11}, {"1000-wheels", 3}, {"7000-members", 11}, {"70000-members", 5}, {"2GB", 3}} {
+	}{{"small", 31}, {"large", 11}, {"30-platforms", 61}, {"corpus", 5}, {"100-wheels", 11}, {"1000-wheels", 3}, {"7000-members", 11}, {"70000-members", 5}, {"2GB", 3}} {
 		if !b.only.MatchString(input.name) || input.name == "corpus" && b.corpus == "" {
 			continue
 		}

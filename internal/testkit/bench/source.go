@@ -27,7 +27,7 @@ func (b bench) sourceRows(w io.Writer) error {
 	check := func(input, checkout string) []string {
 		return b.skillgate("check", b.path("inputs", input), "--config", "none", "--tag", "v1.0", "--checkout", checkout)
 	}
-	m, err := b.measureInTurn(9, check(small, "none"), check(small, b.path("checkouts", small)), check(large, b.path("checkouts", large)))
+	m, err := b.measureInTurn(21, check(small, "none"), check(small, b.path("checkouts", small)), check(large, b.path("checkouts", large)))
 	if err != nil {
 		return err
 	}
