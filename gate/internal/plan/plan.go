@@ -39,11 +39,9 @@ func Load(file *config.File) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := skill.NewLock(nil)
-	if file.Path != "" {
-		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
-			return nil, &fault.UsageError{Err: err}
-		}
+	lock, err := ReadLock(file)
+	if err != nil {
+		return nil, err
 	}
 	p := &Plan{Config: file, Repository: file, Steps: steps}
 	for i, step := range steps {
@@ -141,6 +139,18 @@ func validateRules(file *config.File, steps []Step) error {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// ReadLock returns a config's lock, which is empty if the config is no file. Its error is a usage error.
+func ReadLock(file *config.File) (*skill.Lock, error) {
+	if file.Path == "" {
+		return skill.NewLock(nil), nil
+	}
+	lock, err := skill.ReadLock(file.LockPath())
+	if err != nil {
+		return nil, &fault.UsageError{Err: err}
+	}
+	return lock, nil
 }
 
 // DropBundledStep leaves the plan with no step, for a check of the rules alone.

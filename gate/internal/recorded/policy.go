@@ -39,11 +39,9 @@ func LoadPolicy(file *config.File) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := skill.NewLock(nil)
-	if file.Path != "" {
-		if lock, err = skill.ReadLock(file.LockPath()); err != nil {
-			return nil, &fault.UsageError{Err: err}
-		}
+	lock, err := plan.ReadLock(file)
+	if err != nil {
+		return nil, err
 	}
 	digests := map[string]string{}
 	for _, step := range p.Steps {
