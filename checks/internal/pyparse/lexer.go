@@ -17,7 +17,7 @@ type lexer struct {
 	seen           uint64 // a bit for each word met since watch
 	comment        int    // where the last one starts
 	notUTF8        bool   // older Pythons allow that in comments
-	ambiguous      bool   // Pythons differ on the indentation of some line so far
+	ambiguous      string // what Pythons read differently, if the source so far has any
 	diamond        bool   // <> is an operator
 	counted, lines int    // a place, and the line ends before it
 	opens          [maxBrackets]int
@@ -98,7 +98,7 @@ func (l *lexer) oddIndent(i int) int {
 			in = indent{}
 		case '\\':
 			l.continuation(i)
-			if l.ambiguous = true; in.wide == 0 {
+			if l.ambiguous = "a line that starts with a backslash"; in.wide == 0 {
 				i++
 				continue
 			}

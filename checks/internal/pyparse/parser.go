@@ -162,8 +162,8 @@ func (p *parser) explain(f failure) *Error {
 	if at := p.conflict(f.at); at >= 0 {
 		return &Error{Conflict, p.line(at), "a merge left its conflict markers"}
 	}
-	if p.ambiguous {
-		return &Error{Unsupported, p.line(f.at), "Pythons differ on a line that starts with a backslash"}
+	if p.ambiguous != "" {
+		return &Error{Unsupported, p.line(f.at), "Pythons differ on " + p.ambiguous}
 	}
 	if depth := p.depth; depth > 0 && f.at == p.start {
 		open := p.opens[depth-1]

@@ -191,7 +191,7 @@ func (p *parser) formatted(q quoting, fields int) {
 		case (c == '{' || c == '}') && fields == 0 && src[i+1] == c:
 			i += 2
 		case c == '{' && src[i+1] == c && afterField: // from 3.12, an escape in a specification too
-			i += 2
+			i, p.ambiguous = i+2, "{{ in an f-string's format specification"
 		case c == '{':
 			p.checkText(i)
 			p.field(i, q, fields)

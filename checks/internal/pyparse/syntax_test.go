@@ -95,6 +95,7 @@ func TestErrors(t *testing.T) {
 		{"'''\n<<<<<<< HEAD\n'''\n=======\n'''\n>>>>>>> other\n", pyparse.Conflict, 2, "conflict markers"},
 		{"'''\n<<<<<<< HEAD\n=======\n>>>>>>> other\n'''\na b", pyparse.Invalid, 6, `found "b"`},
 		{"# coding: custom\n<a>", pyparse.Unsupported, 1, "custom"},
+		{"f'{a:{b}{{1}}@}'", pyparse.Unsupported, 1, "Pythons differ on {{"},
 		{strings.Repeat("(", 201), pyparse.PastLimit, 1, "200 deep"},
 		{strings.Repeat("f'{", 201), pyparse.PastLimit, 1, "200 deep"},
 		{strings.Repeat("lambda a=", 1001), pyparse.PastLimit, 1, "1000 deep"},
