@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -183,16 +182,14 @@ func (c *auditCommand) options(con *console) (opts release.AuditOptions, err err
 // configAround loads the config in a folder of a checkout or above it. There may be none.
 func configAround(folder string) (*config.File, error) {
 	top := locate.Checkout(folder)
-	here, inside := fsx.Within(top, folder)
-	if top == "" || !inside {
+	if _, inside := fsx.Within(top, folder); top == "" || !inside {
 		return nil, nil // the audit refuses the folder
 	}
-	for _, dir := range locate.ConfigDirs(here) {
-		if path, err := config.Find(filepath.Join(top, filepath.FromSlash(dir))); err != nil {
-			return nil, &gate.UsageError{Err: err}
-		} else if path != "" {
-			return gate.LoadConfig(path)
-		}
+	path, err := nearestConfig(fsx.Resolve(folder), top)
+	if err != nil {
+		return nil, &gate.UsageError{Err: err}
+	} else if path == "" {
+		return nil, nil
 	}
-	return nil, nil
+	return gate.LoadConfig(path)
 }

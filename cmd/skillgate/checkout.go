@@ -68,9 +68,9 @@ func findConfig() (string, error) {
 		return "", fmt.Errorf("%w; name the skillgate.yml to use with `config` (--config)", err)
 	}
 	if _, inside := fsx.Within(top, "."); top == "" || inside {
-		return nearestConfig(top)
+		return nearestConfig(".", top)
 	}
-	near, err := nearestConfig(checkoutRoot())
+	near, err := nearestConfig(".", checkoutRoot())
 	if err != nil {
 		return "", err
 	}
@@ -84,11 +84,11 @@ func findConfig() (string, error) {
 	return cmp.Or(own, near), err
 }
 
-// nearestConfig looks here, and then in each parent up to top, if there is one.
-func nearestConfig(top string) (string, error) {
-	here, dir := ".", "."
+// nearestConfig looks in dir, and then in each parent up to top, if there is one.
+func nearestConfig(dir, top string) (string, error) {
+	here := "."
 	if top != "" {
-		here, _ = fsx.Within(top, ".")
+		here, _ = fsx.Within(top, dir)
 	}
 	for range locate.ConfigDirs(here) {
 		if path, err := config.Find(dir); path != "" || err != nil {

@@ -39,7 +39,7 @@ func (c *newCommand) Run(con *console) error {
 
 // configToEdit returns the path of the nearest config, or of a new one at the top of the checkout.
 func configToEdit() (string, error) {
-	found, err := nearestConfig(checkoutRoot())
+	found, err := nearestConfig(".", checkoutRoot())
 	if err != nil {
 		return "", fault.Usagef("%w", err)
 	}
