@@ -119,10 +119,10 @@ func (all *answers) to(rule string) *answer {
 }
 
 func answersOf(p *evidence.Predicate) *answers {
-	all := &answers{}
+	all, j := &answers{}, p.Judgement()
 	all.addFindings(p)
-	all.addRules(p)
-	all.addSource(p)
+	all.addRules(p, j)
+	all.addSource(p, j)
 	all.addSteps(p)
 	all.addDeep(p)
 	return all
@@ -151,7 +151,7 @@ func (all *answers) addFindings(p *evidence.Predicate) {
 	}
 }
 
-func (all *answers) addRules(p *evidence.Predicate) {
+func (all *answers) addRules(p *evidence.Predicate, j *evidence.Judgement) {
 	for _, rule := range p.Rules.Ran {
 		all.to(rule).rulesRan++
 	}
@@ -173,7 +173,7 @@ func (all *answers) addRules(p *evidence.Predicate) {
 			}
 		}
 	}
-	if p.Judgement().PrivateIndex {
+	if j.PrivateIndex {
 		all[wellFormed].notes = append(all[wellFormed].notes, "PyPI's own rules (the index is private)")
 	}
 }
@@ -191,9 +191,9 @@ func notYetTagged(p *evidence.Predicate) bool {
 	return p.Source.Tag == "" && p.Rules.Skipped["source-tag"] == "the checkout has no release tag"
 }
 
-func (all *answers) addSource(p *evidence.Predicate) {
+func (all *answers) addSource(p *evidence.Predicate, j *evidence.Judgement) {
 	a := &all[taggedSource]
-	switch c := p.Judgement().Comparison; {
+	switch c := j.Comparison; {
 	case !c.Compared:
 		a.unasked, a.gaps = true, slices.Insert(a.gaps, 0, "the commit ("+prose(c.Reason)+")")
 	case !c.Claimed:
@@ -202,7 +202,7 @@ func (all *answers) addSource(p *evidence.Predicate) {
 	default:
 		a.seen = append(a.seen, prose(c.Summary()))
 	}
-	a.addUncompared(p)
+	a.addUncompared(p, j)
 	found := slices.ContainsFunc(p.Findings, func(f checks.Finding) bool { return f.Rule == "version-tag" })
 	if why := versionNotChecked(p); why != "" {
 		a.gaps = append(a.gaps, "the version ("+prose(why)+")")
@@ -227,8 +227,7 @@ func (all *answers) addSource(p *evidence.Predicate) {
 }
 
 // addUncompared tells of the files that no finding is about, though they were not seen to be the commit's.
-func (a *answer) addUncompared(p *evidence.Predicate) {
-	j := p.Judgement()
+func (a *answer) addUncompared(p *evidence.Predicate, j *evidence.Judgement) {
 	explained := slices.ContainsFunc(slices.Concat(mapEach(p.Findings, func(f checks.Finding) string { return f.Rule }), slices.Collect(maps.Keys(p.Rules.Skipped))),
 		func(rule string) bool { return rule == "source-extra" || rule == "source-startup" })
 	if n := j.Comparison.Unknown; n > 0 && !explained {

@@ -80,7 +80,7 @@ func ReviewMarkdown(r *gate.Review) string {
 				return m.String()
 			}
 			if left--; i == 0 {
-				m.printf("\n### %s %s risk: %s\n\n", riskIcon(c.Risk), strings.ToUpper(string(c.Risk[:1]))+string(c.Risk[1:]), c.Reason)
+				m.printf("\n### %s %s risk: %s\n\n", riskIcon(c.Risk), capital(string(c.Risk)), c.Reason)
 			}
 			m.change(c)
 		}
