@@ -120,8 +120,7 @@ func advice(s *plan.Step, stderr []byte) string {
 	if hint := SourceAdvice(s.Permissions); hint != "" && (bytes.Contains(stderr, []byte("No such file")) || bytes.Contains(stderr, []byte("ENOENT"))) {
 		return hint
 	}
-	usesSource := slices.ContainsFunc(s.Run, func(arg string) bool { return strings.Contains(arg, "{source}") })
-	if usesSource && (strings.Contains(last, "FileNotFoundError") || strings.Contains(last, "ENOENT")) {
+	if slices.Contains(s.Placeholders(), "source") && (strings.Contains(last, "FileNotFoundError") || strings.Contains(last, "ENOENT")) {
 		return fmt.Sprintf("{source} has only what the commit has, so commit the file; if it lies elsewhere, `skillgate learn %s` finds what the helper needs", s.Name)
 	}
 	for _, denied := range []string{"FileNotFoundError", "PermissionError", "Read-only file system", "ENOENT", "EACCES"} {
