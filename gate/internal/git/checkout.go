@@ -47,6 +47,8 @@ type module struct {
 	commit string
 	index  func() (map[string]bool, error)
 	nearby func() []string
+	// allSizes lists every object that a partial clone has.
+	allSizes func() (string, error)
 }
 
 // Open chooses the claimed commit, or else the one under the tag, or else HEAD,
@@ -202,6 +204,7 @@ func (c *Checkout) list(top, prefix, commit string, depth int) (files []sourcetr
 	m := &module{Repository: Repository{Top: top}, prefix: prefix, commit: commit}
 	m.index = sync.OnceValues(func() (map[string]bool, error) { return m.readIndex(c.ctx) })
 	m.nearby = sync.OnceValue(func() []string { return m.nearbyCommits(c.ctx) })
+	m.allSizes = sync.OnceValues(func() (string, error) { return m.output(c.ctx, "", "cat-file", "--batch-all-objects", idAndSize) })
 	c.modules = append(c.modules, m)
 	if files, err = m.files(c.ctx); err != nil {
 		return nil, nil, err
@@ -212,7 +215,8 @@ func (c *Checkout) list(top, prefix, commit string, depth int) (files []sourcetr
 		if f.Mode == sourcetree.Link {
 			linked = append(linked, f)
 			continue
-		} else if f.Mode == sourcetree.Submodule {
+		}
+		if f.Mode == sourcetree.Submodule {
 			dir := filepath.Join(top, strings.TrimPrefix(f.Path, prefix))
 			if f.Unknown = c.submoduleFault(dir, f, depth); f.Unknown == "" {
 				inner, innerLinks, err := c.list(dir, f.Path+"/", f.ID, depth+1)

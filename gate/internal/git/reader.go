@@ -58,8 +58,9 @@ func (c *Checkout) Measure(files []sourcetree.File) (all []sourcetree.Blob, err 
 	return all, err
 }
 
+const idAndSize = "--batch-check=%(objectname) %(objectsize)"
+
 func (m *module) measure(ctx context.Context, files []sourcetree.File) ([]sourcetree.Blob, error) {
-	const format = "--batch-check=%(objectname) %(objectsize)"
 	var ids strings.Builder
 	for _, f := range files {
 		if f.Unknown == "" {
@@ -69,7 +70,7 @@ func (m *module) measure(ctx context.Context, files []sourcetree.File) ([]source
 	var sizes string
 	var err error
 	if ids.Len() > 0 {
-		sizes, err = m.output(ctx, ids.String(), "cat-file", "--buffer", format)
+		sizes, err = m.output(ctx, ids.String(), "cat-file", "--buffer", idAndSize)
 	}
 	if blobs, whole := withSizes(files, sizes); whole && err == nil {
 		return blobs, nil
@@ -78,7 +79,7 @@ func (m *module) measure(ctx context.Context, files []sourcetree.File) ([]source
 	if promisor, _ := m.git(ctx, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`); promisor == "" {
 		return nil, cmp.Or(err, errors.New("the repository lacks a file of the commit; `git fsck` says which"))
 	}
-	sizes, err = m.output(ctx, "", "cat-file", "--batch-all-objects", format)
+	sizes, err = m.allSizes()
 	blobs, _ := withSizes(files, sizes)
 	return blobs, err
 }
