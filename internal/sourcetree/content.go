@@ -4,6 +4,7 @@ import (
 	"crypto/sha1" //nolint:gosec // git names objects by it
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
 	"regexp"
 	"strconv"
@@ -32,7 +33,7 @@ func (f Format) NewHash(size int64) hash.Hash {
 	if f == SHA256 {
 		h = sha256.New()
 	}
-	h.Write(append(strconv.AppendInt(append(make([]byte, 0, 32), "blob "...), size, 10), 0))
+	fmt.Fprintf(h, "blob %d\x00", size)
 	return h
 }
 

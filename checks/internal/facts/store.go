@@ -35,7 +35,6 @@ func (s *Store) add(needs []Fact) {
 // whole members are all in use.
 func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
 	in := &inspector{member: m, buffers: s.buffers}
-	in.streams = in.room[:0:2]
 	for _, open := range s.streams {
 		if stream := open(a, m); stream != nil {
 			in.streams = append(in.streams, stream)
@@ -48,18 +47,17 @@ func (s *Store) Inspect(a *dist.Archive, m *dist.Member) dist.Inspector {
 	}
 	if in.consumers != nil {
 		in.data = s.buffers.take(int(m.Size))
-	} else if len(in.streams) == 0 {
+	} else if in.streams == nil {
 		return nil
 	}
-	in.reading = append(in.room[2:2], in.streams...)
+	in.reading = slices.Clone(in.streams)
 	return in
 }
 
 // An inspector shows one member to every fact that wants it.
 type inspector struct {
 	member           *dist.Member
-	streams, reading []dist.Inspector  // all, and those that have not declined the rest
-	room             [4]dist.Inspector // for both, since few members have more than two streams
+	streams, reading []dist.Inspector // all, and those that have not declined the rest
 	consumers        []consumer
 	buffers          *bufferPool
 	data             []byte // shared by the consumers; the reader never writes past the declared size
